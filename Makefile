@@ -1,0 +1,55 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+PINNED := $(INSTALL) --compile-bytecode --constraint constraints.txt
+
+.PHONY: demo test lint test-ui test-cluster bench docs pins
+
+demo: .venv/.product
+	$(BIN)/ioclake demo
+
+test: .venv/.dev
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.cluster
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Needs chromium on PATH.
+test-ui: .venv/.dev
+	$(BIN)/pytest -q -m ui
+
+# Needs PostgreSQL's and Redis's server programs.
+test-cluster: .venv/.cluster
+	$(BIN)/pytest -q -m cluster
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks $(ONLY)
+
+docs: .venv/.dev
+	$(BIN)/python -m tests.tables_page
+
+pins: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev-cluster --no-header --no-annotate \
+		pyproject.toml --output-file constraints.txt
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ioclake needs Python 3.11 or newer: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+
+.venv/.product: pyproject.toml constraints.txt | $(BIN)/uv
+	$(PINNED) --editable .
+	@touch $@
+
+# The second DuckDB is the older client that the catalog is tested with.
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(PINNED) --editable '.[dev]'
+	$(INSTALL) --target .venv/duckdb-1.4 duckdb==1.4.5
+	@touch $@
+
+.venv/.cluster: pyproject.toml constraints.txt | $(BIN)/uv
+	$(PINNED) --editable '.[dev-cluster]'
+	@touch $@

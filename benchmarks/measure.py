@@ -1,0 +1,41 @@
+"""What the benchmarks share: a measured child process, and a row of results."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    measure: str
+    result: str
+    target: str
+    met: bool
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    wall_seconds: float
+    peak_mb: float
+    output: str
+
+
+def run_python(arguments: Sequence[str], **variables: str) -> Cost:
+    """Run this Python with the arguments, in a process of its own, so that peak memory is that work's alone."""
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, *arguments], env=os.environ | variables, stdout=subprocess.PIPE, text=True
+    ) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, arguments)
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+
+
+def run_ioclake(*arguments: str, **variables: str) -> Cost:
+    return run_python(["-m", "ioclake_pipelines.cli", *arguments], **variables)

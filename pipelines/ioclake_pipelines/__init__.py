@@ -1,0 +1,1 @@
+"""What fills the warehouse. Its public surface is the `ioclake` command and `definitions`."""

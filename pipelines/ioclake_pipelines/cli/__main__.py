@@ -1,0 +1,3 @@
+from ioclake_pipelines.cli import main
+
+main()

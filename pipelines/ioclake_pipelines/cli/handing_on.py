@@ -1,0 +1,5 @@
+"""Commands that hand intelligence on."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that read the warehouse."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""The threat-intelligence service, as its client sees it."""

@@ -1,0 +1,125 @@
+"""The views over a warehouse's published files: in memory for `connect`, and in `catalog.duckdb` for plain DuckDB."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import duckdb
+
+from ioclake.days import WINDOW_DAYS
+from ioclake.engine import Connection, file_literal, literal, new_connection
+from ioclake.errors import IoclakeError
+from ioclake.records import Files
+from ioclake.settings import Settings, load_settings
+from ioclake.tables import DECLARATIONS
+from ioclake.tables.declaration import Declaration, Macro, Table, View, sql_text
+from ioclake.warehouse import Warehouse
+
+CATALOG = "catalog.duckdb"
+
+
+def connect(home: str | os.PathLike[str] | None = None) -> duckdb.DuckDBPyConnection:
+    """Open a warehouse for queries.
+
+    `home` is a folder or `s3://bucket/prefix`, by default `IOCLAKE_HOME`. The connection is in memory, takes no lock,
+    and sees the warehouse as it was at this call. Raises `IoclakeError` where there is no warehouse.
+    """
+    settings = load_settings()
+    connection = open_views(Warehouse.open(settings.home if home is None else os.fspath(home)), settings)
+    add_comments(connection)
+    return connection
+
+
+def open_views(
+    warehouse: Warehouse, settings: Settings, only: Sequence[str] | None = None, files: Files | None = None
+) -> Connection:
+    """A connection with every view or, more quickly, `only` these and what they use; by default on published files."""
+    connection = new_connection()
+    warehouse.store.attach(connection)
+    _execute(connection, statements(warehouse, settings, only, files))
+    return connection
+
+
+def write_catalog(warehouse: Warehouse, settings: Settings) -> None:
+    """Build the catalog file aside, then swap it in. A reader that has the old one open keeps it."""
+    store = warehouse.store
+    with store.lock("catalog"), store.scratch.folder() as folder:
+        with new_connection() as connection:
+            store.attach(connection)
+            # DuckDB 1.x cannot open the storage format that 2.0 writes by default.
+            connection.execute(
+                f"ATTACH {literal(str(folder / CATALOG))} AS built (STORAGE_VERSION 'v1.0.0'); USE built"
+            )
+            connection.begin()
+            _execute(connection, statements(warehouse, settings))
+            add_comments(connection)
+            connection.commit()
+            connection.execute("CHECKPOINT built")
+        store.put(CATALOG, folder / CATALOG)
+
+
+def statements(
+    warehouse: Warehouse, settings: Settings, only: Sequence[str] | None = None, files: Files | None = None
+) -> Iterator[str]:
+    """The SQL that makes the views in any DuckDB."""
+    files = warehouse.published() if files is None else files
+    yield f"CREATE MACRO _home() AS {literal(warehouse.store.location)};"
+    yield f"CREATE MACRO _first_day() AS DATE '{warehouse.marker.first_day}';"
+    yield f"CREATE MACRO _window_days() AS {WINDOW_DAYS};"
+    yield (
+        f"CREATE MACRO _lifetime_days(endpoint) AS CASE endpoint WHEN 'file' THEN {settings.lifetime_hash_days} "
+        f"WHEN 'domain' THEN {settings.lifetime_domain_days} WHEN 'url' THEN {settings.lifetime_url_days} "
+        f"ELSE {settings.lifetime_ip_days} END;"
+    )
+    yield sql_text("prelude")
+    for declaration in DECLARATIONS if only is None else _needed(only):
+        match declaration:
+            case Table(name):
+                addresses = [warehouse.store.address(key) for key in files.get(name, ())]
+                yield f"CREATE VIEW {name} AS {_scan(declaration, addresses)};"
+            case View(name):
+                yield f"CREATE VIEW {name} AS\n{sql_text(name)};"
+            case Macro(name):
+                yield sql_text(name)
+
+
+def add_comments(connection: Connection) -> None:
+    comments = []
+    for declaration in DECLARATIONS:
+        name, text = declaration.name, literal(declaration.comment)
+        if isinstance(declaration, Macro):
+            comments.append(f"COMMENT ON MACRO {'TABLE ' if declaration.returns_table else ''}{name} IS {text}")
+            continue
+        comments.append(f"COMMENT ON VIEW {name} IS {text}")
+        notes = declaration.comments
+        columns = notes if isinstance(declaration, Table) else connection.sql(f"FROM {name}").columns
+        comments += [f'COMMENT ON COLUMN {name}."{column}" IS {literal(notes[column])}' for column in columns]
+    connection.execute(";".join(comments))
+
+
+def _execute(connection: Connection, script: Iterable[str]) -> None:
+    try:
+        for statement in script:
+            connection.execute(statement)
+    except (duckdb.IOException, duckdb.InvalidInputException) as error:
+        cause = str(error).partition("\n")[0]
+        raise IoclakeError(f"A table's file cannot be read ({cause}). Run `ioclake rebuild`.") from error
+
+
+def _scan(table: Table, addresses: list[str]) -> str:
+    if not addresses:
+        return table.empty_select
+    # Arrow writes JSON as plain text.
+    columns = ", ".join(
+        f'"{name}"::{type_} AS "{name}"' if "JSON" in type_ else f'"{name}"' for name, type_, _ in table.columns
+    )
+    # The files hold their partition columns too. Parsing paths would let a home such as /data/kind=x override a column.
+    return f"SELECT {columns} FROM read_parquet([{', '.join(map(file_literal, addresses))}], hive_partitioning = false)"
+
+
+def _needed(names: Sequence[str]) -> list[Declaration]:
+    wanted = set(names)
+    for declaration in reversed(DECLARATIONS):
+        if declaration.name in wanted and not isinstance(declaration, Table):
+            wanted.update(re.findall(r"\w+", re.sub("--.*", "", sql_text(declaration.name))))
+    return [declaration for declaration in DECLARATIONS if declaration.name in wanted]

@@ -1,0 +1,32 @@
+"""DuckDB, set up the same way everywhere."""
+
+import tempfile
+import uuid
+from pathlib import Path
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def new_connection() -> Connection:
+    """An empty in-memory database that works in UTC and never downloads an extension."""
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            # The default is a folder in the working directory, shared by every process there.
+            "temp_directory": str(Path(tempfile.gettempdir(), f"ioclake-{uuid.uuid4().hex}")),
+        }
+    )
+    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection
+
+
+def literal(text: str) -> str:
+    """Text as an SQL string, for the statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def file_literal(address: str) -> str:
+    """One file's name, for a reader that would take `*`, `?` and `[` as a pattern."""
+    return literal("".join(f"[{character}]" if character in "*?[" else character for character in address))

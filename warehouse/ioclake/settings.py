@@ -1,0 +1,152 @@
+"""Settings, from the environment or the nearest `.env` file. The field `home` is the variable `IOCLAKE_HOME`."""
+
+import io
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+import msgspec.inspect
+from dotenv import dotenv_values
+
+from ioclake.errors import UsageError
+from ioclake.text import detect_encoding
+
+PREFIX = "IOCLAKE_"
+_PATHS = ("IOCLAKE_HOME", "IOCLAKE_EXPORT_DIR")
+
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Days = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
+Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+
+
+class Secret:
+    """A value that stays out of every repr, traceback and log line."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def reveal(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return "Secret(...)"
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """Each setting is described in docs/settings.md."""
+
+    home: str = "ioclake-data"
+
+    base_url: str | None = None
+    api_key: Secret | None = None
+    feed_token: Secret | None = None
+    feed_date_parameter: str = "date"
+    redirect_hosts: tuple[str, ...] = ()
+    timeout_seconds: Positive = 60
+    backoff_seconds: Positive = 1
+
+    budget_file: Count = 100
+    budget_url: Count = 100
+    budget_domain: Count = 100
+    budget_ip: Count = 100
+    reserve_share: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.1
+    rate_per_minute: Positive = 60
+    ip_endpoint: Literal["v2", "v1", "community"] = "v2"
+    file_sandbox: str | None = None
+    file_sections: tuple[str, ...] = ()
+    domain_exclude: tuple[str, ...] = ()
+    ip_include: tuple[str, ...] = ()
+    ip_exclude: tuple[str, ...] = ()
+
+    lifetime_hash_days: Days = 365
+    lifetime_domain_days: Days = 180
+    lifetime_url_days: Days = 30
+    lifetime_ip_days: Days = 30
+
+    exports: tuple[str, ...] = ()
+    export_dir: str | None = None
+    webhook_url: Secret | None = None
+    grace_hours: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 24
+    heal_seconds: Annotated[int, msgspec.Meta(ge=1)] = 60
+
+
+def variable(field: str) -> str:
+    return PREFIX + field.upper()
+
+
+def load_settings() -> Settings:
+    return parse_settings(configured())
+
+
+def configured() -> dict[str, str]:
+    """Every `IOCLAKE_` variable that is set. The environment wins over `.env`."""
+    return _from_dotenv() | {name: text for name, text in os.environ.items() if name.startswith(PREFIX)}
+
+
+def parse_settings(variables: Mapping[str, str]) -> Settings:
+    fields = {}
+    for field in msgspec.structs.fields(Settings):
+        if text := variables.get(variable(field.name), "").strip():
+            fields[field.name] = _convert(field, text)
+    return Settings(**fields)
+
+
+def as_variables(settings: Settings) -> dict[str, str]:
+    """The environment in which a child process has exactly these settings, whatever `.env` it finds."""
+    return {variable(name): _as_text(value) for name, value in msgspec.structs.asdict(settings).items()}
+
+
+T = TypeVar("T")
+
+
+def required(value: T | None, field: str) -> T:
+    if value is None:
+        raise UsageError(f"{variable(field)} is not set. Set it in the environment or in a .env file.")
+    return value
+
+
+def _convert(field: msgspec.structs.FieldInfo, text: str) -> Any:
+    if field.type == Secret | None:
+        return Secret(text)
+    if field.type == tuple[str, ...]:
+        return tuple(text.replace(",", " ").split())
+    try:
+        return msgspec.convert(text, field.type, strict=False) if field.type != str | None else text
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{variable(field.name)} cannot be {text!r}: it must be {_expected(field.type)}.") from error
+
+
+def _expected(annotation: Any) -> str:
+    info = msgspec.inspect.type_info(annotation)
+    if isinstance(info, msgspec.inspect.LiteralType):
+        return "one of " + ", ".join(map(str, info.values))
+    assert isinstance(info, msgspec.inspect.IntType | msgspec.inspect.FloatType)
+    limits = (("at least", info.ge), ("above", info.gt), ("at most", info.le))
+    bounds = " and ".join(f"{word} {limit:,.0f}" for word, limit in limits if limit is not None)
+    return f"a {'whole ' if isinstance(info, msgspec.inspect.IntType) else ''}number, {bounds}"
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, Secret):
+        return value.reveal()
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return "" if value is None else str(value)
+
+
+def _from_dotenv() -> dict[str, str]:
+    here = Path.cwd()
+    path = next((folder / ".env" for folder in (here, *here.parents) if (folder / ".env").is_file()), None)
+    if path is None:
+        return {}
+    data = path.read_bytes()
+    text = data.decode(detect_encoding(data), errors="replace")
+    # No interpolation: a key may hold "${".
+    found = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)
+    variables = {name: value for name, value in found.items() if name.startswith(PREFIX) and value}
+    for name in _PATHS:
+        if name in variables and "://" not in variables[name]:
+            variables[name] = str(path.parent / Path(variables[name]).expanduser())
+    return variables

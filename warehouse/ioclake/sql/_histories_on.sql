@@ -1,0 +1,52 @@
+CREATE MACRO _histories_on(last_day) AS TABLE
+WITH versions AS NOT MATERIALIZED (
+    SELECT stix_id, modified, feed_date, revoked
+    FROM stix_objects
+    WHERE feed_date <= last_day AND type = 'indicator'
+),
+-- The newest version of an id decides, whichever day brought it. Ids never revoked need no decision.
+decided AS (
+    SELECT stix_id, max((coalesce(modified, _day_start(feed_date)), revoked))[2] AS revoked
+    FROM versions
+    WHERE stix_id IN (SELECT stix_id FROM versions WHERE revoked)
+    GROUP BY stix_id
+),
+judged AS (
+    SELECT
+        listings.* EXCLUDE (revoked),
+        coalesce(decided.revoked, listings.revoked) AS withdrawn,
+        NOT withdrawn AND NOT coalesce(valid_until <= valid_from, false) AS stands,
+        -- Orders a value's listings: those that stand come after those that do not, then by day.
+        stands::INTEGER * 10000000 + (feed_date - DATE '0001-01-01') AS recency
+    FROM listings
+    LEFT JOIN decided USING (stix_id)
+    WHERE feed_date <= last_day
+),
+summed AS (
+    SELECT
+        kind,
+        value,
+        host,
+        canonical_url,
+        max(file_hash) AS file_hash,
+        min(feed_date) AS first_seen,
+        max(feed_date) AS last_seen,
+        count(DISTINCT feed_date)::INTEGER AS days_listed,
+        bool_and(withdrawn) AS revoked,
+        coalesce(bool_and(CASE WHEN stands THEN conditional END), bool_and(conditional)) AS conditional,
+        min(CASE WHEN stands THEN coalesce(valid_from, _day_start(feed_date)) END) AS valid_from,
+        max(recency) AS newest,
+        max(CASE WHEN valid_until IS NULL THEN recency END) AS newest_open,
+        -- One number for the pair (recency, end): max() of a struct costs several times as much.
+        max((recency::HUGEINT << 64) + epoch_us(valid_until) + (1::HUGEINT << 62)) AS newest_end
+    FROM judged
+    GROUP BY kind, value, host, canonical_url
+)
+SELECT
+    * EXCLUDE (newest, newest_open, newest_end),
+    CASE WHEN newest_end >> 64 = newest THEN
+        make_timestamptz((newest_end - (newest::HUGEINT << 64) - (1::HUGEINT << 62))::BIGINT)
+    END AS valid_until,
+    CASE WHEN newest_open = newest THEN DATE '0001-01-01' + (newest % 10000000)::INTEGER END AS open_since,
+    coalesce(_is_private(host), kind = 'url') AS private
+FROM summed;

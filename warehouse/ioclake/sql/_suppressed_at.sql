@@ -1,0 +1,5 @@
+CREATE MACRO _suppressed_at(moment) AS TABLE
+SELECT * EXCLUDE (suppressed)
+FROM suppression_history
+WHERE recorded_at <= moment
+QUALIFY row_number() OVER (PARTITION BY key ORDER BY recorded_at DESC) = 1 AND suppressed;

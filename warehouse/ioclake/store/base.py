@@ -1,0 +1,66 @@
+"""What the warehouse needs from the place that holds it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+
+from ioclake.store.scratch import Scratch
+
+
+class Entry(NamedTuple):
+    key: str
+    size: int
+    modified: datetime
+
+
+class Store(ABC):
+    """Whole files under keys such as `raw/warehouse.json`. A write is durable and all or nothing."""
+
+    location: str
+    """The absolute path or `s3://` address, as shown to people."""
+
+    folder: Path | None = None
+    """The folder, where the store is one."""
+
+    scratch: Scratch
+
+    @abstractmethod
+    def read(self, key: str) -> bytes:
+        """The file's content. Raises FileNotFoundError."""
+
+    @abstractmethod
+    def local(self, key: str) -> AbstractContextManager[Path]:
+        """The file on this machine's disk, to read while the context lasts. Raises FileNotFoundError."""
+
+    @abstractmethod
+    def put(self, key: str, source: Path) -> None:
+        """Store a scratch file, which this may move away, in place of any file under that key."""
+
+    @abstractmethod
+    def list(self, prefix: str) -> Iterator[Entry]:
+        """Every file below a prefix that ends in `/`, in key order."""
+
+    @abstractmethod
+    def delete(self, key: str) -> None:
+        """Remove the file if it is there."""
+
+    @abstractmethod
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        """Wait for, then hold, a lock among all writers. A dead holder's lock frees itself. Not reentrant."""
+
+    @abstractmethod
+    def address(self, key: str) -> str:
+        """The name by which DuckDB reads the file."""
+
+    def attach(self, connection: duckdb.DuckDBPyConnection) -> None:  # noqa: B027 - a folder needs nothing
+        """Let the connection read this store's addresses."""
+
+    def write(self, key: str, data: bytes) -> None:
+        with self.scratch.folder() as folder:
+            (folder / "data").write_bytes(data)
+            self.put(key, folder / "data")

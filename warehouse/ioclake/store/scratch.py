@@ -1,0 +1,54 @@
+"""Folders for work in progress, which a later process can tell from those of a dead one."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+
+@contextmanager
+def file_lock(path: Path, mode: int = fcntl.LOCK_EX, *, create: bool = False) -> Iterator[None]:
+    """Hold the kernel's lock on a file or folder. It ends with the process, however that dies."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT if create else os.O_RDONLY, 0o666)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def is_abandoned(folder: Path) -> bool:
+    """Whether the process that made this scratch folder is done with it, or dead."""
+    try:
+        with file_lock(folder, fcntl.LOCK_SH | fcntl.LOCK_NB):
+            return True
+    except BlockingIOError:
+        return False
+    except FileNotFoundError:
+        return True
+
+
+class Scratch:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @contextmanager
+    def folder(self) -> Iterator[Path]:
+        self.root.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            # A sweep waits for this, so it never finds a folder that is made but not yet locked.
+            with file_lock(self.root, fcntl.LOCK_SH):
+                path = Path(tempfile.mkdtemp(dir=self.root))
+                stack.enter_context(file_lock(path))
+            stack.callback(shutil.rmtree, path, ignore_errors=True)
+            yield path
+
+    def sweep(self) -> None:
+        """Remove what dead processes left."""
+        with suppress(FileNotFoundError), file_lock(self.root):
+            for path in self.root.iterdir():
+                if is_abandoned(path):
+                    shutil.rmtree(path, ignore_errors=True)

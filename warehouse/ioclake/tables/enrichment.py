@@ -1,0 +1,42 @@
+"""What was asked of the service, and where each value stands."""
+
+from ioclake.tables.declaration import Column, Declaration, Table
+
+API_CALLS = Table(
+    "api_calls",
+    "One row per query request sent. Each counts against its endpoint's budget for that UTC day.",
+    [
+        Column("called_at", "TIMESTAMPTZ", "When the request was sent."),
+        Column("endpoint", "VARCHAR", "file, url, domain or ip."),
+        Column("value", "VARCHAR", "What it asked about."),
+        Column(
+            "outcome",
+            "VARCHAR",
+            "answered, no_data, refused, in_progress, rate_limited, quota_spent, no_access, bad_key, failed, "
+            "unreadable, or unconfirmed (reserved by a process that was killed, and perhaps sent).",
+        ),
+        Column("reason", "VARCHAR", "Why it was sent: request (a person asked), indicator or pivot."),
+        Column("api", "VARCHAR", "file, url, domain, ip_v2, ip_v1 or ip_community."),
+        Column("http_status", "INTEGER", "The HTTP status, if a response came."),
+        Column("message", "VARCHAR", "What the service said, or what went wrong."),
+    ],
+)
+
+STANDINGS = Table(
+    "_standings",
+    "One row per value asked about, and per other hash that its answer names.",
+    [
+        Column("endpoint", "VARCHAR", "file, url, domain or ip."),
+        Column("value", "VARCHAR", "A hash, a URL as it was sent, or a canonical host."),
+        Column("enrichment", "VARCHAR", "pending, answered, no_data, refused, or skipped (never sent)."),
+        Column("verdict", "VARCHAR", "malicious, suspicious, benign or unknown. NULL unless answered."),
+        Column("malware_family", "VARCHAR", "The family that the latest answer names."),
+        Column("answered_at", "TIMESTAMPTZ", "When the latest answer was fetched."),
+        Column("known_kinds", "VARCHAR[]", "For a file, the kinds of hash that the latest answer gives."),
+        Column("settled_at", "TIMESTAMPTZ", "When the service last answered, had no data, or refused."),
+        Column("no_data_answers", "INTEGER", "How often it had no data."),
+        Column("failures", "INTEGER", "Requests since then that brought nothing readable."),
+    ],
+)
+
+DECLARATIONS: list[Declaration] = [API_CALLS, STANDINGS]

@@ -1,0 +1,99 @@
+"""What the feeds said, day by day."""
+
+from ioclake.tables.declaration import Column, Declaration, Table, View
+
+FEED = Column("feed", "VARCHAR", "The feed: hash or url.")
+FEED_DATE = Column("feed_date", "DATE", "The UTC day of the package.")
+STIX_ID = Column("stix_id", "VARCHAR", "The STIX object's id, if it has one.")
+KIND = Column("kind", "VARCHAR", "md5, sha1, sha256, sha512, url, domain, ipv4 or ipv6.")
+VALUE = Column(
+    "value", "VARCHAR", "Hashes and domains in lower case, addresses canonical, URLs as written but refanged."
+)
+HOST = Column("host", "VARCHAR", "The host of a URL, or the domain or address itself, in canonical form (punycode).")
+CANONICAL_URL = Column("canonical_url", "VARCHAR", "For a URL, the form that its other spellings share.")
+FILE_HASH = Column(
+    "file_hash",
+    "VARCHAR",
+    "For a hash listed beside a better one of the same file, that one (SHA-256, else SHA-1, MD5).",
+)
+MODIFIED = Column("modified", "TIMESTAMPTZ", "When the producer made this version of the object.")
+REVOKED = Column("revoked", "BOOLEAN", "This version of the object says that it is revoked.")
+
+LISTINGS = Table(
+    "listings",
+    "One row per feed, day, STIX indicator and value.",
+    [
+        FEED,
+        FEED_DATE,
+        KIND,
+        VALUE,
+        STIX_ID,
+        Column("name", "VARCHAR", "The STIX indicator's name."),
+        Column("labels", "VARCHAR[]", "Its labels and indicator types."),
+        Column("confidence", "INTEGER", "The producer's confidence, 0 to 100."),
+        Column("valid_from", "TIMESTAMPTZ", "When the indicator comes into force."),
+        Column("valid_until", "TIMESTAMPTZ", "When it stops being in force, if the feed says."),
+        REVOKED,
+        Column("conditional", "BOOLEAN", "The pattern needs more than this one value."),
+        Column("repaired", "BOOLEAN", "The value was defanged, or its pattern had a slip with only one reading."),
+        MODIFIED,
+        HOST,
+        CANONICAL_URL,
+        FILE_HASH,
+    ],
+)
+
+STIX_OBJECTS = Table(
+    "stix_objects",
+    "One row per object in a package.",
+    [
+        FEED,
+        FEED_DATE,
+        STIX_ID,
+        Column("type", "VARCHAR", "The STIX type, such as indicator or malware."),
+        Column("object", "JSON", "The whole object."),
+        MODIFIED,
+        REVOKED,
+    ],
+)
+
+REJECTS = Table(
+    "rejects",
+    "One row per thing in a package that could not be read, or that names nothing ioclake tracks.",
+    [
+        FEED,
+        FEED_DATE,
+        STIX_ID,
+        Column("reason", "VARCHAR", "Why. It starts with `invalid:` for broken input, `untracked:` for valid input."),
+        Column("original", "VARCHAR", "The text as the package has it."),
+    ],
+)
+
+DAY_TABLES = (LISTINGS, STIX_OBJECTS, REJECTS)
+
+TRIED_DAYS = Table(
+    "_tried_days",
+    "One row per feed and day that was imported or asked for.",
+    [
+        FEED,
+        FEED_DATE,
+        Column("status", "VARCHAR", "loaded, missing, failed, or lost (never downloaded, and out of the window)."),
+        Column("source", "VARCHAR", "Where the loaded package came from: download or import."),
+        Column("objects", "BIGINT", "STIX objects in the loaded package."),
+        Column("listings", "BIGINT", "Its rows in listings."),
+        Column("rejects", "BIGINT", "Its rows in rejects."),
+        Column("note", "VARCHAR", "Why the day is not loaded, or a warning about its package."),
+        Column("kept", "BOOLEAN", "A package is in raw/, whether or not it parses."),
+    ],
+)
+
+DECLARATIONS: list[Declaration] = [
+    *DAY_TABLES,
+    TRIED_DAYS,
+    View(
+        "feed_days",
+        "One row per feed and day, from the warehouse's first window to yesterday, and per day imported.",
+        {"retrievable_until": "The last day on which the service hands out this package."},
+        [TRIED_DAYS],
+    ),
+]

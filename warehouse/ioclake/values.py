@@ -1,0 +1,114 @@
+"""The kinds of value that ioclake tracks, and the one form in which each is stored."""
+
+import re
+from ipaddress import IPv4Address
+from typing import NamedTuple
+
+from ioclake.canonical import canonical_host, canonical_ipv6, canonical_url
+from ioclake.errors import UsageError
+
+HASH_LENGTHS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
+KINDS = (*HASH_LENGTHS, "url", "domain", "ipv4", "ipv6")
+
+_HEX = re.compile(r"[0-9a-f]+")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_LABEL = "[^\\s\x00-\x1f\x7f-\x9f\ud800-\udfff./\\\\:@?#\\[\\]'\"<>,;|]++"
+_DOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})++")
+_DIGITS_AND_DOTS = re.compile(r"[0-9.]+")
+_MAX_DOMAIN = 253
+
+_FANGLESS_SCHEME = re.compile(r"\A( *)(?:h(?:xx|\*\*|\[tt\])p|(fxp))(?=s?\[?:)", re.IGNORECASE)
+_FANGLESS_DOT = re.compile(r"\[(?:\.|dot)\]|\((?:\.|dot)\)|\{(?:\.|dot)\}", re.IGNORECASE)
+_FANGLESS_MARK = re.compile(r"\[(://|[:/@])\]")
+_URL_HEAD = re.compile(r"(?:[^/?#]*+//)?[^/?#]*+(?:/\])?")
+
+
+class InvalidValue(UsageError):
+    """The text is not a value of the kind that it should be."""
+
+
+class Value(NamedTuple):
+    kind: str
+    value: str
+    host: str | None = None
+    canonical_url: str | None = None
+    repaired: bool = False
+
+    @property
+    def key(self) -> str:
+        """What every spelling of this value has in common."""
+        return self.canonical_url or self.host or self.value
+
+
+def normalise(kind: str, text: str) -> Value:
+    """The stored form of a value whose kind is stated. An address given as a domain comes back as an address."""
+    if kind in HASH_LENGTHS:
+        return _hash(kind, text)
+    if kind == "url":
+        return _url(text)
+    plain = refang(text.strip())
+    repaired = plain != text
+    if address := _address(plain):
+        return address._replace(repaired=repaired)
+    if kind != "domain":
+        raise InvalidValue(f"not a single {kind} address")
+    name = plain.lower().removesuffix(".")
+    if len(name) > _MAX_DOMAIN or not _DOMAIN.fullmatch(name) or _DIGITS_AND_DOTS.fullmatch(name):
+        raise InvalidValue("not a domain: one needs a dot, and has no path, port or space")
+    return Value("domain", name, canonical_host(name), None, repaired)
+
+
+def recognise(text: str) -> Value:
+    """The value that a person typed, whatever its kind."""
+    text = text.strip()
+    for kind in (*HASH_LENGTHS, "domain"):
+        try:
+            return normalise(kind, text)
+        except InvalidValue:
+            continue
+    plain = refang(text)
+    if not _CONTROL.search(text) and re.match(r"\\\\|[a-zA-Z][\w+.-]*:\S|[^\s/]+\.[^\s/]+[/:?#]|\[.+\]", plain):
+        return _url(text)
+    raise InvalidValue(f"{text!r} is not a file hash, URL, domain or IP address.")
+
+
+def refang(text: str) -> str:
+    """Undo defanging. A URL whose scheme and host are intact is not defanged, whatever its path holds."""
+    plain = _FANGLESS_SCHEME.sub(lambda found: found[1] + ("ftp" if found[2] else "http"), text)
+    if plain == text:
+        head = _URL_HEAD.match(text)
+        if head is None or not (_FANGLESS_DOT.search(head[0]) or _FANGLESS_MARK.search(head[0])):
+            return text
+    return _FANGLESS_MARK.sub(r"\1", _FANGLESS_DOT.sub(".", plain))
+
+
+def defang(kind: str, value: str) -> str:
+    """A form for people to read, which no terminal, mail client or page turns into a link."""
+    if kind not in ("url", "domain", "ipv4"):
+        return value
+    return re.sub("(?i)http(?=s?://)", "hxxp", value).replace(".", "[.]")
+
+
+def _hash(kind: str, text: str) -> Value:
+    digits = text.strip().lower()
+    if len(digits) != HASH_LENGTHS[kind] or not _HEX.fullmatch(digits):
+        raise InvalidValue(f"not a {kind} hash: one has {HASH_LENGTHS[kind]} hexadecimal digits")
+    return Value(kind, digits, None, None, len(digits) != len(text))
+
+
+def _url(text: str) -> Value:
+    if not text.strip() or _CONTROL.search(text):
+        raise InvalidValue("not a URL: it is blank or holds a control character")
+    plain = refang(text)
+    return Value("url", plain, *canonical_url(plain), plain != text)
+
+
+def _address(text: str) -> Value | None:
+    if ":" in text:
+        address = canonical_ipv6(text.removesuffix("/128").removeprefix("[").removesuffix("]"))
+        return Value("ipv6", address, address) if address else None
+    try:
+        address = str(IPv4Address(text.removesuffix("/32")))
+    except ValueError:
+        return None
+    return Value("ipv4", address, address)

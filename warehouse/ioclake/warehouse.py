@@ -1,0 +1,160 @@
+"""A warehouse: its format marker, its write-once raw files, and its content-named tables."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Self, TypeVar
+
+import msgspec
+
+from ioclake import days
+from ioclake.days import Feed
+from ioclake.errors import IoclakeError, UsageError
+from ioclake.records import PUBLISHED, DayRecord, Files, TablesRecord, day_key
+from ioclake.store import Store, open_store
+
+FORMAT = 1
+# Inside raw/, so that a backup of raw/ alone is a warehouse.
+MARKER = "raw/warehouse.json"
+
+_RAW_NAME = re.compile(r"(\d{8}T\d{12}Z)-([a-z0-9]+)-([0-9a-f]{64})\.[a-z]+")
+_STAMP = "%Y%m%dT%H%M%S%fZ"
+
+T = TypeVar("T")
+
+
+class DamagedFile(IoclakeError):
+    """A stored file is not what was written."""
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class Marker(_Version):
+    first_day: date
+    """The start of the service's window when the warehouse was made."""
+    synthetic: bool
+
+
+class RawFile(msgspec.Struct, frozen=True):
+    """A write-once file, named `<time stored>-<label>-<SHA-256>.<suffix>`, so that key order is time order."""
+
+    key: str
+    stored_at: datetime
+    label: str
+    sha256: str
+
+    @classmethod
+    def named(cls, key: str) -> Self | None:
+        found = _RAW_NAME.fullmatch(key.rpartition("/")[2])
+        return cls(key, datetime.strptime(found[1], _STAMP).replace(tzinfo=UTC), found[2], found[3]) if found else None
+
+    def verify(self, sha256: str) -> None:
+        if sha256 != self.sha256:
+            raise DamagedFile(f"{self.key} is damaged: its checksum differs. Restore it from a backup.")
+
+
+class Warehouse:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        version = self.read(MARKER, _Version)
+        if version is None:
+            raise UsageError(
+                f"There is no warehouse at {store.location}. Set IOCLAKE_HOME, or make one with `ioclake run`."
+            )
+        if version.format > FORMAT:
+            raise UsageError(
+                f"The warehouse at {store.location} has format {version.format}, which is newer than this ioclake "
+                f"reads (format {FORMAT}). Upgrade ioclake."
+            )
+        marker = self.read(MARKER, Marker)
+        assert marker is not None
+        self.marker = marker
+
+    @classmethod
+    def open(cls, home: str) -> Self:
+        return cls(open_store(home))
+
+    @classmethod
+    def create(cls, home: str, *, synthetic: bool = False) -> Self:
+        """Open the warehouse, making it if there is none."""
+        store = open_store(home)
+        try:
+            store.read(MARKER)
+        except FileNotFoundError:
+            with store.lock("create"):
+                if MARKER not in (entry.key for entry in store.list("raw/")):
+                    store.write(MARKER, msgspec.json.encode(Marker(FORMAT, days.window_start(), synthetic)))
+        return cls(store)
+
+    def read(self, key: str, shape: type[T]) -> T | None:
+        try:
+            return msgspec.json.decode(self.store.read(key), type=shape)
+        except FileNotFoundError:
+            return None
+        except msgspec.DecodeError as error:
+            remedy = "Restore it from a backup" if key.startswith("raw/") else "Run `ioclake rebuild`"
+            raise DamagedFile(f"{key} in {self.store.location} is damaged ({error}). {remedy}.") from error
+
+    def commit(self, key: str, record: object) -> None:
+        self.store.write(key, msgspec.json.encode(record))
+
+    def day(self, feed: Feed, day: date) -> DayRecord:
+        return self.read(day_key(feed, day), DayRecord) or DayRecord(feed=feed, day=day)
+
+    def day_records(self, since: date = date.min) -> list[DayRecord]:
+        """Every day that has been tried, by feed and day."""
+        keys = [entry.key for entry in self.store.list("commits/days/") if entry.key.endswith(".json")]
+        with ThreadPoolExecutor(1 if self.store.folder else 8) as pool:
+            records = pool.map(lambda key: self.read(key, DayRecord), [k for k in keys if Path(k).stem >= str(since)])
+            return [record for record in records if record]
+
+    def tables(self, key: str) -> TablesRecord:
+        return self.read(key, TablesRecord) or TablesRecord()
+
+    def published(self) -> Files:
+        """The files that readers see now."""
+        return merged(self.tables(key).files for key in PUBLISHED)
+
+    def put_table(self, table: str, source: Path, partition: str = "") -> str:
+        """Store a Parquet file from a scratch folder. Readers see it once a committed record lists its key."""
+        key = "/".join(filter(None, ("tables", table.lstrip("_"), partition, f"{file_sha256(source)[:32]}.parquet")))
+        self.store.put(key, source)
+        return key
+
+    def put_raw(self, prefix: str, label: str, source: Path) -> RawFile:
+        """Store a file from a scratch folder for good."""
+        stored_at, sha256 = days.now(), file_sha256(source)
+        key = f"{prefix}{stored_at.strftime(_STAMP)}-{label}-{sha256}{source.suffix}"
+        self.store.put(key, source)
+        return RawFile(key, stored_at, label, sha256)
+
+    def put_raw_json(self, prefix: str, label: str, content: object) -> RawFile:
+        with self.store.scratch.folder() as folder:
+            (folder / "raw.json").write_bytes(msgspec.json.encode(content))
+            return self.put_raw(prefix, label, folder / "raw.json")
+
+    def raw_files(self, prefix: str) -> list[RawFile]:
+        return [file for entry in self.store.list(prefix) if (file := RawFile.named(entry.key))]
+
+    def read_raw(self, file: RawFile) -> bytes:
+        data = self.store.read(file.key)
+        file.verify(hashlib.sha256(data).hexdigest())
+        return data
+
+
+def merged(many: Iterable[Files]) -> Files:
+    files: Files = {}
+    for some in many:
+        for table, keys in some.items():
+            files.setdefault(table, []).extend(keys)
+    return files
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
