@@ -1,5 +1,67 @@
 """Commands that hand intelligence on."""
 
+from datetime import date, datetime
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from ioclake.settings import load_settings
+from ioclake.values import KINDS
+from ioclake.warehouse import Warehouse
+from ioclake_pipelines.cli.console import note
+
 app = typer.Typer()
+
+_DAY = ["%Y-%m-%d"]
+
+
+@app.command()
+def export(
+    format: Annotated[str, typer.Argument(metavar="FORMAT", help="stix, misp, zeek, csv or list.")],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write or replace; for misp, the folder.")],
+    kind: Annotated[
+        list[str] | None, typer.Option("--kind", metavar="KIND", help=f"Only these kinds: {', '.join(KINDS)}.")
+    ] = None,
+    verdict: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--verdict",
+            metavar="VERDICT",
+            help="Only these verdicts: malicious, suspicious, benign, unknown, or none (the service has not answered).",
+        ),
+    ] = None,
+    first: Annotated[
+        datetime | None, typer.Option("--from", formats=_DAY, metavar="DAY", help="Last listed on or after this day.")
+    ] = None,
+    last: Annotated[
+        datetime | None, typer.Option("--to", formats=_DAY, metavar="DAY", help="Last listed on or before this day.")
+    ] = None,
+) -> None:
+    """Write the active indicators for another tool.
+
+    What is unsafe to block is left out: the view `withheld` lists it, with the reason.
+
+    \b
+    Examples:
+      ioclake export stix --out indicators.json
+      ioclake export list --kind sha256 --out sha256.txt
+      ioclake export zeek --kind url,domain --from 2026-01-01 --out ioclake.intel
+      ioclake export misp --verdict malicious --out /srv/feeds/ioclake
+    """
+    from ioclake import exports
+
+    filters = exports.Filters(
+        _words(kind), _words(verdict), first.date() if first else date.min, last.date() if last else date.max
+    )
+    settings = load_settings()
+    exported = exports.export(Warehouse.open(settings.home), settings, format.lower(), out, filters)
+    note(f"Wrote {exported.written:,} indicator{'' if exported.written == 1 else 's'} to {out}.")
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in exported.withheld.items())
+    note(f"Withheld {sum(exported.withheld.values()):,}: {reasons}." if reasons else "Withheld none.")
+    if "unwritable" in exported.withheld:
+        note(f"The unwritable values do not fit the {format} format. The stix and csv formats carry them.")
+
+
+def _words(options: list[str] | None) -> list[str]:
+    return [word.strip() for option in options or () for word in option.lower().split(",")]

@@ -1,0 +1,33 @@
+"""A plain list, and CSV."""
+
+import csv
+from pathlib import Path
+
+from ioclake.engine import Connection
+from ioclake.exports.replacing import replacing
+from ioclake.exports.selection import rows
+from ioclake.output import spreadsheet_safe
+from ioclake.tables.declaration import sql_text
+
+
+def write_list(connection: Connection, out: Path) -> int:
+    written = 0
+    with replacing(out) as file:
+        for (value,) in rows(connection, "list"):
+            # Some readers end a line at U+2028, and would take the rest for a value of its own.
+            if len(f"{value}.".splitlines()) == 1:
+                file.write(f"{value}\n")
+                written += 1
+    return written
+
+
+def write_csv(connection: Connection, out: Path) -> int:
+    written = 0
+    # Without a byte order mark, Excel reads the file in the machine's legacy encoding.
+    with replacing(out, "utf-8-sig") as file:
+        writer = csv.writer(file)
+        writer.writerow(connection.sql(sql_text("exports/csv")).columns)
+        for row in rows(connection, "csv"):
+            writer.writerow([cell and spreadsheet_safe(cell) for cell in row])
+            written += 1
+    return written

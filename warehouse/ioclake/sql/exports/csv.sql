@@ -1,0 +1,14 @@
+SELECT
+    kind,
+    value,
+    host,
+    first_seen::VARCHAR AS first_seen,
+    last_seen::VARCHAR AS last_seen,
+    days_listed::VARCHAR AS days_listed,
+    expires_on::VARCHAR AS expires_on,
+    enrichment,
+    verdict,
+    malware_family
+FROM chosen
+WHERE exported
+ORDER BY kind, value

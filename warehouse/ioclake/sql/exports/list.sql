@@ -1,0 +1,1 @@
+SELECT wire_value FROM chosen WHERE exported ORDER BY kind, wire_value
