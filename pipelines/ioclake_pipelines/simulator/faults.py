@@ -1,0 +1,123 @@
+"""The ways in which the simulator can be told to fail."""
+
+import io
+import json
+import threading
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+from typing import Any
+from urllib.parse import urlsplit
+
+from ioclake_pipelines.simulator.packages import zipped
+from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, CodesIn, Refusal, Reply, Request, unpublished
+
+_REFUSALS = {
+    "server_error": Refusal(500, "System error"),
+    "in_progress": Refusal(202, "In progress"),
+    "no_data": Refusal(404, "No data"),
+    "bad_parameter": Refusal(400, "Invalid parameter"),
+    "error_envelope": Refusal(500, "System error", codes_in="body"),
+    "unpublished": unpublished(),
+}
+_OF_FEEDS = ("corrupt_zip", "wrong_day")
+_OF_QUERIES = ("partial", "echo_key_in_answer")
+_OPTIONS = {"rate_limit": {"retry_after"}, "redirect": {"location", "status"}, "stall": {"midway"}}
+_NAMES = {*_REFUSALS, *_OF_FEEDS, *_OF_QUERIES, *_OPTIONS, "html", "cut_off", "reset", "echo_key"}
+_PAGE = b"<!DOCTYPE html><html><head><title>Maintenance</title></head><body>Back soon.</body></html>"
+
+
+@dataclass
+class Fault:
+    name: str
+    api: str | None
+    subject: str | date | None
+    times: int | None
+    options: dict[str, Any]
+    healed: threading.Event = field(default_factory=threading.Event)
+
+    def __post_init__(self) -> None:
+        if self.name not in _NAMES or self.api not in (None, *PATHS.values()):
+            raise ValueError(f"There is no fault {self.name!r} for the API {self.api!r}.")
+        if unknown := self.options.keys() - _OPTIONS.get(self.name, set()):
+            raise ValueError(f"The fault {self.name!r} has no option {', '.join(sorted(unknown))}.")
+
+    def strikes(self, request: Request) -> bool:
+        return (
+            self.times != 0
+            and self.api in (None, request.api)
+            and self.subject in (None, request.subject)
+            and self.name not in (_OF_QUERIES if request.api in FEEDS else _OF_FEEDS)
+        )
+
+    def reply(self, request: Request, healthy: Callable[[], Reply], codes_in: CodesIn) -> Reply:
+        if self.name in _REFUSALS:
+            return _REFUSALS[self.name].reply(codes_in)
+        match self.name:
+            case "rate_limit":
+                return rate_limited(self.options.get("retry_after")).reply(codes_in)
+            case "html":
+                return Reply(_PAGE, content_type="text/html")
+            case "reset":
+                return Reply(b"", delivery="reset")
+            case "redirect":
+                location = _location(request, self.options.get("location", ""))
+                return Reply(b"", self.options.get("status", 307), headers={"Location": location})
+            case "echo_key":
+                return Refusal(500, f"Cannot handle {_quoted(request)}", {"X-Request": _quoted(request)}).reply(
+                    codes_in
+                )
+        return self._spoiled(request, healthy(), codes_in)
+
+    def _spoiled(self, request: Request, reply: Reply, codes_in: CodesIn) -> Reply:
+        if self.name == "cut_off":
+            return replace(reply, delivery="cut_off")
+        if self.name == "stall":
+            return replace(reply, held_until=self.healed, held_midway=self.options.get("midway", False))
+        if self.name in _OF_FEEDS:
+            if reply.content_type != "application/zip":
+                return reply
+            return replace(reply, body=(_bad_crc if self.name == "corrupt_zip" else _misnamed)(request, reply.body))
+        body = json.loads(reply.body)
+        data = body.get("data", body)
+        if self.name == "partial":
+            for section in [name for name in data if name not in ("response_code", "msg")][2:]:
+                del data[section]
+            return Refusal(206, "Partial content").reply(codes_in, body)
+        data["request"] = _quoted(request)
+        # A documented field too, so that the key would reach a table.
+        if request.api == "url" and "details" in data:
+            data["details"]["headers"]["Referer"] = request.target
+        elif request.api == "file" and "summary" in data:
+            data["summary"]["file_name"] = request.params["apikey"]
+        return replace(reply, body=json.dumps(body).encode())
+
+
+def rate_limited(retry_after: object) -> Refusal:
+    return Refusal(429, "Too many requests", {} if retry_after is None else {"Retry-After": str(retry_after)})
+
+
+def _quoted(request: Request) -> str:
+    return f"{request.method} {request.target} HTTP/1.1; Authorization: {request.headers.get('Authorization', '')}"
+
+
+def _location(request: Request, location: str) -> str:
+    """The location with the request's query string and, unless it has its own, the request's path."""
+    sent, to = urlsplit(request.target), urlsplit(location)
+    return to._replace(path=to.path or sent.path, query="&".join(filter(None, (to.query, sent.query)))).geturl()
+
+
+def _bad_crc(request: Request, package: bytes) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(package)) as archive:
+        crc, directory = archive.infolist()[0].CRC, archive.start_dir
+    spoiled = bytearray(package)
+    for offset in (14, directory + 16):  # in the member's own header, and in the directory's first entry
+        spoiled[offset : offset + 4] = (crc ^ 1).to_bytes(4, "little")
+    return bytes(spoiled)
+
+
+def _misnamed(request: Request, package: bytes) -> bytes:
+    assert isinstance(request.subject, date)
+    with zipfile.ZipFile(io.BytesIO(package)) as archive:
+        return zipped(FEEDS[request.api], request.subject - timedelta(1), archive.read(archive.infolist()[0]))
