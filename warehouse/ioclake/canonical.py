@@ -18,7 +18,7 @@ _PLAIN = re.compile(
     r"(?=/)(?:/(?!\.)[!$&-.0->@-\[\]-~]++)*+/?(?:\?[!$&-~]*+)?)"
 )
 _PARTS = re.compile(
-    r"(?:([a-z][a-z0-9+.-]*+):/{2,}+|(https?):[/\\]*+|//)?"  # scheme
+    r"(?:([a-z][a-z0-9+.-]*+):/{2,}+|(https?):[/\\]*+|//)?+"  # scheme
     r"(?:[^/\\?@]*+@)*+"  # user and password
     r"(\[[^/?\]]*+\]|[^/\\?:]++)(?::([0-9]*+))?"  # host and port
     r"([/\\?].*)?",
@@ -26,22 +26,25 @@ _PARTS = re.compile(
 )
 _NUMBER = re.compile(r"0x[0-9a-f]{1,8}|0[0-7]{0,11}|[1-9][0-9]{0,9}")
 _BREAKS = re.compile(r"[\t\r\n]")
+_HOSTLESS = re.compile(r"file:|mailto:|[a-z]:[/\\](?!/)", re.IGNORECASE | re.ASCII)
+# Punycode takes quadratic time, and DNS has no name this long.
+_MAX_NAME_BYTES = 1024
 
 
 def canonical_url(url: str) -> tuple[str | None, str]:
     """The URL's host and its canonical form. Text with no host, such as a UNC path, is its own canonical form."""
     if plain := _PLAIN.fullmatch(url):
         return plain[2], plain[1]
-    url = _BREAKS.sub("", url).strip(" ")
+    url = _BREAKS.sub("", url).strip()
     parts = _PARTS.fullmatch(url.partition("#")[0])
-    if parts is None or url[:7].lower().startswith(("file:", "mailto:")):
+    if parts is None or _HOSTLESS.match(url):
         return None, url
     scheme = (parts[1] or parts[2] or "").lower()
     host = canonical_host(parts[3])
     if not host:
         return None, url
     port = (parts[4].lstrip("0") or "0") if parts[4] else ""
-    path, mark, query = _unescape(parts[5] or "").partition(b"?")
+    path, mark, query = unescape(parts[5] or "").partition(b"?")
     prefix = "" if scheme in ("", "http", "https") else f"{scheme}://"
     authority = f"[{host}]" if ":" in host else host
     if port and port not in _DEFAULT_PORTS.get(scheme, ()):
@@ -53,14 +56,16 @@ def canonical_host(host: str) -> str:
     """A name in lower-case ASCII (punycode), or an address in its usual form, without brackets."""
     if ":" in host and (address := canonical_ipv6(host.removeprefix("[").removesuffix("]"))):
         return address
-    name = _unescape(host).lower()
-    if not name.isascii():
+    name = unescape(host).lower()
+    if not name.isascii() and len(name) <= _MAX_NAME_BYTES:
         name = _punycode(name)
     text = _escape(b".".join(label for label in name.split(b".") if label))
     return _numeric_host(text) or text
 
 
 def canonical_ipv6(text: str) -> str | None:
+    if "%" in text:  # Python takes any text after it for a zone, and keeps it
+        return None
     try:
         address = IPv6Address(text)
     except ValueError:
@@ -104,9 +109,12 @@ def _resolve(path: bytes) -> bytes:
     return b"/" + b"/".join(segments)
 
 
-def _unescape(text: str) -> bytes:
+def unescape(text: str) -> bytes:
     """Undo percent-encoding until none is left, in one pass: repeated passes take quadratic time on `%252525...`."""
-    data = text.encode(errors="surrogateescape")
+    try:
+        data = text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:  # half of a surrogate pair, as JSON can hold
+        data = text.encode(errors="surrogatepass")
     if b"%" not in data:
         return data
     out = bytearray()

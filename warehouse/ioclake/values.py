@@ -1,7 +1,6 @@
 """The kinds of value that ioclake tracks, and the one form in which each is stored."""
 
 import re
-from ipaddress import IPv4Address
 from typing import NamedTuple
 
 from ioclake.canonical import canonical_host, canonical_ipv6, canonical_url
@@ -15,12 +14,15 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LABEL = "[^\\s\x00-\x1f\x7f-\x9f\ud800-\udfff./\\\\:@?#\\[\\]'\"<>,;|]++"
 _DOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})++")
 _DIGITS_AND_DOTS = re.compile(r"[0-9.]+")
+_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+_IPV4 = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
 _MAX_DOMAIN = 253
 
-_FANGLESS_SCHEME = re.compile(r"\A( *)(?:h(?:xx|\*\*|\[tt\])p|(fxp))(?=s?\[?:)", re.IGNORECASE)
+_FANGLESS_SCHEME = re.compile(r"(?:h(?:xx|\*\*|\[tt\])p|(fxp))(?=s?\[?:)", re.IGNORECASE | re.ASCII)
 _FANGLESS_DOT = re.compile(r"\[(?:\.|dot)\]|\((?:\.|dot)\)|\{(?:\.|dot)\}", re.IGNORECASE)
 _FANGLESS_MARK = re.compile(r"\[(://|[:/@])\]")
 _URL_HEAD = re.compile(r"(?:[^/?#]*+//)?[^/?#]*+(?:/\])?")
+_URL_START = re.compile(r"\\\\|[a-zA-Z][\w+.-]*+:\S|[^\s/.]++\.[^\s/]+[/:?#]|\[.+\]|(?:\d{8,12}|0[xX]\w{7,8})[:/]")
 
 
 class InvalidValue(UsageError):
@@ -55,7 +57,7 @@ def normalise(kind: str, text: str) -> Value:
     name = plain.lower().removesuffix(".")
     if len(name) > _MAX_DOMAIN or not _DOMAIN.fullmatch(name) or _DIGITS_AND_DOTS.fullmatch(name):
         raise InvalidValue("not a domain: one needs a dot, and has no path, port or space")
-    return Value("domain", name, canonical_host(name), None, repaired)
+    return Value("domain", name, canonical_host(name) or name, None, repaired)
 
 
 def recognise(text: str) -> Value:
@@ -67,18 +69,20 @@ def recognise(text: str) -> Value:
         except InvalidValue:
             continue
     plain = refang(text)
-    if not _CONTROL.search(text) and re.match(r"\\\\|[a-zA-Z][\w+.-]*:\S|[^\s/]+\.[^\s/]+[/:?#]|\[.+\]", plain):
+    if not _CONTROL.search(text) and _URL_START.match(plain):
         return _url(text)
     raise InvalidValue(f"{text!r} is not a file hash, URL, domain or IP address.")
 
 
 def refang(text: str) -> str:
     """Undo defanging. A URL whose scheme and host are intact is not defanged, whatever its path holds."""
-    plain = _FANGLESS_SCHEME.sub(lambda found: found[1] + ("ftp" if found[2] else "http"), text)
-    if plain == text:
+    if not _FANGLESS_SCHEME.match(text.lstrip()):
+        if "[" not in text and "(" not in text and "{" not in text:
+            return text
         head = _URL_HEAD.match(text)
         if head is None or not (_FANGLESS_DOT.search(head[0]) or _FANGLESS_MARK.search(head[0])):
             return text
+    plain = _FANGLESS_SCHEME.sub(lambda found: "ftp" if found[1] else "http", text)
     return _FANGLESS_MARK.sub(r"\1", _FANGLESS_DOT.sub(".", plain))
 
 
@@ -107,8 +111,5 @@ def _address(text: str) -> Value | None:
     if ":" in text:
         address = canonical_ipv6(text.removesuffix("/128").removeprefix("[").removesuffix("]"))
         return Value("ipv6", address, address) if address else None
-    try:
-        address = str(IPv4Address(text.removesuffix("/32")))
-    except ValueError:
-        return None
-    return Value("ipv4", address, address)
+    address = text.removesuffix("/32")
+    return Value("ipv4", address, address) if _IPV4.fullmatch(address) else None
