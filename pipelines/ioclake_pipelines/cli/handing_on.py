@@ -63,5 +63,24 @@ def export(
         note(f"The unwritable values do not fit the {format} format. The stix and csv formats carry them.")
 
 
+@app.command()
+def report(out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write or replace.")]) -> None:
+    """Write the daily brief: one page, which needs no network.
+
+    It shows indicators by day, feed coverage, families, techniques, hosts and networks, budget and backlog.
+
+    \b
+    Example:
+      ioclake report --out brief.html
+    """
+    from ioclake.brief import write_brief
+    from ioclake.spending import spending
+
+    settings = load_settings()
+    warehouse = Warehouse.open(settings.home)
+    write_brief(warehouse, settings, out, spending(warehouse, settings))
+    note(f"Wrote the brief to {out}.")
+
+
 def _words(options: list[str] | None) -> list[str]:
     return [word.strip() for option in options or () for word in option.lower().split(",")]

@@ -1,0 +1,17 @@
+SELECT
+    getvariable('last_day') AS last_day,
+    count(*) AS indicators,
+    count(*) FILTER (active) AS active,
+    count(*) FILTER (first_seen = getvariable('last_day')) AS new,
+    count(*) FILTER (last_seen = getvariable('last_day')) AS listed,
+    count(*) FILTER (enrichment = 'answered') AS answered,
+    count(*) FILTER (verdict = 'malicious') AS malicious,
+    count(*) FILTER (_endpoint(kind) = 'file') AS hashes,
+    count(*) FILTER (_endpoint(kind) = 'file' AND enrichment = 'answered') AS answered_hashes,
+    count(*) FILTER (first_seen > getvariable('last_day') - 14) AS fortnight,
+    count(*) FILTER (first_seen > getvariable('last_day') - 14 AND enrichment = 'answered') AS answered_fortnight,
+    count(host) FILTER (active) AS hosted,
+    count(host) FILTER (active AND host IN (SELECT host FROM placed)) AS placed,
+    count(*) FILTER (reason IS NULL) AS exported,
+    (SELECT count(*) FROM feed_days WHERE status = 'lost') AS lost
+FROM _screened
