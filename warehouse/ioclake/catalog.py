@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import duckdb
 
@@ -38,6 +39,19 @@ def open_views(
     warehouse.store.attach(connection)
     _execute(connection, statements(warehouse, settings, only, files))
     return connection
+
+
+@contextmanager
+def working_views(
+    warehouse: Warehouse, settings: Settings, only: Sequence[str], files: Files | None = None
+) -> Iterator[Connection]:
+    """Views for work on whole tables, in bounded memory: what does not fit goes to a scratch folder."""
+    with warehouse.store.scratch.folder() as spill, open_views(warehouse, settings, only, files) as connection:
+        connection.execute(f"SET temp_directory = {literal(str(spill))}; SET memory_limit = '{settings.memory_mb}MB'")
+        connection.execute("SET preserve_insertion_order = false")
+        # Each thread needs memory of its own that cannot spill.
+        connection.execute(f"SET threads = {max(1, min(os.cpu_count() or 1, settings.memory_mb // 250))}")
+        yield connection
 
 
 def write_catalog(warehouse: Warehouse, settings: Settings) -> None:

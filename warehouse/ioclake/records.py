@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 import msgspec
 
-from ioclake.days import Feed
+from ioclake.days import Feed, window_start
 
 Files = dict[str, list[str]]
 """Store keys, by table."""
@@ -37,6 +37,23 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def key(self) -> str:
         return day_key(self.feed, self.day)
+
+    @property
+    def status(self) -> str:
+        if self.revision:
+            return "loaded"
+        if self.unreadable:
+            return "failed"
+        if self.day < window_start():
+            return "lost"
+        return "failed" if self.error and not self.unpublished else "missing"
+
+    @property
+    def problem(self) -> str | None:
+        """Why the day is not loaded."""
+        if self.revision:
+            return None
+        return self.error or (self.unreadable[max(self.unreadable)] if self.unreadable else None)
 
 
 def day_key(feed: Feed, day: date) -> str:

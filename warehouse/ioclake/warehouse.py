@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
+from itertools import chain
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
 
@@ -15,6 +16,7 @@ from ioclake.days import Feed
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.records import PUBLISHED, DayRecord, Files, TablesRecord, day_key
 from ioclake.store import Store, open_store
+from ioclake.tables.declaration import Table
 
 FORMAT = 1
 # Inside raw/, so that a backup of raw/ alone is a warehouse.
@@ -83,13 +85,19 @@ class Warehouse:
     def create(cls, home: str, *, synthetic: bool = False) -> Self:
         """Open the warehouse, making it if there is none."""
         store = open_store(home)
-        try:
-            store.read(MARKER)
-        except FileNotFoundError:
+        if not cls.exists(home):
             with store.lock("create"):
-                if MARKER not in (entry.key for entry in store.list("raw/")):
+                if not cls.exists(home):
                     store.write(MARKER, msgspec.json.encode(Marker(FORMAT, days.window_start(), synthetic)))
         return cls(store)
+
+    @staticmethod
+    def exists(home: str) -> bool:
+        try:
+            open_store(home).read(MARKER)
+        except FileNotFoundError:
+            return False
+        return True
 
     def read(self, key: str, shape: type[T]) -> T | None:
         try:
@@ -126,6 +134,24 @@ class Warehouse:
         self.store.put(key, source)
         return key
 
+    def put_rows(self, table: Table, rows: Sequence[Mapping[str, Any]], partition: str = "") -> Files:
+        if not rows:
+            return {}
+        with self.store.scratch.folder() as folder:
+            table.write(rows, folder / "rows.parquet")
+            return {table.name: [self.put_table(table.name, folder / "rows.parquet", partition)]}
+
+    def intact(self, files: Files) -> bool:
+        """Whether each of these table files is there, with the content that it is named for."""
+        try:
+            for key in chain.from_iterable(files.values()):
+                with self.store.local(key) as path:
+                    if not file_sha256(path).startswith(Path(key).stem):
+                        return False
+        except FileNotFoundError:
+            return False
+        return True
+
     def put_raw(self, prefix: str, label: str, source: Path) -> RawFile:
         """Store a file from a scratch folder for good."""
         stored_at, sha256 = days.now(), file_sha256(source)
@@ -153,6 +179,10 @@ def merged(many: Iterable[Files]) -> Files:
         for table, keys in some.items():
             files.setdefault(table, []).extend(keys)
     return files
+
+
+def fingerprint(*inputs: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()[:32]
 
 
 def file_sha256(path: Path) -> str:

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ioclake.errors import IoclakeError
-from ioclake_pipelines.cli import handing_on, querying
+from ioclake_pipelines.cli import demo, filling, handing_on, operating, querying
 from ioclake_pipelines.cli.console import note
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they can show local variables, and with them the key
     rich_markup_mode=None,
 )
-for commands in (querying, handing_on):
+for commands in (demo, filling, querying, handing_on, operating):
     app.add_typer(commands.app)
 
 

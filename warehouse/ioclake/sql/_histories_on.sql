@@ -28,7 +28,7 @@ summed AS (
         value,
         host,
         canonical_url,
-        max(file_hash) AS file_hash,
+        max(CASE WHEN NOT withdrawn THEN file_hash END) AS file_hash,
         min(feed_date) AS first_seen,
         max(feed_date) AS last_seen,
         count(DISTINCT feed_date)::INTEGER AS days_listed,

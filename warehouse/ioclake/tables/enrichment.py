@@ -35,8 +35,15 @@ STANDINGS = Table(
         Column("known_kinds", "VARCHAR[]", "For a file, the kinds of hash that the latest answer gives."),
         Column("settled_at", "TIMESTAMPTZ", "When the service last answered, had no data, or refused."),
         Column("no_data_answers", "INTEGER", "How often it had no data."),
-        Column("failures", "INTEGER", "Requests since then that brought nothing readable."),
+        Column("failures", "INTEGER", "Requests that brought nothing readable."),
     ],
 )
 
-DECLARATIONS: list[Declaration] = [API_CALLS, STANDINGS]
+_STANDING = {column.name: column for column in STANDINGS.columns}
+VERDICTS = Table(
+    "_verdicts",
+    "One row per answer and value that it is about: a file's answer is about each of its hashes.",
+    [_STANDING[name] for name in ("endpoint", "value", "verdict", "malware_family", "answered_at", "known_kinds")],
+)
+
+DECLARATIONS: list[Declaration] = [API_CALLS, VERDICTS, STANDINGS]

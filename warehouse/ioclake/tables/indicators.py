@@ -50,17 +50,31 @@ FULL_INDICATORS = View(
     [HISTORIES, STANDINGS],
 )
 
+BACKLOG = View(
+    "backlog",
+    "One row per request that enrichment still has to send.",
+    {
+        "reason": "indicator, or pivot: the host of a listed URL, or one that a listed file contacted.",
+        "last_seen": "The last feed day that listed the value, or what led to it. The newest go first.",
+    },
+    [STANDINGS],
+)
+
 DECLARATIONS: list[Declaration] = [
     HISTORIES,
     SUPPRESSION_LOG,
     Macro("_is_private", "Whether a canonical host is a private address or a local name."),
     Macro("_endpoint", "The endpoint that answers about a kind of value."),
+    Macro("_is_due", "Whether a value is to be asked about, given its row of _standings."),
     Macro("_expires_at", "When a value stops being in force."),
     Macro("_histories_on", "The rows of _histories, from the feed days up to a given one.", returns_table=True),
     Macro("_suppressed_at", "The suppressions in force at a given time.", returns_table=True),
     View("suppressions", "One row per value that is suppressed now.", inherits=[SUPPRESSION_LOG]),
     FULL_INDICATORS,
     View("indicators", "One row per kind and value that a feed ever listed.", inherits=[FULL_INDICATORS]),
+    View("_due_indicators", "The indicators in backlog.", inherits=[BACKLOG]),
+    View("_due_pivots", "The hosts in backlog.", inherits=[BACKLOG]),
+    BACKLOG,
     Macro(
         "active_on",
         "active_on(day): what was listed and in force on that UTC day, using nothing from later feed days.",

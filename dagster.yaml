@@ -1,0 +1,1 @@
+pipelines/ioclake_pipelines/assets/dagster.yaml

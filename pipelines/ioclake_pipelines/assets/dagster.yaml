@@ -1,0 +1,19 @@
+# Settings of ioclake's Dagster instance. The copy in a warehouse's dagster/ folder is yours to edit.
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 3
+# The assets log through Dagster, and capturing standard output would take over the command line's terminal.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+run_monitoring:
+  enabled: true
+  max_runtime_seconds: 86400
+retention:
+  sensor:
+    purge_after_days:
+      skipped: 7

@@ -1,0 +1,65 @@
+"""The lasting Dagster instance, which the command line and the UI share."""
+
+import os
+import shutil
+import socket
+from pathlib import Path
+
+import dagster as dg
+
+from ioclake.store.folder import flush
+from ioclake.store.scratch import Scratch, is_abandoned
+from ioclake.warehouse import Warehouse, fingerprint
+
+UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+_HOLDER = "ioclake/holder"
+_SETTINGS = Path(__file__).with_name("dagster.yaml")
+
+
+def own_folder(warehouse: Warehouse) -> Path:
+    if warehouse.store.folder:
+        return warehouse.store.folder / "dagster"
+    state = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state").expanduser()
+    return state / "ioclake" / fingerprint(warehouse.store.location)[:12] / "dagster"
+
+
+def instance_folder(warehouse: Warehouse) -> Path:
+    """DAGSTER_HOME if it is set, but never for the demo. Otherwise ioclake's own, made on first use."""
+    if os.environ.get("DAGSTER_HOME") and not warehouse.marker.synthetic:
+        folder = Path(os.environ["DAGSTER_HOME"]).expanduser().resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+    folder = own_folder(warehouse)
+    if not folder.is_dir():
+        # Made aside: Dagster cannot open databases whose set-up was cut short.
+        with warehouse.store.lock("dagster"), Scratch(folder.parent / "tmp").folder() as scratch:
+            if not folder.is_dir():
+                (scratch / "dagster").mkdir()
+                flush(Path(shutil.copy(_SETTINGS, scratch / "dagster")))
+                with dg.DagsterInstance.from_config(str(scratch / "dagster")) as instance:
+                    instance.get_runs_count(), instance.all_asset_keys(), instance.all_instigator_state()
+                (scratch / "dagster").rename(folder)
+    return folder
+
+
+def holder_tags(scratch: Path) -> dict[str, str]:
+    """Tags for a run in this process, by which others can tell when it has been killed."""
+    return {_HOLDER: f"{socket.gethostname()}:{scratch}"}
+
+
+def fail_abandoned_runs(instance: dg.DagsterInstance, *, launched_too: bool = False) -> None:
+    """A killed run stays `STARTED`, which holds a place in the queue and keeps the automation waiting."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
+        host, _, scratch = run.tags.get(_HOLDER, "").partition(":")
+        if scratch:
+            dead = host == socket.gethostname() and is_abandoned(Path(scratch))
+        else:
+            dead = launched_too and run.status != dg.DagsterRunStatus.QUEUED
+        if dead:
+            instance.report_run_failed(run, "The process that ran it is gone.")

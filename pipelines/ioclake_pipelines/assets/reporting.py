@@ -1,0 +1,49 @@
+"""How a step tells Dagster, and the command line, what happened."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dagster as dg
+
+from ioclake.errors import IoclakeError
+from ioclake.tables.declaration import Table
+from ioclake_pipelines.assets.resources import Site
+
+
+class Step:
+    def __init__(self, context: dg.AssetExecutionContext, site: Site) -> None:
+        self._log, self._watcher = context.log, site.watcher
+        self.failures: list[str] = []
+
+    def note(self, message: str) -> None:
+        self._log.info(message)
+        self._watcher.note(message)
+
+    def warn(self, message: str) -> None:
+        self._log.warning(message)
+        self._watcher.note(f"Warning: {message}")
+
+    def fail(self, error: IoclakeError | str) -> None:
+        """The step goes on, and fails at its end."""
+        self._log.error(str(error))
+        self._watcher.failure(IoclakeError(error) if isinstance(error, str) else error)
+        self.failures.append(str(error))
+
+
+@contextmanager
+def reporting(context: dg.AssetExecutionContext, site: Site) -> Iterator[Step]:
+    """Turn expected errors into a Dagster failure that is a sentence."""
+    step = Step(context, site)
+    try:
+        yield step
+    except IoclakeError as error:
+        step.fail(error)
+    except OSError as error:
+        step.fail(f"The warehouse at {site.settings.home} cannot be written or read: {error}.")
+    if step.failures:
+        raise dg.Failure("\n".join(step.failures), allow_retries=False)
+
+
+def columns_of(table: Table) -> dict[str, dg.TableSchema]:
+    columns = [dg.TableColumn(column.name, column.type, column.comment) for column in table.columns]
+    return {"dagster/column_schema": dg.TableSchema(columns)}

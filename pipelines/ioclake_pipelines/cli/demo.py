@@ -1,0 +1,88 @@
+"""`ioclake demo`."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ioclake.catalog import open_views
+from ioclake.output import Format, write_rows
+from ioclake.settings import Secret, Settings
+from ioclake.tables.declaration import sql_text
+from ioclake.warehouse import Warehouse
+from ioclake_pipelines.cli.console import note
+from ioclake_pipelines.cli.filling import load_and_enrich
+from ioclake_pipelines.cli.operating import PortOption
+
+app = typer.Typer()
+
+FOLDER = "ioclake-demo"
+_QUESTIONS = {
+    "What the warehouse holds": "demo_holdings",
+    "The families with the most files": "demo_families",
+    "The networks that host the most listed URLs": "demo_networks",
+}
+
+
+@app.command()
+def demo(
+    ui: Annotated[bool, typer.Option("--ui", help="Then serve Dagster's UI on it, until Ctrl-C.")] = False,
+    port: PortOption = 3000,
+) -> None:
+    """Run the whole job on synthetic data from the bundled simulator, in ./ioclake-demo. Ignores your settings.
+
+    \b
+    Examples:
+      ioclake demo
+      ioclake demo --ui
+    """
+    from ioclake_pipelines.assets.resources import DEMO_KEY
+    from ioclake_pipelines.simulator import Simulator
+
+    note("This demo's data is synthetic: it comes from a simulator on this machine, not from the real service.")
+    os.environ["no_proxy"] = "127.0.0.1"  # a proxy cannot reach the simulator
+    with Simulator(api_key=DEMO_KEY) as simulator:
+        settings = Settings(
+            home=str(Path(FOLDER).resolve()),
+            base_url=simulator.url,
+            api_key=Secret(DEMO_KEY),
+            budget_file=330,
+            budget_url=330,
+            budget_domain=220,
+            budget_ip=165,
+            rate_per_minute=60_000,
+        )
+        load_and_enrich(settings)
+        _show(settings)
+        if ui:
+            from ioclake_pipelines.ui import serve
+
+            serve(settings, port, note)
+
+
+def _show(settings: Settings) -> None:
+    from ioclake.brief import write_brief
+    from ioclake.spending import spending
+
+    warehouse = Warehouse.open(settings.home)
+    with open_views(warehouse, settings) as connection:
+        for title, name in _QUESTIONS.items():
+            answer = connection.sql(sql_text(name))
+            print(f"\n{title}")
+            write_rows(answer.columns, answer.fetchall(), Format.TABLE)
+        ((sample,),) = connection.sql("SELECT min(value) FROM indicators WHERE malware_family IS NOT NULL").fetchall()
+    sys.stdout.flush()
+    write_brief(warehouse, settings, Path(FOLDER, "brief.html"), spending(warehouse, settings))
+    command = "ioclake" if shutil.which("ioclake") else shlex.quote(str(Path(sys.executable).with_name("ioclake")))
+    note(
+        f"\nTry next:\n  export IOCLAKE_HOME={FOLDER}\n"
+        f"  {command} status\n"
+        f"  {command} lookup {shlex.quote(sample)}\n"
+        f'  {command} sql "FROM indicators WHERE first_seen = current_date - 1 LIMIT 5"\n'
+        f"  {command} demo --ui\n"
+        f"and open {FOLDER}/brief.html in a browser."
+    )

@@ -1,0 +1,214 @@
+"""Checking the settings, the warehouse, and what service/protocol.py assumes."""
+
+import re
+import tempfile
+import zipfile
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from datetime import date
+from difflib import get_close_matches
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import msgspec
+import pyarrow.parquet as pq
+
+from ioclake import days, ledger
+from ioclake.catalog import CATALOG, open_views
+from ioclake.days import Feed
+from ioclake.errors import IoclakeError, UsageError
+from ioclake.exports import parse_exports
+from ioclake.ledger import ENDPOINTS, Call, Endpoint, Outcome, Question
+from ioclake.settings import Settings, configured, variable
+from ioclake.values import defang
+from ioclake.warehouse import Warehouse
+from ioclake_pipelines.assets.resources import Site
+from ioclake_pipelines.enrichment.answers import read_answer
+from ioclake_pipelines.enrichment.sending import Sender
+from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
+from ioclake_pipelines.service.protocol import api_for
+from ioclake_pipelines.service.queries import QueryClient
+from ioclake_pipelines.service.transport import checked_url
+from ioclake_pipelines.stix import PackageError, Reading, read_package
+
+# Used where the packages offer nothing better. The hash is the EICAR test file's.
+_PROBES: dict[Endpoint, str] = {
+    "file": "275a021bbfb6489e54d471899f7db9d1663fc695ec2fe2a2c4538aabf651fd0f",
+    "url": "http://example.com/?a=1&b=%20",
+    "domain": "example.com",
+    "ip": "192.0.2.1",
+}
+
+
+class Level(StrEnum):
+    OK = "ok"
+    NOTE = "note"
+    FAIL = "FAIL"
+    SETUP = "SETUP"
+
+
+class Finding(NamedTuple):
+    level: Level
+    text: str
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    yield from _unknown_settings()
+    try:
+        yield from _existing_warehouse(settings)
+        parse_exports(settings)
+        if settings.webhook_url:
+            checked_url(settings.webhook_url.reveal(), "webhook_url")
+        with closing(FeedClient(settings)) as feeds, closing(QueryClient(settings)) as queries:
+            yield Finding(Level.OK, f"The settings are valid. The service is {settings.base_url}.")
+            probes = dict(_PROBES)
+            yield from _feeds(settings, feeds, probes)
+            site = Site(settings)
+            site.keep_synthetic_apart()
+            yield from _queries(site.warehouse, settings, queries, probes)
+    except IoclakeError as error:
+        yield Finding(Level.SETUP if isinstance(error, UsageError) else Level.FAIL, str(error))
+        return
+    yield Finding(
+        Level.NOTE,
+        "Not testable with a few requests: the wording of a spent quota, when quotas reset, the time zone of "
+        "report timestamps, and whether a URL query visits the URL. Assume that a queried value is disclosed.",
+    )
+
+
+def _unknown_settings() -> Iterator[Finding]:
+    known = [variable(field) for field in Settings.__struct_fields__]
+    for name in sorted(configured().keys() - known):
+        guess = "".join(f" Did you mean {match}?" for match in get_close_matches(name, known, 1, 0.8))
+        yield Finding(Level.NOTE, f"{name} is not a setting, and is ignored.{guess}")
+
+
+def _existing_warehouse(settings: Settings) -> Iterator[Finding]:
+    if not Warehouse.exists(settings.home):
+        yield Finding(Level.NOTE, f"There is no warehouse at {settings.home} yet. One is made to record the queries.")
+        return
+    warehouse = Warehouse.open(settings.home)
+    open_views(warehouse, settings).close()
+    store = warehouse.store
+    yield Finding(Level.OK, f"The warehouse at {store.location} opens (format {warehouse.marker.format}).")
+    try:
+        with store.local(CATALOG) as path, duckdb.connect(path, read_only=True) as connection:
+            ((home,),) = connection.sql("SELECT _home()").fetchall()
+        problem = None if home == store.location else f"still reads the files at {home}"
+    except FileNotFoundError:
+        problem = "is missing" if warehouse.published() else None
+    except duckdb.Error:
+        problem = "cannot be opened"
+    if problem:
+        yield Finding(Level.FAIL, f"{CATALOG} {problem}. Run `ioclake rebuild --catalog-only`.")
+
+
+def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) -> Iterator[Finding]:
+    # Not yesterday, which is also what an ignored date parameter gives.
+    day = days.yesterday() - 2 * days.ONE_DAY
+    for feed in days.FEEDS:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                reading = yield from _package(settings, client, feed, day, Path(folder))
+            except (DownloadFailed, PackageError) as error:
+                yield Finding(Level.FAIL, f"{feed} feed, {day}: {error}")
+                continue
+            yield from _contents(reading, probes)
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            client.download("hash", days.today() + days.ONE_DAY, Path(folder, "package.zip"))
+        except Unpublished as error:
+            yield Finding(Level.OK, f"A day that is not published is told apart from a fault: {error}")
+        except DownloadFailed as error:
+            yield Finding(Level.NOTE, f"A late package will count as failed until it comes. For tomorrow's: {error}")
+        else:
+            yield Finding(Level.NOTE, "Asked for tomorrow's package, the service sent a ZIP in place of an error.")
+
+
+def _package(
+    settings: Settings, client: FeedClient, feed: Feed, day: date, folder: Path
+) -> Generator[Finding, None, Reading]:
+    path = folder / "package.zip"
+    client.download(feed, day, path)
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+    token = "IOCLAKE_FEED_TOKEN" if settings.feed_token else "the API key"
+    listed = "".join(f"\n{member.filename} ({member.file_size:,} bytes)" for member in members[:10])
+    yield Finding(Level.OK, f"{feed} feed, {day}: {token} works as its token, and the ZIP is intact. It holds:{listed}")
+    named = {digits for member in members for digits in re.findall(r"20\d{6}", member.filename.replace("-", ""))}
+    parameter = f"The date parameter `{settings.feed_date_parameter}`"
+    if f"{day:%Y%m%d}" in named:
+        yield Finding(Level.OK, f"{parameter} selects the day.")
+    elif named:
+        yield Finding(Level.FAIL, f"{parameter} is ignored. Set IOCLAKE_FEED_DATE_PARAMETER to the name it really has.")
+    else:
+        yield Finding(Level.FAIL, f"{parameter} cannot be checked: no member names its day. Compare two days by hand.")
+    return read_package(path, feed, day, folder)
+
+
+def _contents(reading: Reading, probes: dict[Endpoint, str]) -> Iterator[Finding]:
+    lines = [f"It parses: {reading.objects:,} objects, {reading.listings:,} listings, {reading.rejects:,} rejects."]
+    if objects := _first_rows(reading, "stix_objects"):
+        types = Counter(row["type"] for row in objects)
+        lines.append(f"Types among the first {len(objects)}: " + ", ".join(f"{n} {t}" for t, n in types.most_common()))
+        example = next((row for row in objects if row["type"] == "indicator"), objects[0])
+        lines.append(defang("url", " ".join(example["object"].split())[:800]))
+    lines += [f"A reject: {row['reason']}" for row in _first_rows(reading, "rejects")[:3]]
+    yield Finding(Level.OK, "\n".join(lines))
+    yield from (Finding(Level.FAIL, warning) for warning in reading.warnings)
+    # A file that the feed lists is sure to have a report.
+    for row in _first_rows(reading, "listings"):
+        if row["kind"] == "sha256":
+            probes["file"] = row["value"]
+
+
+def _first_rows(reading: Reading, table: str) -> list[dict[str, str]]:
+    if table not in reading.files:
+        return []
+    with pq.ParquetFile(reading.files[table]) as file:
+        return [row for batch in file.iter_batches(500, row_groups=[0]) for row in batch.to_pylist()][:500]
+
+
+def _queries(
+    warehouse: Warehouse, settings: Settings, client: QueryClient, probes: dict[Endpoint, str]
+) -> Iterator[Finding]:
+    started = days.now()
+    sender = Sender(warehouse, settings, client, attempts=1)
+    sender.work(Question(endpoint, api_for(settings, endpoint), value, "request") for endpoint, value in probes.items())
+    if sender.halt:
+        raise sender.halt
+    calls = {
+        call.endpoint: call
+        for one in ledger.rounds(warehouse, started.date())
+        if one.file.stored_at >= started
+        for call in ledger.read_calls(warehouse, one, bodies=True)
+        if call.value == probes[call.endpoint]
+    }
+    for endpoint in ENDPOINTS:
+        if endpoint in calls:
+            yield _reply(calls[endpoint])
+        else:
+            yield Finding(Level.NOTE, f"{endpoint} query: not sent, since its budget is off or spent.")
+
+
+def _reply(call: Call) -> Finding:
+    said = f"{call.api} query: {call.outcome.replace('_', ' ')} ({call.message}; HTTP status {call.http_status})."
+    if call.outcome == Outcome.REFUSED:
+        return Finding(Level.FAIL, f"{said} The parameter names are not those assumed.")
+    if call.outcome in (Outcome.FAILED, Outcome.UNREADABLE):
+        return Finding(Level.FAIL, said)
+    if call.outcome != Outcome.ANSWERED:
+        return Finding(Level.NOTE, said)
+    report = read_answer(call.api, call.value, call.called_at, call.body or b"")
+    drift = [f"{row['field']} ({row['problem']})" for row in report.rows.get("answer_drift", ())]
+    try:
+        layout = "Top-level keys: " + ", ".join(msgspec.json.decode(call.body or b"", type=dict[str, msgspec.Raw]))
+    except (msgspec.DecodeError, UnicodeError):
+        layout = "It is not strict JSON"
+    fields = (
+        f"Fields that differ from the reference: {', '.join(drift[:15])}" if drift else "Its fields are as documented"
+    )
+    return Finding(Level.NOTE if drift else Level.OK, f"{said} The verdict is {report.verdict}.\n{layout}.\n{fields}.")

@@ -1,0 +1,98 @@
+"""Deriving the report tables from the stored answers."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import msgspec
+
+from ioclake import ledger
+from ioclake.ledger import Call, Outcome, Round
+from ioclake.records import REPORTS, Files, TablesRecord
+from ioclake.settings import Settings
+from ioclake.tables import TABLES
+from ioclake.tables.enrichment import API_CALLS, STANDINGS, VERDICTS
+from ioclake.values import HASH_LENGTHS
+from ioclake.warehouse import DamagedFile, Warehouse, fingerprint, merged
+from ioclake_pipelines.enrichment.answers import REPORTS_VERSION, read_answer
+from ioclake_pipelines.publishing import build_table
+
+# A day's rounds are read in parts of this many. New answers change only the last part.
+_ROUNDS_PER_PART = 20
+BATCHES_READ = "commits/batches.json"
+"""Every batch ever read, so that `rebuild` can tell one that has gone from one that a kill prevented."""
+
+Rows = defaultdict[str, list[dict[str, Any]]]
+
+
+def publish_reports(warehouse: Warehouse, settings: Settings, *, force: bool = False) -> list[str]:
+    """Read the answers that have not been read, or all with `force`. Returns a sentence for each damaged file."""
+    damage: list[str] = []
+    with warehouse.store.lock("reports"):
+        before = warehouse.tables(REPORTS)
+        parts = {}
+        rounds = ledger.rounds(warehouse)
+        for part in _parts(rounds):
+            name = fingerprint(REPORTS_VERSION, [one.file.key for one in part])
+            earlier = before.parts.get(name)
+            if earlier is None or force:
+                files, found = _derive(warehouse, part)
+                damage += found
+                # Tables made before a batch was damaged are the only copy of its answers.
+                parts[name] = earlier if found and earlier and warehouse.intact(earlier) else files
+            else:
+                parts[name] = earlier
+        if force or parts != before.parts:
+            files = merged(parts.values())
+            files |= build_table(warehouse, settings, STANDINGS.name, [API_CALLS.name, VERDICTS.name], files)
+            warehouse.commit(REPORTS, TablesRecord(files=files, parts=parts))
+            read = {one.batch.key for one in rounds if one.batch}
+            warehouse.commit(
+                BATCHES_READ, sorted(read.union([] if force else warehouse.read(BATCHES_READ, list[str]) or []))
+            )
+    return damage
+
+
+def _parts(rounds: Sequence[Round]) -> Iterator[list[Round]]:
+    for _, group in groupby(rounds, lambda one: one.day):
+        of_day = list(group)
+        for start in range(0, len(of_day), _ROUNDS_PER_PART):
+            yield of_day[start : start + _ROUNDS_PER_PART]
+
+
+def _derive(warehouse: Warehouse, part: Sequence[Round]) -> tuple[Files, list[str]]:
+    rows: Rows = defaultdict(list)
+    damage = []
+    for one in part:
+        try:
+            calls = ledger.read_calls(warehouse, one, bodies=True)
+        except DamagedFile as error:
+            damage.append(str(error))
+            continue
+        for call in calls:
+            rows[API_CALLS.name].append(msgspec.structs.asdict(msgspec.structs.replace(call, body=None)))
+            if call.outcome == Outcome.ANSWERED:
+                _add_answer(rows, call)
+    partition = f"day={part[0].day}"
+    return merged(warehouse.put_rows(TABLES[table], some, partition) for table, some in rows.items()), damage
+
+
+def _add_answer(rows: Rows, call: Call) -> None:
+    report = read_answer(call.api, call.value, call.called_at, call.body or b"")
+    for table, some in report.rows.items():
+        rows[table] += some
+    hashes = dict(report.hashes)
+    if call.endpoint == "file":
+        hashes |= {kind: call.value for kind, length in HASH_LENGTHS.items() if length == len(call.value)}
+    rows[VERDICTS.name] += [
+        {
+            "endpoint": call.endpoint,
+            "value": value,
+            "verdict": report.verdict,
+            "malware_family": report.malware_family,
+            "answered_at": call.called_at,
+            "known_kinds": sorted(hashes),
+        }
+        for value in sorted(hashes.values()) or [call.value]
+    ]

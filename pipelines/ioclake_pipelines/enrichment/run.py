@@ -1,0 +1,91 @@
+"""One `enrich`: a person's questions, or the backlog's indicators and then its pivots."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from ioclake.ledger import Endpoint, Outcome
+from ioclake.settings import Settings, variable
+from ioclake.spending import Spending, spending
+from ioclake.values import Value, defang
+from ioclake.warehouse import Warehouse
+from ioclake_pipelines.enrichment import planning
+from ioclake_pipelines.enrichment.reports import publish_reports
+from ioclake_pipelines.enrichment.sending import Sender
+from ioclake_pipelines.service.queries import QueryClient
+
+_CLOSED = {
+    Outcome.QUOTA_SPENT: "The service's quota for {} queries is spent. They resume tomorrow.",
+    Outcome.NO_ACCESS: "The key has no access to {} queries. They are off until tomorrow.",
+}
+
+
+class Enriched(NamedTuple):
+    outcomes: Counter[tuple[Endpoint, Outcome]]
+    spending: list[Spending]
+    notes: list[str]
+    failures: list[str]
+
+
+def enrich(
+    warehouse: Warehouse, settings: Settings, values: Sequence[Value] = (), on_call: Callable[[], None] = lambda: None
+) -> Enriched:
+    notes, damage = [], []
+    with closing(QueryClient(settings)) as client:
+        if values:
+            sender = Sender(warehouse, settings, client, on_call)
+            notes = _ask_about(warehouse, settings, sender, values)
+        else:
+            # A second process waits, then plans afresh. A person's questions slip in between rounds.
+            with warehouse.store.lock("backlog"):
+                sender = Sender(warehouse, settings, client, on_call)
+                for reason in ("indicator", "pivot"):
+                    damage += publish_reports(warehouse, settings)
+                    sender.work(planning.due(warehouse, settings, sender.account, reason))
+    damage += publish_reports(warehouse, settings)
+    budgets = spending(warehouse, settings)
+    notes += [_CLOSED[outcome].format(endpoint) for endpoint, outcome in sender.account.closed.items()]
+    notes += [_summary(budget, sender.outcomes) for budget in budgets]
+    return Enriched(sender.outcomes, budgets, notes, _failures(sender) + damage)
+
+
+def _ask_about(warehouse: Warehouse, settings: Settings, sender: Sender, values: Sequence[Value]) -> list[str]:
+    questions = planning.requested(warehouse, settings, values)
+    sendable = [question for question in questions.values() if question]
+    sender.work(sorted(sendable, key=lambda question: -len(question.value) if question.endpoint == "file" else 0))
+    notes = [
+        f"{defang(value.kind, value.value)} was not sent: the service takes no SHA-512, and private addresses, "
+        "local names and URLs with no host stay here."
+        for value, question in questions.items()
+        if question is None
+    ]
+    for endpoint, wanted in Counter(question.endpoint for question in set(sendable)).items():
+        sent = sum(count for (other, _), count in sender.outcomes.items() if other == endpoint)
+        if sent < wanted and sender.account.spent[endpoint] >= sender.account.budget(endpoint):
+            setting = variable(f"budget_{endpoint}")
+            notes.append(f"Today's {endpoint} budget ({setting}) is spent, so {wanted - sent} could not be asked.")
+    return notes
+
+
+def _summary(budget: Spending, outcomes: Counter[tuple[Endpoint, Outcome]]) -> str:
+    own = {outcome: count for (endpoint, outcome), count in outcomes.most_common() if endpoint == budget.endpoint}
+    detail = ", ".join(f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in own.items())
+    return (
+        f"{budget.endpoint}: spent {sum(own.values()):,}{f' ({detail})' if detail else ''}; "
+        f"{budget.spent:,} of {budget.budget:,} used today; backlog {budget.backlog:,}."
+    )
+
+
+def _failures(sender: Sender) -> list[str]:
+    failures = [str(sender.halt)] if sender.halt else []
+    failures += [
+        f"The {endpoint} endpoint kept failing ({cause}), so it was left alone to save quota."
+        for endpoint, cause in sender.given_up.items()
+    ]
+    causes = Counter((question.endpoint, cause) for question, cause in sender.failed.items())
+    failures += [
+        f"{count:,} {endpoint} {'query' if count == 1 else 'queries'} failed ({cause}) and will be asked again."
+        for (endpoint, cause), count in causes.most_common(5)
+    ]
+    return failures

@@ -1,0 +1,124 @@
+"""Everything that ioclake assumes about the service. None of it has been tried against the live one.
+
+The reference leaves out most parameter names and all error codes. docs/service.md lists where each assumption comes
+from, and `ioclake doctor` tests them with a real key.
+"""
+
+import json
+import re
+from datetime import date
+from typing import Any
+
+from ioclake.days import Feed
+from ioclake.errors import UsageError
+from ioclake.ledger import Endpoint, Outcome
+from ioclake.settings import Settings, variable
+
+QUERY_PATHS = {
+    "file": "/v2/file/query",
+    "url": "/v2/url/query",
+    "domain": "/v2/domain/query",
+    "ip_v2": "/v2/ip/query",
+    "ip_v1": "/v1/ip/query",
+    "ip_community": "/v1/community/ip",
+}
+
+_SANDBOXES = (
+    "win7_sp1_enx64_office2013 win7_sp1_enx86_office2013 win7_sp1_enx86_office2010 win7_sp1_enx86_office2007 "
+    "win7_sp1_enx86_office2003 win10_1903_enx64_office2016 ubuntu_1704_x64 centos_7_x64 kylin_desktop_v10"
+)
+_FILE_SECTIONS = "summary network signature static dropped pstree multiengines strings"
+# For each API: the parameter, the setting that fills it, and the values that the reference allows.
+_SELECTORS = {
+    "file": [("sandbox_type", "file_sandbox", _SANDBOXES), ("query_fields", "file_sections", _FILE_SECTIONS)],
+    "url": [],
+    "domain": [
+        (
+            "exclude",
+            "domain_exclude",
+            "pdns whois ssl_certs intelligences judgments tags_classes samples categories sub_domains_count pdns_count",
+        )
+    ],
+    "ip_v2": [
+        (
+            "exclude",
+            "ip_exclude",
+            "asn ssl_certs intelligences judgments tags_classes samples update_time pdns_count scene whois",
+        )
+    ],
+    "ip_v1": [("include", "ip_include", "summary intelligences samples ports cas basic asn")],
+    "ip_community": [("include", "ip_include", "summary ports cas basic asn")],
+}
+
+_CODES = {
+    200: Outcome.ANSWERED,
+    206: Outcome.ANSWERED,
+    202: Outcome.IN_PROGRESS,
+    204: Outcome.NO_DATA,
+    404: Outcome.NO_DATA,
+    400: Outcome.REFUSED,
+    414: Outcome.REFUSED,
+    401: Outcome.BAD_KEY,
+    429: Outcome.RATE_LIMITED,
+}
+# The codes of these two are unknown, and may be those of a rate limit and a bad key.
+_MESSAGES = (
+    (re.compile(r"\bdaily quota|\bquotas limit", re.IGNORECASE), Outcome.QUOTA_SPENT),
+    (re.compile(r"\bno access to api", re.IGNORECASE), Outcome.NO_ACCESS),
+)
+_ENVELOPE = ("response_code", "msg", "verbose_msg")
+
+
+def feed_request(settings: Settings, feed: Feed, day: date) -> tuple[str, dict[str, str]]:
+    return f"/v2/feeds/stix/{feed}", {settings.feed_date_parameter: f"{day:%Y%m%d}"}
+
+
+def api_for(settings: Settings, endpoint: Endpoint) -> str:
+    return f"ip_{settings.ip_endpoint}" if endpoint == "ip" else endpoint
+
+
+def query_parameters(settings: Settings, api: str, value: str, key: str) -> dict[str, str]:
+    return {"apikey": key, "url" if api == "url" else "resource": value, **selectors(settings, api)}
+
+
+def selectors(settings: Settings, api: str) -> dict[str, str]:
+    """Checked here, because the service would answer a wrong one by refusing every value."""
+    # What a file query returns without this is not documented.
+    parameters = {"query_fields": _FILE_SECTIONS.replace(" ", ",")} if api == "file" else {}
+    for parameter, field, allowed in _SELECTORS[api]:
+        chosen = getattr(settings, field) or ()
+        chosen = (chosen,) if isinstance(chosen, str) else chosen
+        if wrong := [name for name in chosen if name not in allowed.split()]:
+            raise UsageError(f"{variable(field)} cannot hold {wrong[0]!r}. Choose from: {', '.join(allowed.split())}.")
+        if chosen:
+            parameters[parameter] = ",".join(chosen)
+    return parameters
+
+
+def classify(status: int, body: bytes) -> tuple[Outcome, str]:
+    """What a response means, and words for it. A failure's code may be the HTTP status, in the body, or both."""
+    if body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        # A proxy's page, or a wrong base URL: its 404 or 400 says nothing about the value.
+        outcome = _CODES[status] if status in (401, 414, 429) else Outcome.FAILED
+        return outcome, f"an HTML page, HTTP {status}"
+    envelope = _envelope(body)
+    if envelope is None:
+        if status in (200, 206):
+            return Outcome.UNREADABLE, f"{'something that is no JSON object' if body else 'nothing'}, HTTP {status}"
+        envelope = {"msg": body[:200].decode(errors="replace").strip()}
+    text = str(envelope.get("msg") or envelope.get("verbose_msg") or "")[:300]
+    stated = str(envelope.get("response_code"))
+    code = int(stated) if re.fullmatch(r"-?[0-9]{1,9}", stated) and stated != "200" else status
+    words = f"{text!r}, code {code}" if text else f"code {code}"
+    outcome = next((named for pattern, named in _MESSAGES if pattern.search(text)), _CODES.get(code, Outcome.FAILED))
+    if outcome == Outcome.ANSWERED and not any(part for name, part in envelope.items() if name not in _ENVELOPE):
+        return Outcome.NO_DATA if "response_code" in envelope else Outcome.UNREADABLE, words
+    return outcome, words
+
+
+def _envelope(body: bytes) -> dict[str, Any] | None:
+    try:
+        found = json.loads(body.decode("utf-8-sig", errors="replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return found if isinstance(found, dict) else None

@@ -1,0 +1,59 @@
+"""Asking one question."""
+
+import time
+from typing import NamedTuple
+
+import msgspec
+
+from ioclake import days
+from ioclake.ledger import ENDPOINTS, Call, Outcome, Question
+from ioclake.settings import Settings
+from ioclake_pipelines.service import protocol
+from ioclake_pipelines.service.redaction import redact
+from ioclake_pipelines.service.transport import ATTEMPTS, Interrupted, Transport, Unreachable, credential, retry_after
+
+
+class Reply(NamedTuple):
+    call: Call
+    retry_after: float | None = None
+
+
+class QueryClient:
+    def __init__(self, settings: Settings) -> None:
+        self.transport = Transport(settings)
+        self._key = credential(settings.api_key, "api_key")
+        if settings.feed_token:
+            redact.add(settings.feed_token.reveal())
+        for endpoint in ENDPOINTS:
+            protocol.selectors(settings, protocol.api_for(settings, endpoint))
+
+    def close(self) -> None:
+        self.transport.close()
+
+    def ask(self, question: Question) -> Reply:
+        """Send at most one request, since each needs a reservation. Only a connection that is not made is retried."""
+        for attempt in range(1, ATTEMPTS):
+            try:
+                return self._send(question)
+            except Unreachable:
+                time.sleep(self.transport.pause(attempt))
+        return self._send(question)
+
+    def _send(self, question: Question) -> Reply:
+        transport = self.transport
+        url = transport.base_url + protocol.QUERY_PATHS[question.api]
+        parameters = protocol.query_parameters(transport.settings, question.api, question.value, self._key)
+        call = question.call(days.now(), Outcome.FAILED)
+        try:
+            with transport.request("POST", url, parameters) as response:
+                body = redact.data(b"".join(transport.chunks(response)))
+        except Interrupted as error:
+            return Reply(msgspec.structs.replace(call, message=str(error)))
+        if response.is_redirect:
+            outcome, words = Outcome.FAILED, "a redirect, which a query never follows: check IOCLAKE_BASE_URL"
+        else:
+            outcome, words = protocol.classify(response.status_code, body)
+        call = msgspec.structs.replace(
+            call, outcome=outcome, http_status=response.status_code, message=redact.text(words), body=body
+        )
+        return Reply(call, retry_after(response))

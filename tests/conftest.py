@@ -1,0 +1,63 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ioclake.store.scratch import file_lock
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+# No test may pick up the developer's own service, warehouse or Dagster instance.
+for name in [name for name in os.environ if name.startswith(("IOCLAKE_", "DAGSTER_", "AWS_"))]:
+    del os.environ[name]
+os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "DAGSTER_DISABLE_TELEMETRY": "1"}
+
+
+@pytest.fixture(autouse=True)
+def _away_from_any_dotenv(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def lake(tmp_path):
+    from tests.lake import Lake
+
+    return Lake(tmp_path / "lake")
+
+
+@pytest.fixture
+def sim():
+    from ioclake_pipelines.simulator import Simulator
+
+    with Simulator(per_day=12) as simulator:
+        simulator.no_data_share = 0
+        yield simulator
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("the third-party samples in ../shared are absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def demo_home(tmp_path_factory):
+    """The warehouse that `ioclake demo` makes, built once for all test processes. Do not change it."""
+    from tests.lake import COMMAND
+
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
+    folder.mkdir(exist_ok=True)
+    with file_lock(folder):
+        if not (folder / "output.txt").exists():
+            done = subprocess.run([*COMMAND, "demo"], cwd=folder, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            (folder / "output.txt").write_text(done.stderr + done.stdout)
+    return folder / "ioclake-demo"

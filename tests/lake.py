@@ -1,0 +1,115 @@
+"""A warehouse for a test, filled through the product's own parts."""
+
+import json
+import os
+import subprocess
+import sys
+import uuid
+from datetime import timedelta
+
+import msgspec
+
+from ioclake import days, ledger
+from ioclake.catalog import open_views
+from ioclake.settings import Secret, Settings, as_variables
+from ioclake.suppressions import record_suppression
+from ioclake.values import recognise
+from ioclake.warehouse import Warehouse
+from ioclake_pipelines.enrichment.reports import publish_reports
+from ioclake_pipelines.loading import import_day, parse_day
+from ioclake_pipelines.publishing import publish_catalog, publish_indicators
+
+COMMAND = [sys.executable, "-m", "ioclake_pipelines.cli"]
+_PATHS = {
+    "md5": "file:hashes.MD5",
+    "sha1": "file:hashes.'SHA-1'",
+    "sha256": "file:hashes.'SHA-256'",
+    "sha512": "file:hashes.'SHA-512'",
+    "url": "url:value",
+    "domain": "domain-name:value",
+    "ipv4": "ipv4-addr:value",
+    "ipv6": "ipv6-addr:value",
+}
+
+
+def ago(count):
+    return days.today() - timedelta(days=count)
+
+
+def comparison(value):
+    quoted = value.replace("\\", "\\\\").replace("'", "\\'")
+    return f"{_PATHS[recognise(value).kind]} = '{quoted}'"
+
+
+def indicator(pattern_or_value, **fields):
+    pattern = pattern_or_value if pattern_or_value[0] in "[(" else f"[{comparison(pattern_or_value)}]"
+    return {
+        "type": "indicator",
+        "spec_version": "2.1",
+        "id": f"indicator--{uuid.UUID(bytes=uuid.uuid5(uuid.NAMESPACE_URL, pattern).bytes, version=4)}",
+        "created": "2020-01-01T00:00:00.000Z",
+        "modified": "2020-01-01T00:00:00.000Z",
+        "valid_from": "2020-01-01T00:00:00Z",
+        "pattern_type": "stix",
+        "pattern": pattern,
+    } | fields
+
+
+def bundle(objects):
+    return json.dumps({"type": "bundle", "id": f"bundle--{uuid.UUID(int=1, version=4)}", "objects": objects}).encode()
+
+
+class Lake:
+    def __init__(self, home, **settings):
+        self.home = home
+        self.settings = Settings(home=str(home), **settings)
+        self.warehouse = Warehouse.create(str(home))
+
+    def configure(self, sim=None, **settings):
+        """Change settings. With a simulator, point at it, with no pauses to speak of."""
+        if sim:
+            service = {"base_url": sim.url, "api_key": Secret(sim.api_key), "feed_token": Secret(sim.feed_token)}
+            settings = service | {"backoff_seconds": 0.01, "rate_per_minute": 600_000} | settings
+        self.settings = msgspec.structs.replace(self.settings, **settings)
+        return self
+
+    def load(self, day, objects, feed="url"):
+        with self.warehouse.store.scratch.folder() as folder:
+            (folder / "bundle.json").write_bytes(bundle(objects))
+            import_day(self.warehouse, feed, day, folder / "bundle.json")
+        record = parse_day(self.warehouse, feed, day)
+        assert record.revision, record.problem
+        return record
+
+    def answer(self, api, value, body, at=None, outcome=ledger.Outcome.ANSWERED):
+        at = at or days.now()
+        question = ledger.Question(api.partition("_")[0], api, value, "indicator")
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        call = msgspec.structs.replace(question.call(at, outcome), http_status=200, body=data)
+        ledger.settle(self.warehouse, ledger.reserve(self.warehouse, at.date(), [question]), [call])
+
+    def suppress(self, value, reason):
+        record_suppression(self.warehouse, recognise(value), reason)
+
+    def publish(self):
+        publish_indicators(self.warehouse, self.settings)
+        publish_reports(self.warehouse, self.settings)
+        publish_catalog(self.warehouse, self.settings)
+
+    def rows(self, sql, *parameters):
+        with open_views(self.warehouse, self.settings) as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    @property
+    def environment(self):
+        return os.environ | as_variables(self.settings)
+
+    def cli(self, *arguments, input=None):
+        command = [*COMMAND, *map(str, arguments)]
+        return subprocess.run(command, env=self.environment, input=input, capture_output=True, text=True, timeout=300)
+
+    def start(self, *arguments):
+        """The command as a running process, in a group of its own, with its output in a file beside the warehouse."""
+        with open(f"{self.home}.log", "a") as log:  # noqa: PTH123
+            command = [*COMMAND, *map(str, arguments)]
+            return subprocess.Popen(command, env=self.environment, stdout=log, stderr=log, start_new_session=True)

@@ -1,0 +1,106 @@
+"""Today's budgets: what is spent, what is left, and what waits."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from datetime import date, datetime
+from typing import NamedTuple
+
+from ioclake import days, ledger
+from ioclake.catalog import working_views
+from ioclake.ledger import ENDPOINTS, Call, Endpoint, Outcome
+from ioclake.settings import Settings
+from ioclake.warehouse import Warehouse
+
+_FINAL = (Outcome.ANSWERED, Outcome.NO_DATA, Outcome.REFUSED, Outcome.UNREADABLE)
+
+
+class Spending(NamedTuple):
+    endpoint: Endpoint
+    budget: int
+    spent: int
+    backlog: int
+    backlog_budget: int = 0
+    """The budget, less the share kept back for people's own questions."""
+    available: int = 0
+    """What the backlog may still use today."""
+
+    @property
+    def days_needed(self) -> int | None:
+        """Days to clear the backlog if nothing were added. None if it never clears."""
+        if not self.backlog:
+            return 0
+        return math.ceil(self.backlog / self.backlog_budget) if self.backlog_budget else None
+
+
+class Account:
+    """One UTC day's requests, as the ledger has them."""
+
+    def __init__(self, warehouse: Warehouse, settings: Settings, day: date) -> None:
+        self.day = day
+        self.spent: Counter[Endpoint] = Counter()
+        self.finished: set[tuple[Endpoint, str]] = set()
+        """Questions that the backlog does not ask again today."""
+        self.closed: dict[Endpoint, Outcome] = {}
+        self.last_call: datetime | None = None
+        self._warehouse, self._settings = warehouse, settings
+        self._requested: Counter[Endpoint] = Counter()
+        self._counted: set[str] = set()
+
+    def refresh(self) -> None:
+        """Count the rounds that other processes have added."""
+        for one in ledger.rounds(self._warehouse, self.day):
+            if one.file.label not in self._counted:
+                self.add(one, ledger.read_calls(self._warehouse, one, bodies=False))
+
+    def add(self, one: ledger.Round, calls: Iterable[Call]) -> None:
+        self._counted.add(one.file.label)
+        for call in calls:
+            self.spent[call.endpoint] += 1
+            self._requested[call.endpoint] += call.reason == "request"
+            self.last_call = max(call.called_at, self.last_call or call.called_at)
+            if call.outcome in _FINAL:
+                self.finished.add((call.endpoint, call.value))
+                if self.closed.get(call.endpoint) == Outcome.NO_ACCESS and call.reason == "request":
+                    del self.closed[call.endpoint]
+            elif call.outcome in (Outcome.QUOTA_SPENT, Outcome.NO_ACCESS):
+                self.closed[call.endpoint] = call.outcome
+
+    def budget(self, endpoint: Endpoint) -> int:
+        return int(getattr(self._settings, f"budget_{endpoint}"))
+
+    def backlog_budget(self, endpoint: Endpoint) -> int:
+        return self.budget(endpoint) - math.floor(round(self.budget(endpoint) * self._settings.reserve_share, 6))
+
+    def available(self, endpoint: Endpoint, *, requested: bool = False) -> int:
+        """How many more requests may go out. A person may try an endpoint again that had no access."""
+        closed = self.closed.get(endpoint)
+        if closed == Outcome.QUOTA_SPENT or (closed and not requested):
+            return 0
+        left = self.budget(endpoint) - self.spent[endpoint]
+        if not requested:
+            left = min(left, self.backlog_budget(endpoint) - (self.spent[endpoint] - self._requested[endpoint]))
+        return max(left, 0)
+
+
+def account_today(warehouse: Warehouse, settings: Settings) -> Account:
+    account = Account(warehouse, settings, days.today())
+    account.refresh()
+    return account
+
+
+def spending(warehouse: Warehouse, settings: Settings) -> list[Spending]:
+    account = account_today(warehouse, settings)
+    with working_views(warehouse, settings, ["backlog"]) as connection:
+        backlog = dict(connection.execute("SELECT endpoint, count(*) FROM backlog GROUP BY endpoint").fetchall())
+    return [
+        Spending(
+            endpoint,
+            account.budget(endpoint),
+            account.spent[endpoint],
+            backlog.get(endpoint, 0),
+            account.backlog_budget(endpoint),
+            account.available(endpoint),
+        )
+        for endpoint in ENDPOINTS
+    ]

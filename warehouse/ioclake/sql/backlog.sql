@@ -1,0 +1,3 @@
+FROM _due_indicators
+UNION ALL
+FROM _due_pivots
