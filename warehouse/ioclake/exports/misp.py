@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -120,17 +120,18 @@ def _stage(connection: Connection, folder: Path, stage: Path) -> tuple[int, set[
 
 
 def _events(connection: Connection) -> Iterator[_Event]:
-    connection.execute("SET VARIABLE event_size = ?", [EVENT_SIZE])
-    for (first_seen, kind, part), group in groupby(rows(connection, "misp"), key=lambda row: row[:3]):
-        comments, changed_at = {}, 0
-        for *_, exported, value, description, moment in group:
-            changed_at = max(changed_at, moment)
-            if exported and len(value.encode()) <= _MAX_VALUE_BYTES:
-                comments[value] = description
-        if comments:
-            yield _Event(
-                stable_uuid("event", first_seen, kind, str(part)), first_seen, kind, part, comments, changed_at
-            )
+    for (day, kind), group in groupby(rows(connection, "misp"), key=lambda row: row[:2]):
+        part = 0
+        while members := list(islice(group, EVENT_SIZE)):
+            part += 1
+            comments = {
+                value: description
+                for _, _, exported, value, description, _ in members
+                if exported and len(value.encode()) <= _MAX_VALUE_BYTES
+            }
+            if comments:
+                changed_at = max(row[-1] for row in members)
+                yield _Event(stable_uuid("event", day, kind, str(part)), day, kind, part, comments, changed_at)
 
 
 def _own_manifest(folder: Path) -> dict[str, int]:

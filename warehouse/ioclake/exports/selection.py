@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+import duckdb
+
 from ioclake.catalog import open_views
 from ioclake.engine import Connection
-from ioclake.errors import UsageError
+from ioclake.errors import IoclakeError, UsageError
 from ioclake.settings import Settings
 from ioclake.tables.declaration import sql_text
 from ioclake.values import KINDS
@@ -16,8 +18,6 @@ from ioclake.warehouse import Warehouse
 
 VERDICTS = ("malicious", "suspicious", "benign", "unknown", "none")
 
-# A larger sort goes to disk. Each thread needs its own share of the memory, so their number is fixed too.
-_LIMITS = "SET memory_limit = '256MB'; SET threads = 2"
 _BATCH = 10_000
 
 
@@ -45,7 +45,8 @@ EVERYTHING = Filters()
 def selection(warehouse: Warehouse, settings: Settings, filters: Filters) -> Iterator[Connection]:
     """A connection with the view `chosen`."""
     with open_views(warehouse, settings, only=["_screened"]) as connection:
-        connection.execute(_LIMITS)
+        # What does not fit goes to disk. A second thread would need as much again, and would wait for Python.
+        connection.execute(f"SET memory_limit = '{max(settings.memory_mb, 1000) * 3 // 10}MB'; SET threads = 1")
         connection.execute("SET VARIABLE kinds = ?", [list(filters.kinds or KINDS)])
         connection.execute("SET VARIABLE verdicts = ?", [list(filters.verdicts or VERDICTS)])
         connection.execute("SET VARIABLE first_day = ?", [filters.first_day])
@@ -53,7 +54,14 @@ def selection(warehouse: Warehouse, settings: Settings, filters: Filters) -> Ite
         connection.execute(sql_text("exports/chosen"))
         # now() stands still in a transaction, so nothing expires between being counted and being written.
         connection.begin()
-        yield connection
+        try:
+            yield connection
+        except duckdb.OutOfMemoryException as error:
+            raise IoclakeError(
+                "The export ran out of memory, or of disk space for its sort. Raise IOCLAKE_MEMORY_MB, or set TMPDIR."
+            ) from error
+        except duckdb.IOException as error:
+            raise IoclakeError(f"The export failed: {error}") from error
 
 
 def counts(connection: Connection) -> tuple[int, dict[str, int]]:

@@ -1,8 +1,7 @@
--- Withheld indicators are numbered too, so that withholding one moves no other to another event.
+-- Withheld indicators keep their places, so that withholding one moves no other to another event.
 SELECT
     first_seen::VARCHAR,
     kind,
-    (row_number() OVER (PARTITION BY first_seen, kind ORDER BY value) - 1) // getvariable('event_size') + 1 AS part,
     exported,
     wire_value,
     description,
