@@ -1,0 +1,2 @@
+FROM url_report_history
+WHERE answer_id IN (SELECT answer_id FROM _latest_answers WHERE endpoint = 'url')
