@@ -56,7 +56,7 @@ def build_table(warehouse: Warehouse, settings: Settings, table: str, views: lis
 
 
 def _tried(record: DayRecord) -> dict[str, Any]:
-    row = {
+    row: dict[str, Any] = {
         "feed": record.feed,
         "feed_date": record.day,
         "status": record.status,

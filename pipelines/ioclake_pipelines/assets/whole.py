@@ -40,13 +40,13 @@ class EnrichConfig(dg.Config):
     check_specs=[COVERAGE],
     automation_condition=ONCE_SETTLED,
 )
-def indicators(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult[None]:
+def indicators(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult:  # type: ignore[type-arg]
     with reporting(context, site):
         publish_indicators(site.warehouse, site.settings)
         with open_views(site.warehouse, site.settings, ["indicators"]) as connection:
             view, comments = connection.view("indicators"), FULL_INDICATORS.comments
             columns = [dg.TableColumn(name, str(type_), comments[name]) for name, type_, *_ in view.description]
-            metadata = {
+            metadata: dict[str, int | dg.TableSchema] = {
                 "dagster/row_count": _count(connection, "_histories"),
                 "dagster/column_schema": dg.TableSchema(columns),
             }
@@ -63,7 +63,7 @@ def indicators(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) 
 )
 def raw_answers(
     context: dg.AssetExecutionContext, config: EnrichConfig, site: dg.ResourceParam[Site]
-) -> dg.MaterializeResult[None]:
+) -> dg.MaterializeResult:  # type: ignore[type-arg]
     with reporting(context, site) as step:
         if "dagster/backfill" in context.run.tags:
             step.note("A backfill spends no quota. Its indicators wait in the backlog.")
@@ -89,7 +89,7 @@ def raw_answers(
     check_specs=[ANSWER_DRIFT],
     automation_condition=ONCE_SETTLED,
 )
-def reports(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult[None]:
+def reports(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult:  # type: ignore[type-arg]
     with reporting(context, site) as step:
         for damage in publish_reports(site.warehouse, site.settings):
             step.fail(damage)
@@ -113,7 +113,7 @@ def reports(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> 
     kinds={"duckdb"},
     automation_condition=ONCE_SETTLED,
 )
-def catalog(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult[None]:
+def catalog(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult:  # type: ignore[type-arg]
     with reporting(context, site) as step:
         for damage in publish_catalog(site.warehouse, site.settings):
             step.fail(damage)
@@ -127,7 +127,7 @@ def catalog(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> 
     kinds={"file"},
     automation_condition=ONCE_SETTLED,
 )
-def exports(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult[None]:
+def exports(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult:  # type: ignore[type-arg]
     with reporting(context, site) as step:
         written = {name: done.written for name, done in refresh_exports(site.warehouse, site.settings).items()}
         for name, count in written.items():

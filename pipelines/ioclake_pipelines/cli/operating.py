@@ -48,7 +48,7 @@ def status(format: Annotated[StatusFormat, typer.Option(help="json is one object
 def doctor() -> None:
     """Check the settings, the warehouse, and each assumption about the service. Run it first with a real key.
 
-    It downloads two packages, asks for one that cannot exist, and sends four queries, which count against today's budgets.
+    It asks for three packages and sends four queries, which count against today's budgets.
 
     \b
     Example:

@@ -1,7 +1,7 @@
 """Running the Dagster assets from the command line, in this process."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -29,7 +29,7 @@ from ioclake_pipelines.service.transport import ServiceUnusable
 class Terminal(Watcher):
     def __init__(self) -> None:
         self.failures: list[IoclakeError] = []
-        self._advance = lambda: None
+        self._advance: Callable[[], None] = lambda: None
 
     @property
     def halted(self) -> bool:
