@@ -1,0 +1,10 @@
+"""Reading a package: `archive` opens it, `containers` finds its objects, `rows` and `patterns` make rows of them."""
+
+from ioclake_pipelines.stix.archive import check_archive
+from ioclake_pipelines.stix.limits import PackageError
+from ioclake_pipelines.stix.package import Reading, read_package
+
+READER_VERSION = 1
+"""Raise it when a fix should reach the days that are already loaded."""
+
+__all__ = ["READER_VERSION", "PackageError", "Reading", "check_archive", "read_package"]

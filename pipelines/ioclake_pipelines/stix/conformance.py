@@ -1,0 +1,110 @@
+"""A second opinion on a sample of a package, from the OASIS libraries."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ioclake.values import InvalidValue, normalise
+from ioclake_pipelines.stix.objects import LENIENT
+from ioclake_pipelines.stix.patterns import kind_at, read_pattern
+from ioclake_pipelines.stix.rows import is_stix_language
+
+# The OASIS parser needs seconds for a pattern this long.
+_LONGEST_PATTERN = 20_000
+
+
+@dataclass(frozen=True)
+class Conformance:
+    sampled: int
+    conforming: int
+    """Objects that `stix2.parse` accepts, custom types and properties allowed."""
+    disagreements: list[str]
+    """A sentence for each pattern in which the OASIS grammar and the reader find different values."""
+
+
+def check_sample(objects: Sequence[str]) -> Conformance:
+    """`objects` are JSON texts from `stix_objects`."""
+    sampled = conforming = 0
+    disagreements = []
+    for text in objects:
+        item = LENIENT.decode(text)
+        pattern = item.get("pattern") if item.get("type") == "indicator" else None
+        if isinstance(pattern, str) and len(pattern) > _LONGEST_PATTERN:
+            continue
+        sampled += 1
+        conforming += _conforms(text)
+        if not (isinstance(pattern, str) and is_stix_language(str(item.get("pattern_type") or ""))):
+            continue
+        expected = grammar_values(pattern)
+        found = {(listing.kind, listing.value) for listing in read_pattern(pattern).listings}
+        if expected is not None and expected != found:
+            disagreements.append(
+                f"In {item.get('id')!r}, only the OASIS grammar finds {sorted(expected - found)}, "
+                f"and only ioclake finds {sorted(found - expected)}."
+            )
+    return Conformance(sampled, conforming, disagreements)
+
+
+def grammar_values(pattern: str) -> set[tuple[str, str]] | None:
+    """Each kind and valid value that the OASIS grammar finds, or None where it refuses the pattern."""
+    comparisons = grammar_comparisons(pattern)
+    if comparisons is None:
+        return None
+    values = set()
+    for path, literal in comparisons:
+        if (kind := kind_at(path)) and literal.startswith("'"):
+            with suppress(InvalidValue):
+                values.add(normalise(kind, _unquoted(literal))[:2])
+    return values
+
+
+def grammar_comparisons(pattern: str) -> list[tuple[tuple[str, ...], str]] | None:
+    """The path and literal of each non-negated `=` and `IN`, or None where the OASIS grammar refuses the pattern."""
+    from stix2patterns.exceptions import ParseException
+    from stix2patterns.v21.pattern import Pattern
+
+    try:
+        tree = Pattern(pattern).visit(_Root())
+    except (ParseException, RecursionError):
+        return None
+    comparisons = []
+    for node in _descend(tree):
+        name = type(node).__name__
+        if (name == "PropTestSetContext" or (name == "PropTestEqualContext" and node.EQ())) and not node.NOT():
+            tokens = [leaf.getText() for leaf in _descend(node.objectPath()) if not leaf.getChildCount()]
+            path = tuple(_unquoted(token) for token in tokens if token not in (":", "."))
+            literals = node.setLiteral().primitiveLiteral() if name == "PropTestSetContext" else [node.getChild(2)]
+            comparisons += [(path, literal.getText()) for literal in literals]
+    return comparisons
+
+
+class _Root:
+    """Hands the parse tree out, because the library's own walk overflows the stack on a long pattern."""
+
+    def visit(self, tree: Any) -> Any:
+        return tree
+
+
+def _descend(tree: Any) -> Iterator[Any]:
+    stack = [tree]
+    while stack:
+        node = stack.pop()
+        yield node
+        stack += [node.getChild(index) for index in reversed(range(node.getChildCount()))]
+
+
+def _unquoted(token: str) -> str:
+    return token[1:-1].replace("\\'", "'").replace("\\\\", "\\") if token.startswith("'") else token
+
+
+def _conforms(text: str) -> bool:
+    import stix2
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            stix2.parse(text, allow_custom=True)
+    except Exception:  # noqa: BLE001 - only stix2 runs here, and it refuses odd input with errors of any class
+        return False
+    return True

@@ -1,0 +1,161 @@
+"""One STIX object: its compact JSON, and the few properties that become columns."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from ioclake_pipelines.stix import limits
+from ioclake_pipelines.stix.limits import PackageError
+
+
+class Fields(msgspec.Struct, gc=False):
+    type: str | None = None
+    id: str | None = None
+    name: str | None = None
+    pattern: str | None = None
+    pattern_type: str | None = None
+    labels: tuple[str, ...] | None = None
+    indicator_types: tuple[str, ...] | None = None
+    confidence: Any = None
+    modified: str | None = None
+    valid_from: str | None = None
+    valid_until: str | None = None
+    revoked: bool | None = None
+    objects: dict[str, Any] | None = None
+    """Of 2.0 `observed-data`. A container's array does not decode as this, which is how a run shows that it has one."""
+
+
+@dataclass
+class Batch:
+    texts: list[bytes | msgspec.Raw] = field(default_factory=list)
+    fields: list[Fields] = field(default_factory=list)
+    """For each text."""
+    rejects: list[tuple[str | None, str, str]] = field(default_factory=list)
+    """Id, reason and original text."""
+    characters: int = 0
+    """Of the input that `add` has taken."""
+
+    def add(self, text: str, value: Any) -> None:
+        """Take one JSON value, however odd. `value` is `text` as LENIENT decodes it."""
+        self.characters += len(text)
+        if not isinstance(value, dict):
+            self.rejects.append((None, "invalid: not a JSON object", storable(text)))
+            return
+        if _too_deep(text, value):
+            raise nesting_error()
+        fields = _coerced(value)
+        try:
+            compact = msgspec.json.format(text.encode(), indent=-1)
+        except (msgspec.DecodeError, UnicodeEncodeError):
+            mended = json.dumps(_MENDING.decode(text), ensure_ascii=False, separators=(",", ":"))
+            compact = _replace_surrogates(mended).encode()
+            self.rejects.append((fields.id, _MENDED, storable(text)))
+        self.texts.append(compact)
+        self.fields.append(fields)
+
+
+_MENDED = (
+    "invalid: the object holds a byte that is not UTF-8, a lone surrogate, an unescaped control character or NaN; "
+    "the rest of it was read"
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TEXTS = msgspec.json.Decoder(list[msgspec.Raw])
+_LINES = msgspec.json.Decoder(msgspec.Raw)
+_FIELDS = msgspec.json.Decoder(list[Fields])
+
+
+def _integer(digits: str) -> float:
+    # int() refuses thousands of digits.
+    return int(digits) if len(digits) < 1000 else float(digits)
+
+
+def _finite(digits: str) -> float | None:
+    number = _integer(digits) if digits.lstrip("-").isdigit() else float(digits)
+    return number if abs(number) < float("inf") else None
+
+
+LENIENT = json.JSONDecoder(strict=False, parse_int=_integer)
+_MENDING = json.JSONDecoder(strict=False, parse_int=_finite, parse_float=_finite, parse_constant=_finite)
+
+
+def decode_run(run: str, *, lines: bool) -> Batch | None:
+    """A run of whole, well-typed objects, with commas between them unless `lines`. None for any other text."""
+    try:
+        array = b"[%b]" % (b",".join(_LINES.decode_lines(run.encode())) if lines else run.encode())
+        compact = msgspec.json.format(array, indent=-1)
+        batch = Batch(list(_TEXTS.decode(compact)), _FIELDS.decode(compact))
+    except (msgspec.DecodeError, UnicodeEncodeError, RecursionError):
+        return None
+    if not {None, "bundle"}.isdisjoint({fields.type for fields in batch.fields}):
+        return None
+    shortest_too_deep = 2 * limits.MAX_JSON_DEPTH
+    for text in [bytes(text).decode() for text in batch.texts if len(text) > shortest_too_deep]:
+        if _many_brackets(text) and _too_deep(text, LENIENT.decode(text)):
+            raise nesting_error()
+    return batch
+
+
+def nesting_error() -> PackageError:
+    return PackageError(f"An object is nested more deeply than the limit of {limits.MAX_JSON_DEPTH} levels.")
+
+
+def storable(text: str) -> str:
+    """Text that UTF-8 can hold: a lone surrogate is spelled out."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _many_brackets(text: str) -> bool:
+    return text.count("[") + text.count("{") > limits.MAX_JSON_DEPTH
+
+
+def _too_deep(text: str, value: Any) -> bool:
+    if len(text) <= 2 * limits.MAX_JSON_DEPTH or not _many_brackets(text):
+        return False
+    level = [value]
+    for _ in range(limits.MAX_JSON_DEPTH):
+        children = (child for parent in level for child in (parent.values() if type(parent) is dict else parent))
+        level = [child for child in children if isinstance(child, dict | list)]
+    return bool(level)
+
+
+def _coerced(value: dict[str, Any]) -> Fields:
+    """A property of the wrong type is taken where it has one reading, and is otherwise left to the object's JSON."""
+    get = value.get
+    pattern, objects, revoked = get("pattern"), get("objects"), get("revoked")
+    return Fields(
+        type=_string(get("type")),
+        id=_string(get("id")),
+        name=_string(get("name")),
+        # Surrogates stay: the value that holds one must be refused, not listed as some other value.
+        pattern=pattern if isinstance(pattern, str) else None,
+        pattern_type=_string(get("pattern_type")),
+        labels=_strings(get("labels")),
+        indicator_types=_strings(get("indicator_types")),
+        confidence=get("confidence"),
+        modified=_string(get("modified")),
+        valid_from=_string(get("valid_from")),
+        valid_until=_string(get("valid_until")),
+        revoked=revoked.strip().lower() in ("true", "1") if isinstance(revoked, str) else revoked == 1,
+        objects=objects if isinstance(objects, dict) else None,
+    )
+
+
+def _string(value: Any) -> str | None:
+    if type(value) is str:
+        return _replace_surrogates(value)
+    return str(value) if type(value) is int else None
+
+
+def _strings(value: Any) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    items: Sequence[Any] = value if isinstance(value, list) else [value]
+    return tuple(text for text in map(_string, items) if text is not None)
+
+
+def _replace_surrogates(text: str) -> str:
+    return text if text.isascii() else _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text)

@@ -1,0 +1,165 @@
+"""What a pattern lists."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from ipaddress import ip_network
+from typing import NamedTuple
+
+from ioclake.values import HASH_LENGTHS, InvalidValue, normalise
+from ioclake_pipelines.stix import limits
+from ioclake_pipelines.stix.repairs import parse_repaired
+from ioclake_pipelines.stix.syntax import Comparison, Junction, Node, PatternError, parse, unquote
+
+BEST_HASH_FIRST = ("sha256", "sha1", "md5")
+
+_VALUE_KINDS = {"url": "url", "domain-name": "domain", "ipv4-addr": "ipv4", "ipv6-addr": "ipv6"}
+_ENDS = ("src_ref", "dst_ref")
+_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]")
+_UNTRACKED = "untracked: the pattern has no = or IN on a file hash, URL, domain or address"
+
+
+class Term(NamedTuple):
+    """A literal that a pattern compares with something that ioclake tracks."""
+
+    kind: str
+    literal: str
+    conditional: bool
+    of_one_file: bool
+    """The pattern names one file by several hashes, and this is one of them."""
+
+
+class Listing(NamedTuple):
+    kind: str
+    value: str
+    host: str | None
+    canonical_url: str | None
+    repaired: bool
+    conditional: bool
+    file_hash: str | None
+
+
+class Found(NamedTuple):
+    listings: list[Listing]
+    rejects: list[tuple[str, str]]
+    """Reason and original text."""
+
+
+def read_pattern(pattern: str) -> Found:
+    if len(pattern) > limits.MAX_PATTERN_CHARACTERS:
+        reason = f"invalid: the pattern is longer than the limit of {limits.MAX_PATTERN_CHARACTERS:,} characters"
+        return Found([], [(reason, pattern)])
+    try:
+        tree, repaired = parse(pattern), False
+    except PatternError as error:
+        mended = parse_repaired(pattern)
+        if mended is None:
+            return Found([], [(f"invalid: not a STIX pattern: {error}", pattern)])
+        tree, repaired = mended, True
+    terms = terms_of(tree)
+    return resolve(terms, pattern, repaired=repaired) if terms else Found([], [(_UNTRACKED, pattern)])
+
+
+def terms_of(tree: Node) -> list[Term]:
+    terms = list(_walk(tree, conditional=False, of_one_file=False))
+    hashes = [term for term in terms if term.kind in HASH_LENGTHS]
+    if len(hashes) > 1 and not (all(term.of_one_file for term in hashes) and _differ_in_kind(hashes)):
+        return [term._replace(of_one_file=False) for term in terms]
+    return terms
+
+
+def resolve(terms: Sequence[Term], original: str, *, repaired: bool) -> Found:
+    """The terms' values, each once, and a reject for each that is not a value of its kind."""
+    listings: dict[tuple[str, str], Listing] = {}
+    rejects = []
+    for kind, literal, conditional, _ in terms:
+        try:
+            if not literal.startswith("'"):
+                raise InvalidValue(f"not a {kind} value: it is not a string")
+            value = normalise(kind, unquote(literal))
+        except InvalidValue as error:
+            # The whole pattern in each of its rejects would take space as the square of its length.
+            rejects.append((_reason(kind, literal, error), original if len(terms) == 1 else literal))
+            continue
+        listing = Listing(*value[:4], repaired or value.repaired, conditional, None)
+        earlier = listings.setdefault((value.kind, value.value), listing)
+        if earlier.conditional and not conditional:
+            listings[value.kind, value.value] = listing
+    found = list(listings.values())
+    return Found(_linked(found) if any(term.of_one_file for term in terms) else found, rejects)
+
+
+@lru_cache(maxsize=256)
+def hash_kind(key: str) -> str | None:
+    kind = _NOT_ALPHANUMERIC.sub("", key.lower())
+    return kind if kind in HASH_LENGTHS else None
+
+
+def kind_at(path: Sequence[str]) -> str | None:
+    """The kind of value at an object path, if ioclake tracks it."""
+    match path:
+        case ("file", "hashes", key):
+            return hash_kind(key[:20])
+        case (object_type, "value"):
+            return _VALUE_KINDS.get(object_type)
+        case ("network-traffic", end, "value") if end in _ENDS:
+            return "domain"  # or an address, which `normalise` tells apart
+    return None
+
+
+def _walk(node: Node, *, conditional: bool, of_one_file: bool) -> Iterator[Term]:
+    if isinstance(node, Comparison):
+        if kind := kind_at(node.path):
+            for literal in node.literals:
+                yield Term(kind, literal, conditional, of_one_file and kind in HASH_LENGTHS)
+        return
+    hashes = [
+        Term(kind, literal, False, False)
+        for operand in node.operands
+        if isinstance(operand, Comparison) and (kind := kind_at(operand.path)) in HASH_LENGTHS and kind
+        for literal in operand.literals
+    ]
+    one_file = node.operator != "ALSO" and len(hashes) > 1 and _differ_in_kind(hashes)
+    conditional = conditional or _needs_more(node, len(hashes) if one_file else 0)
+    for operand in node.operands:
+        yield from _walk(operand, conditional=conditional, of_one_file=one_file)
+
+
+def _needs_more(node: Junction, hashes_of_one_file: int) -> bool:
+    if node.operator != "AND":
+        return node.operator == "ALSO"
+    # A file with one of its hashes has the others, and `dst_ref.type` only says what `dst_ref.value` is.
+    conditions = sum(not _states_type(operand) for operand in node.operands)
+    return conditions > max(hashes_of_one_file, 1)
+
+
+def _states_type(node: Node) -> bool:
+    return isinstance(node, Comparison) and node.path in [("network-traffic", end, "type") for end in _ENDS]
+
+
+def _differ_in_kind(hashes: Sequence[Term]) -> bool:
+    return len({term.kind for term in hashes}) == len(hashes)
+
+
+def best_hash(kinds: Iterable[str]) -> str | None:
+    present = set(kinds)
+    return next((kind for kind in BEST_HASH_FIRST if kind in present), None)
+
+
+def _linked(listings: list[Listing]) -> list[Listing]:
+    hashes = {listing.kind: listing.value for listing in listings if listing.kind in HASH_LENGTHS}
+    best = best_hash(hashes)
+    return [
+        listing._replace(file_hash=hashes[best]) if best and listing.kind in hashes.keys() - {best} else listing
+        for listing in listings
+    ]
+
+
+def _reason(kind: str, literal: str, error: InvalidValue) -> str:
+    if kind not in HASH_LENGTHS and "/" in literal:
+        try:
+            ip_network(unquote(literal), strict=False)
+        except ValueError:
+            return f"invalid: {error}"
+        return "untracked: a range of addresses"
+    return f"invalid: {error}"

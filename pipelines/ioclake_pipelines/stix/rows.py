@@ -1,0 +1,147 @@
+"""A batch of objects as rows of the day's tables."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ioclake.tables.feeds import LISTINGS
+from ioclake_pipelines.stix.objects import LENIENT, Batch, Fields, storable
+from ioclake_pipelines.stix.patterns import Found, Listing, Term, hash_kind, read_pattern, resolve
+from ioclake_pipelines.stix.times import timestamps
+
+Columns = dict[str, "pa.Array"]
+Reject = tuple[str | None, str, str]
+
+
+class Rows(NamedTuple):
+    listings: Columns
+    rejects: list[Reject]
+
+
+def is_indicator(fields: Fields) -> bool:
+    if fields.type is None:
+        return fields.pattern is not None or (fields.id or "").startswith("indicator--")
+    return fields.type.lower() == "indicator"
+
+
+class BatchRows:
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        fields = batch.fields
+        types = ["indicator" if f.type == "indicator" or is_indicator(f) else f.type for f in fields]
+        self.indicators = [index for index, type_ in enumerate(types) if type_ == "indicator"]
+        offsets = pa.array(accumulate(map(len, batch.texts), initial=0), pa.int32())
+        self.objects: Columns = {
+            "stix_id": pa.array([f.id for f in fields], pa.string()),
+            "type": pa.array(types, pa.string()),
+            "object": pa.StringArray.from_buffers(
+                len(fields), offsets.buffers()[1], pa.py_buffer(b"".join(batch.texts))
+            ),
+            "modified": timestamps([f.modified for f in fields]),
+            "revoked": pa.array([f.revoked is True for f in fields], pa.bool_()),
+        }
+
+    def of_indicators(self) -> Rows:
+        return self._rows([(index, self._read_indicator(index)) for index in self.indicators])
+
+    def of_bare_objects(self) -> Rows:
+        """What `file` and `url` objects would list, in a package with no indicator."""
+        return self._rows(list(self._read_bare_objects()))
+
+    def _text(self, index: int) -> str:
+        return bytes(self._batch.texts[index]).decode()
+
+    def _read_indicator(self, index: int) -> Found:
+        fields = self._batch.fields[index]
+        if fields.pattern is None:
+            return Found([], [("invalid: the indicator has no pattern, or one that is no string", self._text(index))])
+        if not is_stix_language(fields.pattern_type):
+            return Found([], [(f"untracked: a pattern in {(fields.pattern_type or '')[:40]!r}", fields.pattern)])
+        return read_pattern(fields.pattern)
+
+    def _read_bare_objects(self) -> Iterator[tuple[int, Found]]:
+        for index, fields in enumerate(self._batch.fields):
+            if fields.type in ("file", "url"):
+                text = self._text(index)
+                yield index, _read_bare(LENIENT.decode(text), text)
+            elif fields.type == "observed-data":
+                parts = [
+                    _read_bare(inner, None)
+                    for inner in (fields.objects or {}).values()
+                    if isinstance(inner, dict) and inner.get("type") in ("file", "url")
+                ]
+                listings = {listing[:2]: listing for part in parts for listing in part.listings}
+                yield index, Found(list(listings.values()), [reject for part in parts for reject in part.rejects])
+
+    def _rows(self, found: Sequence[tuple[int, Found]]) -> Rows:
+        fields = self._batch.fields
+        rejects = [(fields[index].id, *reject) for index, each in found for reject in each.rejects]
+        listings = [listing for _, each in found for listing in each.listings]
+        if not listings:
+            return Rows({}, rejects)
+        owners = pa.array([index for index, each in found for _ in each.listings], pa.int32())
+        columns = {
+            name: pa.array(values, LISTINGS.arrow_schema.field(name).type)
+            for name, values in zip(Listing._fields, zip(*listings, strict=True), strict=True)
+        }
+        return Rows(columns | {name: column.take(owners) for name, column in self._shared().items()}, rejects)
+
+    def _shared(self) -> Columns:
+        """For each object, what its listings take from it."""
+        fields = self._batch.fields
+        label_sets: dict[tuple[tuple[str, ...] | None, ...], int] = {}
+        chosen = [label_sets.setdefault((f.labels, f.indicator_types), len(label_sets)) for f in fields]
+        labels = [list(dict.fromkeys(label for part in parts for label in part or ())) for parts in label_sets]
+        confidences = [f.confidence for f in fields]
+        return {
+            **{name: self.objects[name] for name in ("stix_id", "modified", "revoked")},
+            "name": pa.array([f.name for f in fields], pa.string()),
+            "labels": pa.array(labels, LISTINGS.arrow_schema.field("labels").type).take(pa.array(chosen, pa.int32())),
+            "confidence": pa.array(
+                [c if c is None or (type(c) is int and 0 <= c <= 100) else _confidence(c) for c in confidences],
+                pa.int32(),
+            ),
+            "valid_from": timestamps([f.valid_from for f in fields]),
+            "valid_until": timestamps([f.valid_until for f in fields]),
+        }
+
+
+def is_stix_language(pattern_type: str | None) -> bool:
+    return not pattern_type or pattern_type.strip().lower().startswith("stix")
+
+
+def reject_columns(rejects: Sequence[Reject]) -> Columns:
+    ids, reasons, originals = zip(*rejects, strict=True)
+    return {
+        "stix_id": pa.array(ids, pa.string()),
+        "reason": pa.array(reasons, pa.string()),
+        "original": pa.array(map(storable, originals), pa.string()),
+    }
+
+
+def _read_bare(item: dict[str, Any], text: str | None) -> Found:
+    hashes = item.get("hashes")
+    if item["type"] == "url":
+        named = {"url": item.get("value")}
+    else:
+        keys = hashes.items() if isinstance(hashes, dict) else ()
+        named = {kind: value for key, value in keys if (kind := hash_kind(key))}
+    terms = [Term(kind, _literal(value), False, kind != "url") for kind, value in named.items()]
+    return resolve(terms, text or "", repaired=False)
+
+
+def _literal(value: Any) -> str:
+    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'" if isinstance(value, str) else str(value)
+
+
+def _confidence(value: Any) -> int | None:
+    """A whole number from 0 to 100, written as a string or with a point. A fraction is on some other scale."""
+    if type(value) not in (str, float):
+        return None
+    try:
+        number = float(value)
+    except ValueError:
+        return None
+    return int(number) if 0 <= number <= 100 and number.is_integer() else None
