@@ -1,0 +1,90 @@
+"""Real servers on loopback, for the tests marked `cluster`."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+BUCKET = "ioclake"
+ACCESS_KEY, SECRET_KEY = "dummy-access-key", "dummy-secret-key"
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+@contextmanager
+def running(command, log, **options):
+    """A process that writes to the file `log` and is killed at the end."""
+    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def s3_server(folder):
+    """SeaweedFS where `weed` is on PATH, else moto, with an empty bucket. Yields the variables that lead to it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    port, *others = free_ports(8)
+    variables = {
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+        "AWS_ACCESS_KEY_ID": ACCESS_KEY,
+        "AWS_SECRET_ACCESS_KEY": SECRET_KEY,
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    }
+    moto = [sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", str(port)]
+    command = _seaweed(folder, port, others) if shutil.which("weed") else moto
+    log = folder / "s3.log"
+    with running(command, log, cwd=folder, env=os.environ | variables) as process:
+        _make_bucket(variables, process, log)
+        yield variables
+
+
+def _seaweed(folder, port, others):
+    credentials = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
+    identity = {"name": "tests", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
+    (folder / "identities.json").write_text(json.dumps({"identities": [identity]}))
+    ports = [
+        "s3.port.grpc",
+        *(f"{part}.port{kind}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")),
+    ]
+    return [
+        *("weed", "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
+        *("-master.volumeSizeLimitMB=256", "-volume.max=64", "-volume.minFreeSpace=100MiB"),
+        *("-s3", f"-s3.port={port}", "-s3.port.iceberg=0", "-s3.config=identities.json"),
+        *("-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"),
+        *(f"-{name}={number}" for name, number in zip(ports, others, strict=True)),
+    ]
+
+
+def _make_bucket(variables, process, log):
+    import boto3
+    from botocore.config import Config
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    client = boto3.Session(ACCESS_KEY, SECRET_KEY, region_name=variables["AWS_DEFAULT_REGION"]).client(
+        "s3", endpoint_url=variables["AWS_ENDPOINT_URL"], config=Config(retries={"total_max_attempts": 1})
+    )
+    deadline = time.monotonic() + 120
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            if not client.list_buckets()["Buckets"]:
+                client.create_bucket(Bucket=BUCKET)
+            # SeaweedFS answers before it has anywhere to put data.
+            client.put_object(Bucket=BUCKET, Key="ready", Body=b"x" * 4096)
+            client.delete_object(Bucket=BUCKET, Key="ready")
+        except (BotoCoreError, ClientError):
+            time.sleep(0.2)
+        else:
+            return
+    raise RuntimeError(f"The S3 server did not start:\n{log.read_text()[-3000:]}")

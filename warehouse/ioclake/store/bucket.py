@@ -1,0 +1,183 @@
+"""Requests to one S3 prefix, with each failure turned into a sentence."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import boto3
+from botocore import exceptions
+from botocore.config import Config
+
+from ioclake.errors import IoclakeError, UsageError
+from ioclake.store.base import Entry
+
+_HOME = re.compile(r"s3://([A-Za-z0-9._-]+)((?:/[^/]+)*)/*")
+_AWS_HOST = re.compile(r"s3([.-][a-z0-9-]+)?\.amazonaws\.com")
+_CREDENTIALS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+_CONDITION_FAILED = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
+
+
+class Version(NamedTuple):
+    data: bytes
+    etag: str
+
+
+class Bucket:
+    def __init__(self, home: str) -> None:
+        found = _HOME.fullmatch(home)
+        if not found or {".", ".."} & set(found[2].split("/")):
+            # Not quoted, as people put credentials into such addresses.
+            raise UsageError(
+                "IOCLAKE_HOME must look like s3://bucket/prefix, with no empty or dotted part. "
+                f"The server goes in AWS_ENDPOINT_URL, and credentials in {_CREDENTIALS}."
+            )
+        self.name, self.location = found[1], home.rstrip("/")
+        self._prefix = f"{found[2]}/"[1:]
+        self._checked = False
+        try:
+            self._session = boto3.Session()
+            self._client = self._session.client("s3", config=Config(connect_timeout=10, max_pool_connections=20))
+        except (exceptions.ProfileNotFound, exceptions.PartialCredentialsError) as error:
+            raise UsageError(f"The AWS settings cannot be used: {error}.") from None
+        except (exceptions.BotoCoreError, ValueError) as error:
+            raise UsageError(
+                f"The AWS settings cannot be used ({type(error).__name__}). Check the region, the configuration "
+                "files, and that AWS_ENDPOINT_URL starts with http:// or https://."
+            ) from None
+        self._endpoint = urlsplit(self._client.meta.endpoint_url)
+        self._server = self._endpoint.netloc.rpartition("@")[2]
+
+    def get(self, key: str) -> Version:
+        with self._explained(key):
+            response = self._client.get_object(**self._at(key))
+            return Version(response["Body"].read(), response["ETag"])
+
+    def find(self, key: str) -> Version | None:
+        try:
+            return self.get(key)
+        except FileNotFoundError:
+            return None
+
+    def download(self, key: str, target: Path) -> None:
+        with self._explained(key), target.open("wb") as file:
+            shutil.copyfileobj(self._client.get_object(**self._at(key))["Body"], file, 1 << 20)
+
+    def upload(self, key: str, source: Path) -> None:
+        with self._explained(key), source.open("rb") as file:
+            self._client.upload_fileobj(file, **self._at(key))
+
+    def swap(self, key: str, data: bytes, etag: str | None) -> str | None:
+        """Write only if the object has this ETag or, with None, is absent. Returns the new ETag, or None if refused."""
+        if written := self._put_if(key, data, etag):
+            return written
+        # When a reply is lost boto3 sends the write again, and the second is refused because the first arrived.
+        current = self.find(key)
+        return current.etag if current and current.data == data else None
+
+    def require_conditional_writes(self, key: str) -> None:
+        """Try, on a spare key, two writes that must be refused. Some servers accept the headers and ignore them."""
+        if not self._checked:
+            self._put_if(key, b"probe", None)
+            if self._put_if(key, b"probe", None) or self._put_if(key, b"probe", f'"{"0" * 32}"'):
+                raise self._unconditional()
+            self._checked = True
+
+    def list(self, prefix: str) -> Iterator[Entry]:
+        pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=self._prefix + prefix)
+        with self._explained(prefix):
+            entries = [
+                Entry(item["Key"].removeprefix(self._prefix), item["Size"], item["LastModified"])
+                for page in pages
+                for item in page.get("Contents", ())
+                if not item["Key"].endswith("/")  # consoles make such objects to show a folder
+            ]
+        # Servers that keep real folders list them one by one, which is not key order.
+        return iter(sorted(entries))
+
+    def delete(self, key: str) -> None:
+        with self._explained(key):
+            self._client.delete_object(**self._at(key))
+
+    def arrow_options(self) -> dict[str, Any]:
+        """The arguments with which pyarrow's S3 filesystem reaches the same server as the same user."""
+        with self._explained(""):
+            # boto3 follows a bucket to its region; pyarrow has to be told.
+            region = self._client.head_bucket(Bucket=self.name).get("BucketRegion")
+            credentials = self._session.get_credentials().get_frozen_credentials()
+        options = {
+            "access_key": credentials.access_key,
+            "secret_key": credentials.secret_key,
+            "session_token": credentials.token,
+            "region": region or self._client.meta.region_name,
+            "tls_ca_file_path": os.environ.get("AWS_CA_BUNDLE"),
+            "force_virtual_addressing": (self._client.meta.config.s3 or {}).get("addressing_style") == "virtual",
+            "request_timeout": 60,
+            "connect_timeout": 10,
+        }
+        if not _AWS_HOST.fullmatch(self._server):
+            options |= {"scheme": self._endpoint.scheme, "endpoint_override": self._server}
+        return options
+
+    def _at(self, key: str) -> dict[str, str]:
+        return {"Bucket": self.name, "Key": self._prefix + key}
+
+    def _put_if(self, key: str, data: bytes, etag: str | None) -> str | None:
+        condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
+        with self._explained(key):
+            try:
+                return str(self._client.put_object(**self._at(key), Body=data, **condition)["ETag"])
+            except exceptions.ClientError as error:
+                if _code(error) in _CONDITION_FAILED:
+                    return None
+                if _code(error) == "NotImplemented":
+                    raise self._unconditional() from None
+                raise
+
+    def _unconditional(self) -> UsageError:
+        return UsageError(
+            f"The S3 server {self._server} does not honour conditional writes (If-None-Match and If-Match), so two "
+            "writers could damage the warehouse. Upgrade the server, or use another."
+        )
+
+    @contextmanager
+    def _explained(self, key: str) -> Iterator[None]:
+        """boto3's own messages can quote credentials, so only codes and class names are passed on."""
+        try:
+            yield
+        except exceptions.ClientError as error:
+            raise self._refusal(error, key) from None
+        except exceptions.NoCredentialsError:
+            raise UsageError(f"There are no credentials for {self.location}. Set {_CREDENTIALS}.") from None
+        except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError) as error:
+            raise IoclakeError(
+                f"The S3 server {self._server} cannot be reached ({type(error).__name__}). "
+                "Check AWS_ENDPOINT_URL and the network."
+            ) from None
+        except exceptions.BotoCoreError as error:
+            raise IoclakeError(
+                f"A request to {self.location} failed ({type(error).__name__}). Check the AWS settings."
+            ) from None
+
+    def _refusal(self, error: exceptions.ClientError, key: str) -> Exception:
+        code = _code(error)
+        if code == "NoSuchKey":
+            return FileNotFoundError(f"{self.location}/{key} does not exist.")
+        if code == "NoSuchBucket":
+            return UsageError(f"There is no bucket {self.name} on {self._server}. Make it, or correct IOCLAKE_HOME.")
+        if code == "RequestTimeTooSkewed":
+            return IoclakeError(f"The S3 server {self._server} finds this machine's clock too far off. Set the clock.")
+        if error.response["ResponseMetadata"].get("HTTPStatusCode") in (401, 403) or code.endswith("Token"):
+            return UsageError(
+                f"The S3 server {self._server} denies access to {self.location}/{key} ({code}). "
+                f"Check {_CREDENTIALS}, and their permissions."
+            )
+        return IoclakeError(f"The S3 server {self._server} failed a request for {self.location}/{key} ({code}).")
+
+
+def _code(error: exceptions.ClientError) -> str:
+    return str(error.response.get("Error", {}).get("Code", ""))
