@@ -1,0 +1,80 @@
+import json
+import re
+from collections import Counter, defaultdict
+from datetime import date, timedelta
+
+import stix2
+
+from ioclake import days
+from ioclake_pipelines.simulator import Simulator
+from tests.simulator.client import ask, bundle, fetch
+
+RESERVED = re.compile(r"(192\.0\.2|198\.51\.100|203\.0\.113|10\.0\.0)\.\d+|2001:db8:.*|.*\.(example(\.\w+)?|test)")
+
+
+def listed(sim, feed, age=1):
+    """The values of each indicator."""
+    objects = bundle(fetch(sim, feed, days.today() - timedelta(age)))["objects"]
+    found = (re.findall(r"(?:hashes\S+|url:value) = '(\w[^']*)'", one.get("pattern", "")) for one in objects)
+    return [values for values in found if values and not values[0].startswith("hxxp")]
+
+
+def test_packages_are_valid_stix_and_follow_the_seed(sim):
+    for feed in days.FEEDS:
+        assert {one.type for one in stix2.parse(bundle(fetch(sim, feed))).objects} >= {"indicator", "malware"}
+    with Simulator(per_day=sim.per_day) as same, Simulator(seed=1, per_day=sim.per_day) as other:
+        assert fetch(sim).content == fetch(same).content != fetch(other).content
+
+
+def test_values_repeat_across_days(sim):
+    sim.per_day = 100
+    before = listed(sim, "hash", 2)
+    assert 0 < sum(values in before for values in listed(sim, "hash")) < 30
+
+
+def test_a_fresh_simulator_knows_a_listed_file_by_each_hash(sim):
+    sim.per_day = 60
+    hashes = next(values for values in listed(sim, "hash") if len(values) == 3)
+    with Simulator() as fresh:
+        fresh.no_data_share = 0
+        first, *others = (ask(fresh, "file", value).json() for value in hashes)
+    assert [first["summary"][name] for name in ("sample_sha256", "sha1", "md5")] == hashes
+    assert others == [first, first]
+
+
+def test_a_share_of_values_has_no_data(sim):
+    sim.no_data_share = 0.5
+    assert {ask(sim, value=f"host{number}.example").status_code for number in range(20)} == {200, 404}
+
+
+def test_one_day_gives_an_analyst_something_to_find(sim):
+    sim.per_day = 250
+    files = [ask(sim, "file", values[0]).json() for values in listed(sim, "hash")]
+    urls = [ask(sim, "url", values[0]).json()["data"]["details"] for values in listed(sim, "url")]
+    families = defaultdict(set)
+    for file in files:
+        for address in file["network"]["hosts"]:
+            families[address] |= {file["summary"]["malware_family"]} - {""}
+    names = {file["network"]["domains"][0]["domain"] for file in files}
+    names |= {name for url in urls if re.search("[a-z]$", name := url["url"].split("/")[2])}
+    domains = [ask(sim, value=name).json()["data"] for name in names]
+    assert all(RESERVED.fullmatch(host) for host in [*names, *families, *(url["ip"] for url in urls)])
+    assert any(len(users) > 1 for address, users in families.items() if address.startswith("203."))
+    assert any(address.startswith("10.") for address in families)
+    assert max(Counter(file["static"]["details"]["pe_basic"]["import_hash"] for file in files).values()) > 5
+    assert ("malicious", "2/24") in {(f["summary"]["threat_level"], f["summary"]["multi_engines"]) for f in files}
+    assert any(file["dropped"] for file in files)
+    assert {one for url in urls for one in url["sha256s"]} & {file["summary"]["sample_sha256"] for file in files}
+    assert any(url["finalUrl"] != url["url"] for url in urls)
+    assert {domain["verdict"] for domain in domains} == {"malicious", "benign"}
+    assert min(days.yesterday() - date.fromisoformat(one["whois"]["cdate"][:10]) for one in domains).days < 30
+
+
+def test_every_field_in_the_references_tables_is_answered(sim, shared):
+    asked = {"file": "a" * 32, "url": "http://a.example/", "domain": "a.example"}
+    asked |= dict.fromkeys(("ip_v1", "ip_v2"), "203.0.113.6")
+    answers = json.dumps([ask(sim, api, value).json() for api, value in asked.items()])
+    resources = (shared / "api/reference.md").read_text().split("## Resources")[1].split("## States")[0]
+    fields = {name for cell in re.findall(r"^\| ([a-z][\w, ]+) \|", resources, re.M) for name in cell.split(", ")}
+    assert len(fields) > 80
+    assert [name for name in fields if f'"{name}":' not in answers] == []
