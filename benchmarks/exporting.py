@@ -1,0 +1,38 @@
+"""Exports of one and of two million indicators: the time, and whether memory stays flat."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.history import make_history
+from benchmarks.measure import Row, run_ioclake
+from ioclake.catalog import connect
+from ioclake.exports import FORMATS
+
+# A tenth of each day's values are repeats. None has expired after 20 days.
+_PER_DAY = 112_000
+_DAYS = (10, 20)
+_MAX_MB = 600
+_MAX_GROWTH = 1.25
+
+
+def run(folder: Path) -> Iterator[Row]:
+    homes = [folder / f"lake-{days}" for days in _DAYS]
+    sizes = []
+    for home, days in zip(homes, _DAYS, strict=True):
+        make_history(home, days, _PER_DAY)
+        with connect(home) as connection:
+            sizes += connection.sql("SELECT count(*) FROM indicators ANTI JOIN withheld USING (kind, value)").fetchone()
+    for format in FORMATS:
+        costs = []
+        for home in homes:
+            costs.append(run_ioclake("export", format, "--out", str(folder / "out" / format), IOCLAKE_HOME=str(home)))
+            shutil.rmtree(folder / "out")
+        one, two = costs
+        yield Row(
+            f"Export {sizes[0]:,} indicators as {format}",
+            f"{one.wall_seconds:.1f} s, {one.cpu_seconds:.1f} CPU s, {one.peak_mb:.0f} MB; "
+            f"{two.peak_mb:.0f} MB for {sizes[1]:,}",
+            f"under {_MAX_MB} MB, and at most {_MAX_GROWTH - 1:.0%} more for twice as many",
+            max(one.peak_mb, two.peak_mb) < _MAX_MB and two.peak_mb <= one.peak_mb * _MAX_GROWTH,
+        )

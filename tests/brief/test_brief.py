@@ -1,0 +1,145 @@
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from ioclake.brief import _VIEWS, _share, write_brief
+from ioclake.catalog import working_views
+from ioclake.spending import Spending
+from ioclake.tables.declaration import sql_text
+from ioclake.warehouse import Warehouse
+from tests.lake import Lake, ago, comparison, indicator
+
+HOSTILE = "</text></svg><img src=x>$\\bad{$ & 木马\u202e"
+BAD_URL = 'http://shared.example/<script>alert(1)</script>"onload="x'
+
+
+class Page(HTMLParser):
+    """The page's tags, and its text by the id of the enclosing section."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.source, self.tags, self.text, self._section = path.read_text(encoding="utf-8"), [], {}, "top"
+        self.feed(self.source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        if tag == "section":
+            self._section = dict(attributes)["id"]
+
+    def handle_data(self, data):
+        if data.strip() and self.lasttag != "style":
+            self.text[self._section] = " ".join((self.text.get(self._section, "") + " " + data).split())
+
+
+def brief(lake, spending=()):
+    out = lake.home.with_suffix(".html")
+    write_brief(lake.warehouse, lake.settings, out, spending)
+    return Page(out)
+
+
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory):
+    lake = Lake(tmp_path_factory.mktemp("brief") / "lake")
+    earlier = dict(zip("123", ["Old", "Old", "Heron"], strict=True))
+    recent = dict(zip("4567", ["Heron", "Heron", "Heron", HOSTILE], strict=True))
+    lake.load(ago(10), [indicator(digit * 64) for digit in earlier], "hash")
+    one_file = indicator(f"[{comparison('4' * 64)} OR {comparison('4' * 32)}]")
+    lake.load(ago(1), [one_file, *(indicator(digit * 64) for digit in "15678")], "hash")
+    lake.load(ago(1), [indicator(url) for url in (BAD_URL, "http://shared.example/b", "http://198.51.100.7/")])
+    # The ninth file is not listed, so it counts nowhere.
+    for digit, family in (earlier | recent | {"9": "Heron"}).items():
+        summary = {
+            "threat_level": "malicious",
+            "malware_family": family,
+            "sample_sha256": digit * 64,
+            "md5": digit * 32,
+        }
+        signatures = [{"name": name, "attck_id": "T1055", "attck_info": {"title": "Injection"}} for name in "ab"]
+        body = {"response_code": 200, "summary": summary, "signature": signatures if family == "Heron" else []}
+        lake.answer("file", digit * 64, body)
+    for api, value, data in (
+        ("url", BAD_URL, {"threat_level": "malicious"}),
+        ("domain", "shared.example", {"verdict": "benign", "pdns": [{"ip": "198.51.100.8"}]}),
+        ("ip_v2", "198.51.100.8", {"verdict": "unknown", "asn": {"number": 64500, "info": "http://net.example/"}}),
+    ):
+        lake.answer(api, value, {"response_code": 200, "data": data})
+    lake.suppress("8" * 64, "ours")
+    lake.publish()
+    return lake
+
+
+@pytest.fixture(scope="module")
+def page(filled):
+    return brief(filled, [Spending("file", 100, 8, 1234), Spending("ip", 0, 0, 1)])
+
+
+@pytest.mark.parametrize(
+    ("section", "expected"),
+    [
+        ("top", "Active indicators 11 of 12 ever listed"),
+        ("top", "9 of 10 listed that day"),
+        ("top", "Answered by the service 75%"),
+        ("coverage", "Not loaded: 177 of 180 packages"),
+        ("families", "Heron 4 Old 2"),
+        ("families", "Rests on 9 of 12 indicators (75%)"),
+        ("rising", "Last 7 days Heron 33% (1) 60% (3) Rests on"),
+        ("techniques", "T1055 Injection 4 Rests on 8 of 9 listed hashes"),
+        ("networks", "AS64500 hxxp://net[.]example/ 2 Rests on 2 of 3"),
+        ("hosts", "shared[.]example 2 198[.]51[.]100[.]7 1"),
+        ("budget", "file 8 100 1,234 ip 0 off 1"),
+        ("budget", "11 to export, 1 withheld: 1 suppressed"),
+    ],
+)
+def test_the_figures(page, section, expected):
+    assert expected in page.text[section]
+
+
+def test_a_day_counts_new_and_repeated_values(filled):
+    with working_views(filled.warehouse, filled.settings, _VIEWS) as connection:
+        connection.execute(sql_text("brief/prelude"))
+        assert connection.execute(sql_text("brief/days")).fetchall() == [(ago(10), 3, 0), (ago(1), 9, 1)]
+
+
+def test_feed_text_stays_text(page):
+    assert HOSTILE.replace("\u202e", "\\u202e") in page.text["families"]
+    assert 'hxxp://shared[.]example/<script>alert(1)</script>"onload="x' in page.text["findings"]
+    assert not {"a", "img", "script"} & {tag for tag, _ in page.tags}
+
+
+def test_the_page_needs_nothing_else(page):
+    assert sum(tag == "svg" for tag, _ in page.tags) == 6
+    assert not re.search(r"https?://|href=|url\((?!#)|@import", page.source)
+    (policy,) = (found["content"] for _, found in page.tags if found.get("http-equiv") == "Content-Security-Policy")
+    assert policy.startswith("default-src 'none';")
+
+
+def test_synthetic_data_is_called_so(page, tmp_path):
+    Warehouse.create(str(tmp_path / "demo"), synthetic=True)
+    assert "Synthetic data." in brief(Lake(tmp_path / "demo")).text["top"]
+    assert "ynthetic" not in page.source
+
+
+def test_a_warehouse_of_old_imports_has_its_chart(lake):
+    lake.load(ago(400), [indicator("a.example")])
+    lake.publish()
+    text = brief(lake).text
+    assert f"New on {ago(400)} 1" in text["top"]
+    assert "new repeated" in text["days"]
+
+
+def test_the_command_writes_a_brief_of_an_empty_warehouse(lake, tmp_path):
+    done = lake.cli("report", "--out", "brief.html")
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (0, "Wrote the brief to brief.html.")
+    text = Page(tmp_path / "brief.html").text
+    assert "No indicators yet." in text["top"]
+    assert "file 0 100 0" in text["budget"]
+    assert not re.search(r"\b(None|nan)\b", " ".join(text.values()))
+
+
+@pytest.mark.parametrize(
+    ("part", "whole", "text"),
+    [(0, 0, "0%"), (1, 10**6, "<0.1%"), (1, 40, "2.5%"), (999, 1000, "99%"), (7, 7, "100%")],
+)
+def test_a_share_is_not_rounded_to_none_or_all(part, whole, text):
+    assert _share(part, whole) == text

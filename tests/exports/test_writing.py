@@ -1,0 +1,105 @@
+"""Where exports go, and how they replace what was there."""
+
+import os
+from pathlib import Path
+
+import msgspec
+import pytest
+from typer.testing import CliRunner
+
+from ioclake.errors import IoclakeError, UsageError
+from ioclake.exports import FORMATS, parse_exports, refresh_exports
+from ioclake.exports.replacing import replacing
+from ioclake.settings import Settings, as_variables, parse_settings
+from ioclake_pipelines.cli.handing_on import app
+from tests.exports.samples import HASHES
+
+
+def content(path):
+    return {inner.name: content(inner) for inner in path.iterdir()} if path.is_dir() else path.read_bytes()
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_two_exports_are_the_same_bytes(awkward, write, format):
+    assert content(write(awkward, format, to="one").path) == content(write(awkward, format, to="new/two").path)
+
+
+def test_a_failure_leaves_the_earlier_file(tmp_path):
+    out = tmp_path / "out"
+    out.write_text("earlier")
+    with pytest.raises(IoclakeError, match="out cannot be written: No space left"), replacing(out) as file:
+        file.write("half")
+        file.flush()
+        raise OSError(28, "No space left on device")
+    assert content(tmp_path) == {"out": b"earlier"}
+
+
+def test_what_a_killed_export_left_goes_but_a_running_ones_work_stays(tmp_path):
+    (tmp_path / ".ioclake-staging-dead").mkdir()
+    (tmp_path / ".ioclake-staging-dead" / "out").write_text("half")
+    with replacing(tmp_path / "one") as one, replacing(tmp_path / "two") as two:
+        one.write("1")
+        two.write("2")
+    assert content(tmp_path) == {"one": b"1", "two": b"2"}
+
+
+def test_permissions_are_the_usual_ones_or_the_earlier_files(awkward, write, tmp_path):
+    (tmp_path / "usual").touch()
+    out = write(awkward, "list").path
+    for path in (out, *write(awkward, "misp", to="feed").path.iterdir()):
+        assert path.stat().st_mode == (tmp_path / "usual").stat().st_mode
+    out.chmod(0o640)
+    assert write(awkward, "list").path.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_link_stays_a_link(awkward, write, tmp_path):
+    (tmp_path / "out").symlink_to("target")
+    assert write(awkward, "list").path.is_symlink()
+    assert HASHES[0] in (tmp_path / "target").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("yaml --out x", 2, "no export format 'yaml'"),
+        ("list --out x --kind hash", 2, "no kind 'hash'"),
+        ("list --out x --verdict bad", 2, "no verdict 'bad'"),
+        ("list --out x --from 2026-02-02 --to 2026-02-01", 2, "is after the last"),
+        ("list --out .", 2, "is a folder"),
+        ("list --out pipe", 2, "not a regular file"),
+        ("list --out -", 2, "needs a path"),
+        ("list --out s3://bucket/list.txt", 2, "needs a path"),
+        ("misp --out file", 2, "a MISP feed is a folder"),
+        ("list --out file/x", 1, "file is not a folder"),
+    ],
+)
+def test_a_mistake_gets_a_sentence(awkward, tmp_path, arguments, status, message):
+    (tmp_path / "file").touch()
+    os.mkfifo(tmp_path / "pipe")
+    done = CliRunner().invoke(app, ["export", *arguments.split()], env=as_variables(awkward.settings))
+    assert isinstance(done.exception, IoclakeError)
+    assert done.exception.exit_status == status
+    assert message in str(done.exception)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["file", "pipe"]
+
+
+def test_the_setting_names_exports_to_refresh(awkward, tmp_path):
+    entries = ("stix", "misp", "zeek", "csv", "List:SHA256")
+    settings = msgspec.structs.replace(awkward.settings, exports=entries, export_dir=str(tmp_path))
+    refreshed = refresh_exports(awkward.warehouse, settings)
+    assert list(refreshed) == ["stix", "misp", "zeek", "csv", "list:sha256"]
+    assert set(content(tmp_path)) == {"all.stix.json", "all.misp", "all.intel", "all.csv", "sha256.txt"}
+    assert (tmp_path / "sha256.txt").read_text() == f"{HASHES[2]}\n"
+
+
+def test_the_folder_is_in_the_warehouse_unless_that_is_on_s3():
+    assert parse_exports(Settings(home="lake", exports=("csv",)))["csv"].out == Path("lake/exports/all.csv")
+    assert parse_exports(Settings(home="s3://bucket/lake")) == {}
+    with pytest.raises(UsageError, match="IOCLAKE_EXPORT_DIR"):
+        parse_exports(Settings(home="s3://bucket/lake", exports=("csv",)))
+
+
+@pytest.mark.parametrize("entry", ["yaml", "list:", "list:hash", "list:md5:sha1"])
+def test_a_wrong_entry_is_named(entry):
+    with pytest.raises(UsageError, match=f"IOCLAKE_EXPORTS cannot hold '{entry}'"):
+        parse_exports(parse_settings({"IOCLAKE_EXPORTS": f"stix, {entry}"}))
