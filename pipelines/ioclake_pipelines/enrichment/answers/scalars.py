@@ -162,7 +162,7 @@ def _language(key: str, value: Any) -> str | None:
     if isinstance(value, str):
         try:
             texts = msgspec.json.decode(value)
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, RecursionError):
             texts = None
     if not isinstance(texts, dict):
         raise Mistyped(value if key == "en" and isinstance(value, str) else None)
