@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.history import make_history
@@ -18,11 +19,9 @@ _MAX_GROWTH = 1.25
 
 def run(folder: Path) -> Iterator[Row]:
     homes = [folder / f"lake-{days}" for days in _DAYS]
-    sizes = []
-    for home, days in zip(homes, _DAYS, strict=True):
-        make_history(home, days, _PER_DAY)
-        with connect(home) as connection:
-            sizes += connection.sql("SELECT count(*) FROM indicators ANTI JOIN withheld USING (kind, value)").fetchone()
+    # In a process of its own: a child's peak memory starts at its parent's.
+    with ProcessPoolExecutor(1) as pool:
+        sizes = list(pool.map(_make, homes, _DAYS))
     for format in FORMATS:
         costs = []
         for home in homes:
@@ -36,3 +35,9 @@ def run(folder: Path) -> Iterator[Row]:
             f"under {_MAX_MB} MB, and at most {_MAX_GROWTH - 1:.0%} more for twice as many",
             max(one.peak_mb, two.peak_mb) < _MAX_MB and two.peak_mb <= one.peak_mb * _MAX_GROWTH,
         )
+
+
+def _make(home: Path, days: int) -> int:
+    make_history(home, days, _PER_DAY)
+    with connect(home) as connection:
+        return len(connection.sql("FROM indicators ANTI JOIN withheld USING (kind, value)"))

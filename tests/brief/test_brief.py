@@ -71,7 +71,7 @@ def filled(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(filled):
-    return brief(filled, [Spending("file", 100, 8, 1234), Spending("ip", 0, 0, 1)])
+    return brief(filled, [Spending("file", 100, 8, 1234, 90), Spending("ip", 0, 0, 1)])
 
 
 @pytest.mark.parametrize(
@@ -83,11 +83,11 @@ def page(filled):
         ("coverage", "Not loaded: 177 of 180 packages"),
         ("families", "Heron 4 Old 2"),
         ("families", "Rests on 9 of 12 indicators (75%)"),
-        ("rising", "Last 7 days Heron 33% (1) 60% (3) Rests on"),
+        ("rising", "Last 7 days Heron 33% (1 of 3) 75% (3 of 4) Rests on"),
         ("techniques", "T1055 Injection 4 Rests on 8 of 9 listed hashes"),
         ("networks", "AS64500 hxxp://net[.]example/ 2 Rests on 2 of 3"),
         ("hosts", "shared[.]example 2 198[.]51[.]100[.]7 1"),
-        ("budget", "file 8 100 1,234 ip 0 off 1"),
+        ("budget", "file 8 100 1,234 14 ip 0 off 1 never"),
         ("budget", "11 to export, 1 withheld: 1 suppressed"),
     ],
 )

@@ -104,8 +104,8 @@ def _calendar(axes: Axes, first: date, last: date) -> None:
 
 
 def _svg(axes: Axes) -> Markup:
-    figure, file = axes.get_figure(root=True), io.StringIO()
-    assert figure is not None
+    figure, file = axes.figure, io.StringIO()
+    assert isinstance(figure, Figure)
     figure.savefig(file, format="svg", transparent=True, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     root, _, body = file.getvalue().partition("<svg")[2].partition(">")
     # The page needs only the view box, and every chart numbers its groups alike.
