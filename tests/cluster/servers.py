@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 BUCKET = "ioclake"
 ACCESS_KEY, SECRET_KEY = "dummy-access-key", "dummy-secret-key"
@@ -45,9 +46,15 @@ def s3_server(folder):
     moto = [sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", str(port)]
     command = _seaweed(folder, port, others) if shutil.which("weed") else moto
     log = folder / "s3.log"
-    with running(command, log, cwd=folder, env=os.environ | variables) as process:
-        _make_bucket(variables, process, log)
-        yield variables
+    try:
+        with running(command, log, cwd=folder, env=os.environ | variables) as process:
+            _make_bucket(variables, process, log)
+            yield variables
+    finally:
+        # SeaweedFS has no flag for where these go.
+        for number in others:
+            for left in Path("/tmp").glob(f"seaweedfs-*-grpc-{number}.sock"):
+                left.unlink()
 
 
 def _seaweed(folder, port, others):
