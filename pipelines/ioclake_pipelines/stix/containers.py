@@ -1,7 +1,7 @@
 """The objects in JSON text of any size: bundles, envelopes and arrays, one inside another or one after another.
 
-Most of the text goes to msgspec in long runs, cut where an object seems to start. A cut counts only if the run before it
-decodes, so a wrong guess costs time and nothing else: that stretch is then read a value at a time.
+Most of the text goes to msgspec in long runs, cut where an object seems to start. A cut counts only if the run before
+it decodes, so a wrong guess costs time and nothing else: that stretch is then read a value at a time.
 """
 
 import re

@@ -13,6 +13,7 @@ from ioclake_pipelines.stix.objects import LENIENT, nesting_error
 _SPACE = re.compile("[ \t\r\n\ufeff]*+")
 # This close to the end of the text, more text may turn an error, or a number, into something else.
 _LONGEST_TOKEN = len("\\ud83d\\ude00")
+_PART_OF_TOKEN = re.compile(rf"[\w\\.+-]{{0,{_LONGEST_TOKEN}}}\s*")
 
 
 class Cursor:
@@ -93,9 +94,8 @@ class Cursor:
     def broken(self, problem: str, at: int) -> PackageError:
         line = self._dropped_lines + self.text.count("\n", 0, at) + 1
         where = f"line {line:,}, character {self._dropped + at + 1:,} of the file"
-        if self._ended and not re.search(r"[\s,\]}]", self.text[at : at + _LONGEST_TOKEN].rstrip()):
-            if len(self.text) - at <= _LONGEST_TOKEN:
-                return PackageError(f"The JSON is truncated: it ends unfinished at {where}.")
+        if self._ended and _PART_OF_TOKEN.fullmatch(self.text, at):
+            return PackageError(f"The JSON is truncated: it ends unfinished at {where}.")
         return PackageError(f"The JSON is broken at {where} ({problem.lower()}, at {self.text[at : at + 20]!r}).")
 
 

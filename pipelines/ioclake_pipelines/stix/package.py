@@ -6,9 +6,11 @@ from datetime import date
 from pathlib import Path
 
 from ioclake.days import Feed
+from ioclake.tables.declaration import Table
 from ioclake.tables.feeds import LISTINGS, REJECTS, STIX_OBJECTS
 from ioclake_pipelines.stix.archive import members
 from ioclake_pipelines.stix.containers import Document
+from ioclake_pipelines.stix.duplicates import SeenIds, without_repeats
 from ioclake_pipelines.stix.limits import PackageError
 from ioclake_pipelines.stix.objects import Batch
 from ioclake_pipelines.stix.rows import BatchRows, Reject, Rows, reject_columns
@@ -76,21 +78,22 @@ class _Tables:
     """Bare objects count only if no indicator ever comes, so until one does, both outcomes are written."""
 
     def __init__(self, feed: Feed, day: date, out: Path, undo: ExitStack) -> None:
-        tables = (("", STIX_OBJECTS), ("", LISTINGS), ("", REJECTS), ("bare-", LISTINGS), ("bare-", REJECTS))
-        sinks = [Sink(table, out / f"{prefix}{table.name}.parquet", feed, day) for prefix, table in tables]
-        for sink in sinks:
-            undo.callback(sink.discard)
-        self.objects = sinks[0]
-        self._usual = _Listed(sinks[1], sinks[2])
-        self._bare = _Listed(sinks[3], sinks[4])
+        self._feed, self._day, self._out, self._undo = feed, day, out, undo
+        self.objects = self._sink(STIX_OBJECTS)
+        self._usual = _Listed(self._sink(LISTINGS), self._sink(REJECTS))
+        self._bare = _Listed(self._sink(LISTINGS, "bare-"), self._sink(REJECTS, "bare-"))
         self._has_indicator = False
+        self._ids = SeenIds()
 
     def add(self, batch: Batch) -> None:
         rows = BatchRows(batch)
         self.objects.add(rows.objects)
         self._usual.add(rows.of_indicators(), batch.rejects)
         self._has_indicator = self._has_indicator or bool(rows.indicators)
-        if not self._has_indicator:
+        if self._has_indicator:
+            self._ids.add([batch.fields[index].id for index in rows.indicators])
+        else:
+            self._ids.add([fields.id for fields in batch.fields])
             self._bare.add(rows.of_bare_objects(), batch.rejects)
 
     def finish(self) -> _Listed:
@@ -99,7 +102,21 @@ class _Tables:
         other.rejects.discard()
         for sink in (self.objects, kept.listings, kept.rejects):
             sink.finish()
+        if kept.listings.rows and self._ids.may_repeat():
+            written, kept.listings = kept.listings, self._sink(LISTINGS, "distinct-")
+            for columns in without_repeats(written.path):
+                kept.listings.add(columns)
+            kept.listings.finish()
+            written.discard()
+        for sink in (kept.listings, kept.rejects):
+            if sink.rows:
+                sink.path = sink.path.replace(self._out / f"{sink.table.name}.parquet")
         return kept
+
+    def _sink(self, table: Table, prefix: str = "") -> Sink:
+        sink = Sink(table, self._out / f"{prefix}{table.name}.parquet", self._feed, self._day)
+        self._undo.callback(sink.discard)
+        return sink
 
 
 def _warnings(objects: int, listings: int, invalid: int) -> list[str]:

@@ -1,6 +1,6 @@
 """A batch of objects as rows of the day's tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 from ioclake.tables.feeds import LISTINGS
 from ioclake_pipelines.stix.objects import LENIENT, Batch, Fields, storable
 from ioclake_pipelines.stix.patterns import Found, Listing, Term, hash_kind, read_pattern, resolve
+from ioclake_pipelines.stix.shapes import Listings
 from ioclake_pipelines.stix.times import timestamps
 
 Columns = dict[str, "pa.Array"]
@@ -44,11 +45,21 @@ class BatchRows:
         }
 
     def of_indicators(self) -> Rows:
-        return self._rows([(index, self._read_indicator(index)) for index in self.indicators])
+        fields = self._batch.fields
+        patterns, left = [], []
+        for index in self.indicators:
+            each = fields[index]
+            if each.pattern and (each.pattern_type == "stix" or is_stix_language(each.pattern_type)):
+                patterns.append((index, each.pattern))
+            else:
+                left.append(index)
+        listings = Listings()
+        left += listings.add_regular(patterns)
+        return self._rows(listings, ((index, self._read_indicator(index)) for index in sorted(left)))
 
     def of_bare_objects(self) -> Rows:
         """What `file` and `url` objects would list, in a package with no indicator."""
-        return self._rows(list(self._read_bare_objects()))
+        return self._rows(Listings(), self._read_bare_objects())
 
     def _text(self, index: int) -> str:
         return bytes(self._batch.texts[index]).decode()
@@ -75,16 +86,17 @@ class BatchRows:
                 listings = {listing[:2]: listing for part in parts for listing in part.listings}
                 yield index, Found(list(listings.values()), [reject for part in parts for reject in part.rejects])
 
-    def _rows(self, found: Sequence[tuple[int, Found]]) -> Rows:
-        fields = self._batch.fields
-        rejects = [(fields[index].id, *reject) for index, each in found for reject in each.rejects]
-        listings = [listing for _, each in found for listing in each.listings]
-        if not listings:
+    def _rows(self, listings: Listings, more: Iterable[tuple[int, Found]]) -> Rows:
+        rejects: list[Reject] = []
+        for index, found in more:
+            listings.add(index, found.listings)
+            rejects += [(self._batch.fields[index].id, *reject) for reject in found.rejects]
+        if not listings.owners:
             return Rows({}, rejects)
-        owners = pa.array([index for index, each in found for _ in each.listings], pa.int32())
+        owners = pa.array(listings.owners, pa.int32())
         columns = {
             name: pa.array(values, LISTINGS.arrow_schema.field(name).type)
-            for name, values in zip(Listing._fields, zip(*listings, strict=True), strict=True)
+            for name, values in zip(Listing._fields, listings.columns, strict=True)
         }
         return Rows(columns | {name: column.take(owners) for name, column in self._shared().items()}, rejects)
 

@@ -89,6 +89,12 @@ TRIED_DAYS = Table(
 
 DECLARATIONS: list[Declaration] = [
     *DAY_TABLES,
+    View(
+        "listing_malware",
+        "One row per listing and malware that an `indicates` relationship in the same package ties it to.",
+        {"malware": "The malware's name.", "malware_id": "Its STIX id."},
+        [LISTINGS],
+    ),
     TRIED_DAYS,
     View(
         "feed_days",
