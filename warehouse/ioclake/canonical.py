@@ -6,7 +6,7 @@ https are dropped: `HTTPS://Evil.example:443/a/../b#x` becomes `evil.example/b`.
 
 import re
 from ipaddress import IPv4Address, IPv6Address
-from urllib.parse import quote_from_bytes
+from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 _DEFAULT_PORTS = {"": ("80", "443"), "http": ("80",), "https": ("443",), "ftp": ("21",)}
 _UNESCAPED = bytes(byte for byte in range(33, 127) if byte not in b"#%")
@@ -44,7 +44,7 @@ def canonical_url(url: str) -> tuple[str | None, str]:
     if not host:
         return None, url
     port = (parts[4].lstrip("0") or "0") if parts[4] else ""
-    path, mark, query = unescape(parts[5] or "").partition(b"?")
+    path, mark, query = unescape(_bytes(parts[5] or "")).partition(b"?")
     prefix = "" if scheme in ("", "http", "https") else f"{scheme}://"
     authority = f"[{host}]" if ":" in host else host
     if port and port not in _DEFAULT_PORTS.get(scheme, ()):
@@ -56,7 +56,7 @@ def canonical_host(host: str) -> str:
     """A name in lower-case ASCII (punycode), or an address in its usual form, without brackets."""
     if ":" in host and (address := canonical_ipv6(host.removeprefix("[").removesuffix("]"))):
         return address
-    name = unescape(host).lower()
+    name = unescape(_bytes(host)).lower()
     if not name.isascii() and len(name) <= _MAX_NAME_BYTES:
         name = _punycode(name)
     text = _escape(b".".join(label for label in name.split(b".") if label))
@@ -109,14 +109,20 @@ def _resolve(path: bytes) -> bytes:
     return b"/" + b"/".join(segments)
 
 
-def unescape(text: str) -> bytes:
-    """Undo percent-encoding until none is left, in one pass: repeated passes take quadratic time on `%252525...`."""
+def _bytes(text: str) -> bytes:
     try:
-        data = text.encode(errors="surrogateescape")
+        return text.encode(errors="surrogateescape")
     except UnicodeEncodeError:  # half of a surrogate pair, as JSON can hold
-        data = text.encode(errors="surrogatepass")
-    if b"%" not in data:
-        return data
+        return text.encode(errors="surrogatepass")
+
+
+def unescape(data: bytes) -> bytes:
+    """Undo percent-encoding until none is left."""
+    for _ in range(3):
+        if b"%" not in data or (plain := unquote_to_bytes(data)) == data:
+            return data
+        data = plain
+    # Slower, but one pass: repeated passes take quadratic time on `%252525...`.
     out = bytearray()
     for byte in data:
         out.append(byte)

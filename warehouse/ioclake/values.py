@@ -90,7 +90,7 @@ def defang(kind: str, value: str) -> str:
     """A form for people to read, which no terminal, mail client or page turns into a link."""
     if kind not in ("url", "domain", "ipv4"):
         return value
-    return re.sub("(?i)http(?=s?://)", "hxxp", value).replace(".", "[.]")
+    return re.sub("(?i)http(?=s?://)", "hxxp", value).replace("[.]", ".").replace(".", "[.]")
 
 
 def _hash(kind: str, text: str) -> Value:

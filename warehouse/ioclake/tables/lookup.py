@@ -1,5 +1,17 @@
 """Looking a value up, however it is spelled."""
 
-from ioclake.tables.declaration import Declaration
+from ioclake.tables.declaration import Declaration, Macro
 
-DECLARATIONS: list[Declaration] = []
+DECLARATIONS: list[Declaration] = [
+    Macro("_spelling", "The hash, or the canonical host and URL, of a value as a person typed it.", returns_table=True),
+    Macro("_matches", "The histories that each asked value matches, and how well.", returns_table=True),
+    Macro("_judged", "The rows of _indicators for some of _histories and _standings.", returns_table=True),
+    Macro("_found", "The indicators that each asked value matches, and how well.", returns_table=True),
+    Macro(
+        "lookup",
+        "lookup(query): the indicators that best match a hash, URL, domain or address, defanged or not. "
+        "The column match is exact, else alias (another hash of the file), path (the same but for the query) "
+        "or host (only the host is the same).",
+        returns_table=True,
+    ),
+]

@@ -1,0 +1,76 @@
+"""The sieve may only save time: with it and without it, a hunt finds the same."""
+
+import csv
+import io
+import json
+import random
+from urllib.parse import quote
+
+import pyarrow as pa
+import pytest
+
+from ioclake.hunt import hunting, layouts
+from tests.hunt import listed
+
+VALUES = [*listed.VALUES[:12], *listed.VALUES[-5:], listed.MD5, "http://evil.example/other", "front.example"]
+NUMBERS = ["3325256713", "0xc6336409", "198.51.25609", "0306.063.0144.011", "0xc6.51.100.9", "030614662011"]
+MARKS = [*" ,;|'\"()[]<>=:@/\\.-_?&#\t\né", "", "", " ", " ", "%20", "%3D", "\\n", "..", "x", "\x1b[0m"]
+
+
+def respell(value, choose):
+    at = choose(range(len(value)))
+    return choose(
+        [
+            value,
+            value,
+            value.upper(),
+            value.replace("http://", ""),
+            value.replace(".", "[.]").replace("http", "hxxp"),
+            value.replace("example", choose(["example.", "example:80", "ｅxample"])),
+            value.replace("//", choose(["//user@", "//.", "///", "\\/\\/"])),
+            value.replace("198.51.100.9", choose(NUMBERS)),
+            value.replace("192.0.2.7", "192.000.002.007").replace("::", ":0:0:0:0:0:"),
+            value[:at] + quote(value[at], safe="").replace(value[at], f"%{ord(value[at]):02x}") + value[at + 1 :],
+            value[:at] + choose(MARKS) + value[at:],
+            "http://safe.example/?u=" + quote(value, safe=""),
+        ]
+    )
+
+
+def fields(choose):
+    value = respell(respell(choose(VALUES), choose), choose)
+    host, slash, path = value.removeprefix("http://").partition("/")
+    wrapped = choose(["", "a"]) + choose(MARKS) + value + choose(MARKS) + choose(["", "b"])
+    return choose([(value, "", "", ""), ("", host, slash + path, ""), ("", "", "", wrapped)])
+
+
+def logs(seed, count):
+    choose = random.Random(seed).choice
+    names, rows = ("url", "host", "uri", "note"), [fields(choose) for _ in range(count)]
+    table = io.StringIO()
+    csv.writer(table).writerows([names, *[("a", "b", "c", "d")] * 200, *rows])
+    return (
+        "\n".join(json.dumps(dict(zip(names, row, strict=True))) for row in rows),
+        table.getvalue(),
+        "\n" * 200 + "\n".join("".join(row) for row in rows),
+    )
+
+
+@pytest.mark.parametrize("hosts", [False, True])
+def test_the_sieve_loses_no_hit(hunt, monkeypatch, hosts):
+    texts = logs(seed=hosts, count=1500)
+    sifted = hunt(*texts, hosts=hosts)
+    for layout in (layouts.Layout, layouts.Json, layouts.Delimited):
+        monkeypatch.setattr(layout, "suspects", lambda self, records: pa.repeat(True, len(records)))
+    whole = hunt(*texts, hosts=hosts)
+    assert len(whole.hits) > 1500
+    assert [hit for hit in whole.hits if hit not in sifted.hits] == []
+    assert sifted == whole
+
+
+def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, tmp_path):
+    urls = ["http://ok.example/a%20b?c=1.5", "https://shared.example/x/good.js", listed.URL]
+    lines = [f"1700000000.012 5 10.0.0.2 TCP_MISS/200 0 GET {url} - HIER_DIRECT/203.0.113.1 text/html" for url in urls]
+    (tmp_path / "log").write_text("\n".join(lines))
+    with hunting(hunted_lake.warehouse, hunted_lake.settings, ["log"], hosts=False) as search:
+        assert search.sift(lambda size: None) == 1

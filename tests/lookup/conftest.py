@@ -1,0 +1,19 @@
+import pytest
+
+from ioclake.catalog import open_views
+from tests.hunt.listed import fill
+from tests.lake import Lake
+
+
+@pytest.fixture(scope="session")
+def searched_lake(tmp_path_factory):
+    lake = fill(Lake(tmp_path_factory.mktemp("searched") / "lake"))
+    lake.suppress("192.0.2.7", "our own scanner")
+    lake.publish()
+    return lake
+
+
+@pytest.fixture(scope="session")
+def views(searched_lake):
+    with open_views(searched_lake.warehouse, searched_lake.settings) as connection:
+        yield connection

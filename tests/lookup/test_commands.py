@@ -1,0 +1,79 @@
+import json
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+from ioclake.lookup import pasted
+from tests.hunt.listed import MD5, SHA256, URL
+from tests.lake import COMMAND, ago
+
+
+def test_lookup_shows_history_verdict_and_relations_and_names_what_it_did_not_find(searched_lake):
+    done = searched_lake.cli("lookup", MD5, URL, "192.0.2.7", "http://ok.example/")
+    assert done.returncode == 0
+    for text in (
+        f"sha256 {SHA256}\n  asked    {MD5}\n  match    alias",
+        "verdict  malicious\n  family   =Fam\\x1b[2J\n",
+        f"relation {SHA256} contacted 203.0.113.5\n",
+        f"url hxxp://evil[.]example/gate[.]php?id=7\n  match    exact\n  listed   {ago(60)} to {ago(2)}, on 2 days",
+        "verdict  none (pending)",
+        "suppressed: our own scanner",
+    ):
+        assert text in done.stdout
+    assert done.stderr.startswith("Not found: hxxp://ok[.]example/\n")
+
+
+def test_lookup_reads_pasted_text(searched_lake):
+    text = f"Beacons to hxxp://evil[.]example/gate.php?id=7, then ok.example (v1.2).\nSHA256:{SHA256.upper()}"
+    done = searched_lake.cli("lookup", "--format", "json", input=text)
+    assert [(hit["value"], hit["match"]) for hit in json.loads(done.stdout)] == [(URL, "exact"), (SHA256, "exact")]
+    assert [line for line in done.stderr.splitlines() if "Not found" in line] == ["Not found: ok.example"]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("a.example, b[.]example; 192.0.2.1.", ["a.example", "b[.]example", "192.0.2.1"]),
+        ("[link](http://a.example/x_(y))!", ["http://a.example/x_(y)"]),
+        ("http://a.example/1,http://b.example/2", ["http://a.example/1", "http://b.example/2"]),
+        ("bücher.example at 12:30:45, version 10.0.19041", ["bücher.example"]),
+    ],
+)
+def test_pasted_text_is_split_into_values(text, values):
+    assert [mention[0].observed for mention in pasted(text)] == values
+
+
+def test_lookup_of_what_is_no_value_is_wrong_usage(searched_lake):
+    done = searched_lake.cli("lookup", "abc123")
+    assert (done.returncode, done.stderr) == (2, "Error: 'abc123' is not a file hash, URL, domain or IP address.\n")
+
+
+def test_lookup_loads_nothing_heavy(searched_lake):
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "lookup", URL]
+    done = subprocess.run(command, env=searched_lake.environment, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert loaded & {"duckdb", "dagster", "pyarrow", "requests"} == {"duckdb"}
+
+
+def test_sql_answers_and_its_errors_are_sentences(searched_lake):
+    done = searched_lake.cli("sql", "-", "--format", "json", input=f"SELECT value FROM lookup('{MD5}')")
+    assert json.loads(done.stdout) == [{"value": SHA256}]
+    wrong = searched_lake.cli("sql", "SELECT nothing FROM indicators")
+    assert (wrong.returncode, wrong.stdout) == (2, "")
+    assert wrong.stderr.startswith("Error: The query failed. Binder Error")
+
+
+def test_sql_is_quiet_when_the_reader_leaves(searched_lake):
+    command = [*COMMAND, "sql", "FROM range(1000000)", "--format", "csv"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env=searched_lake.environment, **pipes) as process:
+        assert process.stdout.readline() == b"range\n"
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_the_printed_views_work_in_another_duckdb(searched_lake):
+    connection = duckdb.connect().execute(searched_lake.cli("sql", "--views").stdout)
+    assert connection.execute("SELECT match FROM lookup(?)", [URL]).fetchall() == [("exact",)]

@@ -1,0 +1,237 @@
+"""A log file as batches of records, each with its real line number, in a format told from the content."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
+from typing import IO, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ioclake.hunt import files
+from ioclake.hunt.layouts import TEXT, Delimited, Json, Layout, Squid, Zeek, find_header, split
+
+_SAMPLE_LINES = 200
+# A quote or a brace that is still open after this many lines was a slip.
+_MAX_RECORD_LINES = 10_000
+
+
+@dataclass
+class Source:
+    """A file, or one sheet of a workbook, and how far it has been read."""
+
+    name: str
+    format: str = "empty"
+    lines: int = 0
+    unreadable: int = 0
+    first_unreadable: list[int] = field(default_factory=list)
+    problem: str | None = None
+
+
+class Batch(NamedTuple):
+    source: Source
+    layout: Layout
+    numbers: pa.Int64Array
+    """The line on which each record starts."""
+    records: pa.BinaryArray
+
+
+def read_log(sources: list[Source], file: IO[bytes], advance: Callable[[int], object]) -> Iterator[Batch]:
+    """The file's records. `sources` ends with the file's own entry, which a workbook replaces with its sheets'."""
+    pieces = files.content(file, advance)
+    try:
+        head = next(pieces, b"")
+        if files.is_workbook(head):
+            yield from _workbook(sources, b"".join([head, *pieces]))
+        else:
+            yield from _text(sources[-1], files.text_blocks(head, pieces))
+    except files.UnreadableFile as error:
+        sources[-1].problem = str(error)
+
+
+def _text(source: Source, blocks: Iterator[bytes]) -> Iterator[Batch]:
+    first = next(blocks, None)
+    if first is None:
+        return
+    start = first.lstrip(b"\n")
+    sample = [line[:100_000].decode(errors="replace") for line in start.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]]
+    layout, skipped = _detect(sample)
+    source.format = layout.name
+    batches = _lines(source, layout, chain([first], blocks))
+    if any(line.lower().startswith("#fields") for line in sample) and not isinstance(layout, Json):
+        yield from _sections(batches)
+    elif isinstance(layout, Delimited):
+        yield from _joined(_after_title(batches, len(first) - len(start) + skipped), _CsvRecord(layout))
+    elif isinstance(layout, Json) and _is_indented(sample):
+        yield from _joined(batches, _JsonRecord())
+    else:
+        yield from batches
+
+
+def _detect(sample: list[str]) -> tuple[Layout, int]:
+    """The layout, and how many lines come before its records."""
+    filled = [line.strip() for line in sample if line.strip()]
+    if 2 * sum(bool(re.match(Squid.START, line)) for line in filled) >= len(filled) > 0:
+        return Squid(), 0
+    if 2 * sum(bool(re.match(r'\[?\s*\{\s*"', line)) for line in filled) >= len(filled) > 0 or _is_indented(sample):
+        return Json(), 0
+    found = []
+    for delimiter in "\t,;|":
+        rows = [split(line, delimiter) for line in sample]
+        # The inside of a cell that spans lines says nothing about the width of rows.
+        inside = False
+        for index, line in enumerate(sample):
+            was_inside, inside = inside, inside ^ (line.count('"') % 2 == 1)
+            rows[index] = [] if was_inside else rows[index]
+        if (header := find_header(rows)) is not None and len(rows[header]) > 1:
+            found.append((len(rows[header]), Delimited(delimiter, rows[header]), header + 1))
+    return max(found, key=lambda option: option[0])[1:] if found else (TEXT, 0)
+
+
+def _is_indented(sample: list[str]) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{ *\n\s*"', "\n".join(sample[:5])))
+
+
+def _lines(source: Source, layout: Layout, blocks: Iterable[bytes]) -> Iterator[Batch]:
+    for block in blocks:
+        lines = pc.split_pattern_regex(pa.array([block], pa.binary()), "\n").flatten()
+        numbers = pa.arange(source.lines + 1, source.lines + 1 + len(lines))
+        source.lines += len(lines)
+        yield Batch(source, layout, numbers, lines)
+
+
+def _part(batch: Batch, layout: Layout, start: int, stop: int | None = None) -> Batch:
+    return Batch(batch.source, layout, batch.numbers[start:stop], batch.records[start:stop])
+
+
+def _after_title(batches: Iterator[Batch], count: int) -> Iterator[Batch]:
+    """Title rows and the header are searched too, as text: they may be data that only looks like names."""
+    first = next(batches)
+    yield _part(first, TEXT, 0, count)
+    yield _part(first, first.layout, count)
+    yield from batches
+
+
+def _sections(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Zeek and W3C logs name their columns in a `#fields` line, and again wherever two logs were joined."""
+    layout = TEXT
+    for batch in batches:
+        headers = pc.indices_nonzero(pc.match_substring_regex(batch.records, "^#(fields|Fields:)[\t ,|]")).to_pylist()
+        for start, stop in pairwise([-1, *headers, len(batch.records)]):
+            if start >= 0:
+                header = batch.records[start].as_py().decode(errors="replace")
+                if header.startswith("#fields"):
+                    layout = Zeek(header[7], header[8:].split(header[7]))
+                else:
+                    layout = Delimited("\t" if "\t" in header else " ", header.split()[1:], "W3C extended log")
+                batch.source.format = layout.name
+            yield _part(batch, layout, start + 1, stop)
+
+
+class _CsvRecord:
+    """A row that spans lines, because a quoted cell does."""
+
+    def __init__(self, layout: Delimited) -> None:
+        self._layout = layout
+
+    def may_open(self, batch: Batch) -> bool:
+        quoted = batch.records.filter(pc.match_substring(batch.records, '"'))
+        return batch.layout is self._layout and bool(pc.any(self._layout.suspects(quoted)).as_py())
+
+    def opens(self, line: bytes) -> bool:
+        return b'"' in line and bool(self._layout.unclosed.fullmatch(line))
+
+    def closes(self, first: bytes, line: bytes) -> bool:
+        return not self._layout.unclosed.fullmatch(b'"' + line)
+
+    def is_whole(self, record: bytes) -> bool:
+        return bool(self._layout.closed.fullmatch(record))
+
+
+class _JsonRecord:
+    """An indented object, as `jq` and PowerShell write them."""
+
+    def may_open(self, batch: Batch) -> bool:
+        return True
+
+    def opens(self, line: bytes) -> bool:
+        return line.strip() in (b"{", b"[{")
+
+    def closes(self, first: bytes, line: bytes) -> bool:
+        return line.startswith(first[: len(first) - len(first.lstrip())] + b"}")
+
+    def is_whole(self, record: bytes) -> bool:
+        return True
+
+
+def _joined(batches: Iterable[Batch], rule: _CsvRecord | _JsonRecord) -> Iterator[Batch]:
+    """Join the lines of each record. Those of a record that never ends properly stay apart, so none is swallowed."""
+    pending: list[tuple[int, bytes]] = []
+    problem = None
+    try:
+        for batch in batches:
+            if not pending and not rule.may_open(batch):
+                yield batch
+                continue
+            done: list[tuple[int, bytes]] = []
+            for number, line in zip(batch.numbers.to_pylist(), batch.records.to_pylist(), strict=True):
+                if not pending:
+                    (pending if rule.opens(line) else done).append((number, line))
+                    continue
+                pending.append((number, line))
+                if rule.closes(pending[0][1], line) or len(pending) > _MAX_RECORD_LINES:
+                    record = b"\n".join(text for _, text in pending)
+                    whole = len(pending) <= _MAX_RECORD_LINES and rule.is_whole(record)
+                    done += [(pending[0][0], record)] if whole else pending
+                    pending = []
+            yield _batch(batch.source, batch.layout, done)
+    except files.UnreadableFile as error:
+        problem = error
+    if pending:
+        yield _batch(batch.source, batch.layout, pending)
+    if problem:
+        raise problem
+
+
+def _batch(source: Source, layout: Layout, numbered: list[tuple[int, bytes]]) -> Batch:
+    numbers, records = [number for number, _ in numbered], [record for _, record in numbered]
+    return Batch(source, layout, pa.array(numbers, pa.int64()), pa.array(records, pa.binary()))
+
+
+def _workbook(sources: list[Source], data: bytes) -> Iterator[Batch]:
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
+    name = sources[-1].name
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for index, title in enumerate(book.sheet_names):
+            if index:
+                sources.append(Source(name))
+            sources[-1].name = f"{name}[{title}]" if len(book.sheet_names) > 1 else name
+            yield from _sheet(sources[-1], book.get_sheet_by_index(index).to_python(skip_empty_area=False))
+    except PasswordError as error:
+        raise files.UnreadableFile("is a workbook with a password. Save it without one.") from error
+    except CalamineError as error:
+        raise files.UnreadableFile(
+            f"is an archive or a document, not a readable workbook ({error}). Unpack it, or save it again."
+        ) from error
+
+
+def _sheet(source: Source, rows: Iterable[Iterable[object]]) -> Iterator[Batch]:
+    texts = [[str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    source.format, source.lines = "workbook", len(texts)
+    header = find_header(texts[:_SAMPLE_LINES])
+    first = 0 if header is None else header + 1
+    unnamed, named = Delimited(",", ()), Delimited(",", texts[first - 1] if first else ())
+    for start, stop in pairwise([0, *range(first, len(texts), 20_000), len(texts)]):
+        records = [(index + 1, _csv_row(texts[index])) for index in range(start, stop)]
+        yield _batch(source, named if start >= first else unnamed, records)
+
+
+def _csv_row(cells: list[str]) -> bytes:
+    out = io.StringIO()
+    csv.writer(out).writerow(cells)
+    return out.getvalue().removesuffix("\r\n").encode()

@@ -1,0 +1,63 @@
+"""Which records are worth parsing. Python takes a hundred times as long over a record as DuckDB takes to sift it.
+
+No hit is lost, because every hit needs a listed host or hash, and a record shows one in only three ways:
+
+1. as a token: a run of letters, digits, `.`, `_` and `-`, in any case. sql/hunt/ looks every token up.
+2. as such a token once percent or backslash escapes are undone. So the unescaped text is tokenised too.
+3. in a spelling that `_ODD` describes. Those records are parsed whatever their tokens, as are malformed ones.
+
+A property test compares a hunt through the sieve with one that parses every record.
+"""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ioclake.canonical import unescape
+from ioclake.hunt.files import CONTROL
+from ioclake.hunt.reading import Batch
+
+SCHEMA = pa.schema(
+    {"batch": pa.int32(), "line": pa.int64(), "record": pa.binary(), "tokens": pa.string(), "odd": pa.bool_()}
+)
+
+_FOLD = bytes(ord(c.lower()) if re.fullmatch(r"[\w.-]", c, re.ASCII) else 32 for c in map(chr, range(256)))
+_START, _END = r"(?:^|[^\w.-])", r"(?:$|[^\w.-])"
+_ODD = "|".join(
+    [
+        CONTROL.decode() + r"|[\r\x1b\x80-\xff]|\\(?:u[0-9a-f]{2}|x)[0-9a-f]{2}",  # international names, and damage
+        r"[\[({](?:\.|dot)[\])}]|\[(?:://|[:/@])\]",  # defanging
+        r"::|(?:[0-9a-f]{1,4}:){6}",  # IPv6
+        rf"{_START}[._-]+[a-z0-9][\w-]*\.[\w.-]|[a-z0-9][_-]*\.[\w.-]*[._-]{_END}|[\w-]\.\.",  # marks around a name
+        rf"(?:[/\\]{{2}}|@)(?:\.|[\w-]+\.{_END})",  # or around a name of one label
+        rf"(?:tps?:[/\\]*|/\\*/|@)(?:0x|(?:\d+\.){{0,2}}\d+{_END})",  # a URL's numeric host, in a short form
+        rf"{_START}(?:0x[0-9a-f]+\.|(?:0x[0-9a-f]{{7,8}}|0[0-7]{{9,11}}){_END})|\.0x",  # hexadecimal and octal
+        rf"{_START}(?:0\d+\.\d+\.\d+\.|\d+\.0\d+\.\d+\.|\d+\.\d+\.0\d+\.|\d+\.\d+\.\d+\.0)\d",  # padded with zeros
+        r'(?:[a-z0-9]{2}:(?:\\*/){2}|(?:ur[il]|host|path|link)\w*"\s*:\s*")[^"]*\\[nrt]',  # a break inside a URL
+    ]
+)
+_ESCAPED = r"%[0-9a-fA-F]{2}|\\[bfnrt]"
+_BREAK = re.compile(rb"\\++([bfnrt]?)")
+
+
+def prepare(number: int, batch: Batch) -> pa.RecordBatch:
+    """The batch as sql/hunt/sift.sql takes it."""
+    texts = batch.records
+    # One pass over all records; the few that it flags get a closer look.
+    odd = flagged = pc.match_substring_regex(texts, f"{_ESCAPED}|(?i:{_ODD})")
+    if flagged.true_count:
+        spelled_out = pa.array([_spell_out(text) for text in texts.filter(flagged).to_pylist()], pa.binary())
+        texts = pc.replace_with_mask(texts, flagged, spelled_out)
+        odd = pc.replace_with_mask(flagged, flagged, pc.match_substring_regex(spelled_out, _ODD, ignore_case=True))
+    odd = pc.or_(odd, batch.layout.suspects(batch.records))
+    _, offsets, data = texts.buffers()
+    folded = pa.py_buffer(data.to_pybytes().translate(_FOLD))
+    tokens = pa.Array.from_buffers(pa.string(), len(texts), [None, offsets, folded], offset=texts.offset)
+    numbers = pa.repeat(pa.scalar(number, pa.int32()), len(texts))
+    return pa.record_batch([numbers, batch.numbers, batch.records, tokens, odd], schema=SCHEMA)
+
+
+def _spell_out(text: bytes) -> bytes:
+    spellings = [text, _BREAK.sub(lambda found: b" " if found[1] else found[0], text)] if b"\\" in text else [text]
+    return b" ".join(dict.fromkeys([*spellings, *map(unescape, spellings)]))

@@ -1,0 +1,217 @@
+"""Finding hashes, URLs, domains and addresses in text that was not written for us.
+
+hunt/sieve.py passes over lines in which none of this can find a listed value. Teach it any new spelling too.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ioclake.canonical import canonical_host, canonical_ipv6, canonical_url, unescape
+from ioclake.values import HASH_LENGTHS, Value, refang
+
+
+class Sighting(NamedTuple):
+    """Something that may be listed, in the forms that sql/_matches.sql compares."""
+
+    observed: str
+    hash: str | None = None
+    host: str | None = None
+    url: str | None = None
+    """For a host, its front page, if the text can mean that."""
+    is_host: bool = False
+
+
+Mention = list[Sighting]
+"""The readings of one stretch of text, the likeliest first: nothing says where a URL in a sentence ends."""
+
+_DOT = r"(?:[.。．｡]|[\[({](?:\.|dot)[\])}])"
+_COLON = r"(?::|\[:\])"
+_SCHEME = rf"(?:h(?:tt|xx|\*\*|\[tt\])ps?|[a-z][a-z0-9]{{1,15}})(?:{_COLON}//|\[://\])"
+_NUMBER = r"(?:[1-9][0-9]{7,9}|0[0-7]{9,11}|0x[0-9a-f]{7,8})"
+_NAME = rf"(?<![\w-])(?:[\w-]++(?:{_DOT}++[\w-]++)++|{_NUMBER}(?=(?::[0-9]++)?/))"
+_AFTER_NAME = rf"(?P<port>\.?{_COLON}[0-9]{{1,5}}(?![\w.]))?(?P<path>\.?(?:[/?]|\[/\]))?"
+
+_SCHEMES = re.compile(rf"(?<![a-z0-9]){_SCHEME}|(?<![\w\\:])\\\\(?=\w)", re.IGNORECASE | re.ASCII)
+_ENCODED_SCHEMES = re.compile(r"https?(?::|%(?:25){0,2}3a)(?:%(?:25){0,2}2f){2}[^&]*+", re.IGNORECASE | re.ASCII)
+_NAMES = re.compile(rf"(?P<name>{_NAME}){_AFTER_NAME}", re.IGNORECASE)
+# Chinese and Japanese put no space around a name.
+_IDEOGRAPHS = re.compile("[\u2e80-\ud7af\uff00-\uffef]")
+_RELEASE = re.compile(r"[a-z][\w.-]*\.[0-9]+", re.IGNORECASE)
+_IPV6 = re.compile(r"(?<![0-9a-z])(?:[0-9a-f]{0,4}:){2,8}(?:[0-9.]{7,15}|[0-9a-f]{0,5})(?![0-9a-z])", re.IGNORECASE)
+_HASHES = re.compile(r"(?P<other>(?:imp(?:ort)?.?hash|ja3s?|hassh)\W{1,8})?(?<![0-9a-f])(?P<hex>[0-9a-f]{32,}+)", re.I)
+_SHORT_NUMBER = re.compile(rf"(?!{_NUMBER}\Z)[0-9]++(?:\.[0-9]++){{0,2}}\.?|0x[0-9a-f]{{1,6}}", re.IGNORECASE)
+_PADDED_IPV4 = re.compile(r"(?:[0-9]{1,3}\.){3}[0-9]{1,3}")
+
+_WORDS = re.compile(r'[^\s"<>\x00-\x08]++')
+_QUOTED_URLS = re.compile(rf"""(?<=")\s?{_SCHEME}[^"\r\n]*+(?=")|(?<=')\s?{_SCHEME}[^'\r\n]*+(?=')""", re.IGNORECASE)
+_ENDS = [re.compile(end) for end in (*",;'`&^", r"\|", r"\)", r"\]", r"\}", r"\\\Z", r"[^\x00-\x7f]")]
+_PUNCTUATION = ".,;:!?'`*\\)]}’”»。，；）"
+_COLOURS = re.compile(r"\x1b\[[0-9;]*+m")
+_ESCAPES = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|([bfnrt]))?")
+# Each URL inside another is as long as the rest of it, so reading them all whole would take quadratic time.
+_MAX_NESTED = 8
+
+
+def of_value(observed: str, value: Value) -> Sighting:
+    if value.kind in HASH_LENGTHS:
+        return Sighting(observed, value.value)
+    if value.kind == "url":
+        return Sighting(observed, None, value.host, value.canonical_url)
+    return of_host(observed, value.host or value.value, front_page=True)
+
+
+def of_host(observed: str, host: str, *, front_page: bool = False) -> Sighting:
+    page = f"[{host}]/" if ":" in host else f"{host}/"
+    return Sighting(observed, None, host, page if front_page else None, True)
+
+
+def of_url(observed: str) -> Sighting:
+    return Sighting(observed, None, *canonical_url(refang(observed)))
+
+
+def has_scheme(text: str) -> bool:
+    return bool(_SCHEMES.match(text))
+
+
+def is_version(name: str) -> bool:
+    """Whether a name is a number that a browser would take for an address, but a log does not mean as one: `5.1`."""
+    return bool(_SHORT_NUMBER.fullmatch(name))
+
+
+def mentions(text: str) -> Iterator[Mention]:
+    """Every value in free text."""
+    if "\x1b" in text:
+        text = _COLOURS.sub("", text)
+    text = text.replace("\\/", "/")
+    yield from _scan(text)
+    # Text may quote JSON or code, where `\n` ends a value. In a Windows path it does not.
+    if "\\" in text and (plain := _ESCAPES.sub(_unescaped, text)) != text:
+        yield from _scan(plain)
+
+
+def inside_url(url: str) -> Iterator[Mention]:
+    """Hashes and whole URLs in a URL. A bare name in a path or a query is only talked about."""
+    yield from _hashes(url)
+    yield from _urls(url, [start.start() for start in _SCHEMES.finditer(url, 1)])
+    yield from _encoded_urls(url)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)) if escape[1] else " " if escape[2] else escape[0]
+
+
+def _scan(text: str) -> Iterator[Mention]:
+    yield from _hashes(text)
+    previous = ""
+    for word in _WORDS.findall(text):
+        if "." in word or ":" in word or "/" in word or "dot" in word.lower() or not word.isascii():
+            yield from _in_word(word, tunnel=previous == "CONNECT")
+        previous = word
+    for quoted in _QUOTED_URLS.findall(text):
+        if " " in quoted:
+            yield [of_url(quoted.strip())]
+
+
+def _hashes(text: str) -> Iterator[Mention]:
+    if len(text) < 32:
+        return
+    decoded = [unescape(text.encode(errors="replace")).decode(errors="replace")] if "%" in text else []
+    for spelling in (text, *decoded):
+        for found in _HASHES.finditer(spelling):
+            if not found["other"] and len(found["hex"]) in HASH_LENGTHS.values():
+                yield [Sighting(found["hex"], found["hex"].lower())]
+
+
+def _in_word(word: str, *, tunnel: bool) -> Iterator[Mention]:
+    starts = [start.start() for start in _SCHEMES.finditer(word)]
+    yield from _urls(word, starts)
+    yield from _encoded_urls(word)
+    for piece in _outside_urls(word, starts):
+        for part in dict.fromkeys([piece, *_IDEOGRAPHS.split(piece)]):
+            yield from _names(part, tunnel=tunnel)
+        if piece.count(":") > 1:
+            yield from _ipv6(piece)
+
+
+def _outside_urls(word: str, starts: list[int]) -> Iterator[str]:
+    """The parts of a word before its first URL, and after a mark that may end one."""
+    yield word[: starts[0]] if starts else word
+    for start, end in zip(starts, [*starts[1:], len(word)], strict=False):
+        if word[start] == "\\":
+            yield word[start:end]
+        elif mark := re.search(r"[,;|'`，；、]", word[start:end]):
+            yield word[start + mark.end() : end]
+
+
+def _urls(word: str, starts: list[int]) -> Iterator[Mention]:
+    for index, start in enumerate(starts):
+        following = starts[index + 1] if index + 1 < len(starts) else len(word)
+        mention = _readings(word[start : len(word) if index < _MAX_NESTED else following])
+        if following < len(word) and word[following - 1] in ",;|":
+            mention.insert(0, of_url(word[start : following - 1]))
+        yield mention
+
+
+def _encoded_urls(word: str, depth: int = 0) -> Iterator[Mention]:
+    """Where a redirect or a mail filter's wrapper leads."""
+    if "%" in word and depth < _MAX_NESTED:
+        for url in _ENCODED_SCHEMES.findall(word):
+            while "://" not in url[:8]:
+                url = unquote(url, errors="surrogateescape")
+            yield _readings(url)
+            yield from _encoded_urls(url[8:], depth + 1)
+
+
+def _readings(url: str) -> Mention:
+    plain = refang(url)
+    texts = [_trimmed(url), url.rstrip(_PUNCTUATION), url, url[:-1] if url[-1] in _PUNCTUATION else url]
+    texts += [plain[: end.start()] for pattern in _ENDS if (end := pattern.search(plain))]
+    return [of_url(text) for text in dict.fromkeys(texts) if text and not _cuts_word(plain, text)] or [of_url(url)]
+
+
+def _trimmed(url: str) -> str:
+    """Without the punctuation of the sentence around it. A bracket that closes one of its own stays."""
+    text = url.rstrip(_PUNCTUATION)
+    for opener, closer in ("()", "[]"):
+        if url[len(text) :].startswith(closer) and text.count(opener) > text.count(closer):
+            text += closer
+    return text
+
+
+def _cuts_word(url: str, reading: str) -> bool:
+    """Whether a shorter reading stops at a letter such as ü, which unlike an ideograph is part of the word."""
+    return url.startswith(reading) and "\x80" <= url[len(reading) : len(reading) + 1] < "\u2000"
+
+
+def _names(piece: str, *, tunnel: bool) -> Iterator[Mention]:
+    paths = 0
+    for found in _NAMES.finditer(piece):
+        name = found["name"]
+        if is_version(refang(name)) or _RELEASE.fullmatch(name):
+            continue
+        if found["path"] and (paths := paths + 1) <= _MAX_NESTED:
+            yield _readings(piece[found.start() :])
+        elif found["path"]:
+            yield [of_url(re.split("[,;|]", piece[found.start() : found.end() + 300], maxsplit=1)[0])]
+        elif found["port"] and not tunnel:
+            yield [of_url(found[0])]
+        else:
+            # Neither a mail address, a tunnel nor an address among other words is a visit to a front page.
+            page = not (tunnel or name[-1].isdigit() or piece[found.start() - 1 : found.start()] == "@")
+            names = dict.fromkeys([name.strip("_-"), name])
+            mention = [of_host(each, canonical_host(refang(each)), front_page=page) for each in names]
+            if _PADDED_IPV4.fullmatch(name):
+                # A firewall that pads with zeros means decimal.
+                mention.insert(0, of_host(name, ".".join(str(int(octet)) for octet in name.split("."))))
+            yield mention
+
+
+def _ipv6(piece: str) -> Iterator[Mention]:
+    for found in _IPV6.finditer(piece.replace("[:]", ":")):
+        # The last group may be a port, and the first colon a label's.
+        spellings = found[0], found[0].rpartition(":")[0], found[0].removeprefix(":")
+        hosts = (of_host(text, address) for text in spellings if (address := canonical_ipv6(text)))
+        yield from ([host] for host in islice(hosts, 1) if host.host != "::")

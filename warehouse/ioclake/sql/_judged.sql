@@ -1,0 +1,49 @@
+-- The rows of _indicators, for the tables named `histories` and `standings`.
+CREATE MACRO _judged(histories, standings) AS TABLE
+WITH joined AS (
+    SELECT
+        history.*,
+        _expires_at(history.kind, history.valid_until, history.open_since) AS expires_at,
+        suppression.key IS NOT NULL AS suppressed,
+        suppression.reason AS suppression_reason,
+        -- A hash with no result of its own shares that of the better hash listed beside it, unless the answer
+        -- gives another hash of this kind: then the two are different files.
+        CASE
+            WHEN own.enrichment = 'answered' THEN own
+            WHEN beside.enrichment <> 'pending' AND own.settled_at IS NULL
+                AND NOT coalesce(list_contains(beside.known_kinds, history.kind), false) THEN beside
+            ELSE own
+        END AS standing
+    FROM query_table(histories) AS history
+    LEFT JOIN query_table(standings) AS own
+        ON own.value = _question(history.kind, history.value, history.host) AND own.endpoint = _endpoint(history.kind)
+    LEFT JOIN (FROM query_table(standings) WHERE endpoint = 'file') AS beside ON beside.value = history.file_hash
+    LEFT JOIN suppressions AS suppression
+        ON suppression.key = coalesce(history.canonical_url, history.host, history.value)
+)
+SELECT
+    kind,
+    value,
+    host,
+    first_seen,
+    last_seen,
+    days_listed,
+    revoked,
+    _utc_day(expires_at) AS expires_on,
+    coalesce(valid_from <= now() AND now() < expires_at, false) AND NOT suppressed AS active,
+    CASE
+        WHEN standing.enrichment <> 'pending' THEN standing.enrichment
+        WHEN revoked OR private OR kind = 'sha512' THEN 'skipped'
+        ELSE 'pending'
+    END AS enrichment,
+    standing.verdict AS verdict,
+    standing.malware_family AS malware_family,
+    standing.answered_at AS answered_at,
+    conditional,
+    suppressed,
+    suppression_reason,
+    canonical_url,
+    file_hash,
+    valid_from,
+    private
+FROM joined;

@@ -1,0 +1,55 @@
+-- Each row of the table named `asked`, which has the columns of _spelling, with each history that it matches.
+-- A scan is joined on the column that its file is sorted by: DuckDB hands it the keys, and it skips most row groups.
+CREATE MACRO _matches(asked, with_hosts) AS TABLE
+WITH wanted AS MATERIALIZED (SELECT DISTINCT hash, host, url, is_host, written FROM query_table(asked)),
+hashes AS MATERIALIZED (
+    SELECT hash, hash AS value FROM wanted WHERE hash IS NOT NULL
+    UNION
+    SELECT hash, unnest(same_file)
+    FROM (SELECT [sha256, sha1, md5, asked_as] AS same_file, unnest(same_file) AS hash FROM file_report_history)
+    SEMI JOIN wanted USING (hash)
+),
+-- A value is filed under each key by which it can be found, and joined to the wanted keys all at once.
+keys AS MATERIALIZED (
+    SELECT wanted.*, unnest(
+        [
+            {'key': 'url ' || url, 'match': 'exact'},
+            {'key': 'value ' || written, 'match': 'exact'},
+            {'key': 'path ' || CASE WHEN NOT is_host THEN split_part(url, '?', 1) END, 'match': 'path'},
+            {'key': 'host ' || host, 'match': CASE WHEN is_host THEN 'exact' ELSE 'host' END},
+            {'key': 'on ' || CASE WHEN is_host AND with_hosts THEN host END, 'match': 'host'}
+        ],
+        recursive := true
+    )
+    FROM wanted
+    UNION ALL
+    SELECT hash, NULL, NULL, false, NULL, 'value ' || value, CASE WHEN hash = value THEN 'exact' ELSE 'alias' END
+    FROM hashes
+),
+-- With no key at all a scan skips nothing, so each gets at least ''.
+near AS (
+    FROM _histories SEMI JOIN (SELECT coalesce(host, '') AS host FROM wanted) USING (host)
+    UNION ALL
+    FROM _histories
+    SEMI JOIN (SELECT value FROM hashes UNION ALL SELECT coalesce(written, hash, '') FROM wanted) USING (value)
+),
+filed AS (
+    SELECT
+        near AS history,
+        unnest(
+            CASE
+                WHEN kind = 'url' THEN [
+                    'value ' || value,
+                    'url ' || canonical_url,
+                    'path ' || CASE WHEN host IS NOT NULL THEN split_part(canonical_url, '?', 1) END,
+                    'on ' || host
+                ]
+                ELSE ['value ' || value, 'host ' || host]
+            END
+        ) AS key
+    FROM near
+)
+SELECT hash, host, url, is_host, match, history, list_position(['exact', 'alias', 'path', 'host'], match) AS grade
+FROM keys
+JOIN filed USING (key)
+QUALIFY row_number() OVER (PARTITION BY hash, host, url, is_host, history.kind, history.value ORDER BY grade) = 1;

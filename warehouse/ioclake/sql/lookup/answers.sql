@@ -1,0 +1,29 @@
+WITH best AS MATERIALIZED (
+    SELECT mention, observed, match, indicator
+    FROM sightings
+    JOIN _found('sightings', true) AS found
+        ON sightings.hash IS NOT DISTINCT FROM found.hash AND sightings.host IS NOT DISTINCT FROM found.host
+        AND sightings.url IS NOT DISTINCT FROM found.url AND sightings.is_host = found.is_host
+    QUALIFY rank() OVER (PARTITION BY mention ORDER BY grade, reading) = 1
+),
+-- Reports name a file by its SHA-256, whichever hash was listed.
+names AS MATERIALIZED (
+    SELECT indicator.value AS value, _question(indicator.kind, indicator.value, indicator.host) AS name FROM best
+    UNION
+    SELECT value, sha256
+    FROM (SELECT sha256, unnest([sha1, md5, asked_as]) AS value FROM file_report_history)
+    WHERE value IN (SELECT indicator.value FROM best)
+),
+links AS (
+    SELECT value, list(DISTINCT link ORDER BY link) AS relations
+    FROM (
+        SELECT unnest([source, target]) AS name, {'source': source, 'relation': relation, 'target': target} AS link
+        FROM relations
+    )
+    JOIN names USING (name)
+    GROUP BY value
+)
+SELECT mention, observed AS query, unnest(indicator), match, coalesce(relations, []) AS relations
+FROM best
+LEFT JOIN links ON links.value = indicator.value
+ORDER BY mention, indicator.active DESC, indicator.last_seen DESC, indicator.value
