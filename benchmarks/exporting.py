@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.history import make_history
@@ -13,14 +14,14 @@ from ioclake.exports import FORMATS
 # A tenth of each day's values are repeats. None has expired after 20 days.
 _PER_DAY = 112_000
 _DAYS = (10, 20)
-_MAX_MB = 600
-_MAX_GROWTH = 1.25
+# Memory grows until the sort starts to go to disk, then stays there.
+_MAX_MB = 500
 
 
 def run(folder: Path) -> Iterator[Row]:
     homes = [folder / f"lake-{days}" for days in _DAYS]
     # In a process of its own: a child's peak memory starts at its parent's.
-    with ProcessPoolExecutor(1) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         sizes = list(pool.map(_make, homes, _DAYS))
     for format in FORMATS:
         costs = []
@@ -32,8 +33,8 @@ def run(folder: Path) -> Iterator[Row]:
             f"Export {sizes[0]:,} indicators as {format}",
             f"{one.wall_seconds:.1f} s, {one.cpu_seconds:.1f} CPU s, {one.peak_mb:.0f} MB; "
             f"{two.peak_mb:.0f} MB for {sizes[1]:,}",
-            f"under {_MAX_MB} MB, and at most {_MAX_GROWTH - 1:.0%} more for twice as many",
-            max(one.peak_mb, two.peak_mb) < _MAX_MB and two.peak_mb <= one.peak_mb * _MAX_GROWTH,
+            f"under {_MAX_MB} MB at both sizes",
+            max(one.peak_mb, two.peak_mb) < _MAX_MB,
         )
 
 
