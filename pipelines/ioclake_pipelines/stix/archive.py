@@ -4,7 +4,7 @@ import codecs
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
@@ -37,7 +37,7 @@ def check_archive(path: Path) -> None:
                     pass
 
 
-def members(path: Path, feed: Feed, day: date) -> Iterator[tuple[str | None, Iterator[str]]]:
+def members(path: Path, feed: Feed, day: date) -> Generator[tuple[str | None, Iterator[str]], None, None]:
     """Each JSON member's name (None for a bare file), and its text in pieces."""
     with path.open("rb") as stream:
         if stream.read(2) != b"PK":
@@ -66,7 +66,7 @@ def _noticing_damage() -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        raise PackageError(f"The package is not an intact ZIP ({error or 'it ends too soon'}).") from error
+        raise PackageError(f"The package is not an intact ZIP ({str(error) or 'it ends too soon'}).") from error
 
 
 @contextmanager

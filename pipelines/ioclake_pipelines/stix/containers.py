@@ -18,6 +18,7 @@ CHUNK = 1 << 20
 _ENVELOPE_KEYS = {"objects", "more", "next"}
 _FIRST_KEY = re.compile(r'\{\s{0,200}"[^"]{0,50}"')
 _CUTS_TRIED = 100
+_START = 100
 _TYPES_WITHOUT_ID = {"indicator", "file", "url", "observed-data", "malware", "relationship", "identity", "report"}
 
 
@@ -81,7 +82,7 @@ class Document:
         run = decode_run(cursor.text[cursor.at : end], lines=lines) if end else None
         if end and run:
             cursor.at = end
-        elif end or not lines or cursor.offset > self._chunk:
+        elif end or not lines or cursor.offset > _START:
             # The exception is for a bundle at the start, whose objects should not wait for the next chunk.
             self._singly_until = cursor.offset + stop - cursor.at
         return run
@@ -120,6 +121,8 @@ class Document:
             self._singles.add(text, value)
         elif value.get("objects") is not None:
             raise PackageError("The bundle's `objects` is not an array.")
+        elif value.get("error") or value.get("response_code") not in (None, 0, 200, "0", "200"):
+            raise PackageError(f"The JSON is not STIX, but an error: {text[:200]!r}.")
         elif value.get("type") in ("bundle", None):
             self._declared = self._declared or value.get("type") == "bundle"
             self.partial = value.get("more") is True

@@ -37,11 +37,11 @@ class Batch:
     rejects: list[tuple[str | None, str, str]] = field(default_factory=list)
     """Id, reason and original text."""
     characters: int = 0
-    """Of the input that `add` has taken."""
+    """Of the input that `add` has taken. A tiny value counts for the memory that its row takes."""
 
     def add(self, text: str, value: Any) -> None:
         """Take one JSON value, however odd. `value` is `text` as LENIENT decodes it."""
-        self.characters += len(text)
+        self.characters += max(len(text), 100)
         if not isinstance(value, dict):
             self.rejects.append((None, "invalid: not a JSON object", storable(text)))
             return

@@ -1,6 +1,6 @@
 """From a package to the day's Parquet files."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -34,9 +34,9 @@ def read_package(path: Path, feed: Feed, day: date, out: Path) -> Reading:
     """Write the tables of a ZIP or JSON file into the folder `out`. On any error, leave no file there."""
     out.mkdir(parents=True, exist_ok=True)
     names, warnings = [], []
-    with ExitStack() as undo:
+    with ExitStack() as undo, closing(members(path, feed, day)) as texts:
         tables = _Tables(feed, day, out, undo)
-        for name, pieces in members(path, feed, day):
+        for name, pieces in texts:
             names.append(name or path.name)
             document = Document(pieces)
             try:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from ioclake.tables.feeds import LISTINGS
+from ioclake_pipelines.stix import limits
+from ioclake_pipelines.stix.limits import PackageError
 from ioclake_pipelines.stix.objects import LENIENT, Batch, Fields, storable
 from ioclake_pipelines.stix.patterns import Found, Listing, Term, hash_kind, read_pattern, resolve
 from ioclake_pipelines.stix.shapes import Listings
@@ -22,9 +24,11 @@ class Rows(NamedTuple):
 
 
 def is_indicator(fields: Fields) -> bool:
-    if fields.type is None:
-        return fields.pattern is not None or (fields.id or "").startswith("indicator--")
-    return fields.type.lower() == "indicator"
+    """Where the type is missing or misspelt, the id and the pattern tell."""
+    by_id, has_pattern = (fields.id or "").startswith("indicator--"), fields.pattern is not None
+    if not fields.type:
+        return by_id or has_pattern
+    return fields.type.strip().lower() == "indicator" or (by_id and has_pattern)
 
 
 class BatchRows:
@@ -93,12 +97,27 @@ class BatchRows:
             rejects += [(self._batch.fields[index].id, *reject) for reject in found.rejects]
         if not listings.owners:
             return Rows({}, rejects)
+        self._check_repetition(listings.owners)
         owners = pa.array(listings.owners, pa.int32())
         columns = {
             name: pa.array(values, LISTINGS.arrow_schema.field(name).type)
             for name, values in zip(Listing._fields, listings.columns, strict=True)
         }
         return Rows(columns | {name: column.take(owners) for name, column in self._shared().items()}, rejects)
+
+    def _check_repetition(self, owners: list[int]) -> None:
+        """Each listing repeats its indicator's name, so a long name on a long pattern would fill the memory."""
+        limit = limits.MAX_REPEATED_CHARACTERS
+        if max(map(len, self._batch.texts)) * len(owners) <= limit:
+            return
+        sizes = [
+            sum(len(text or "") + 4 for text in (f.id, f.name, *(f.labels or ()), *(f.indicator_types or ())))
+            for f in self._batch.fields
+        ]
+        if sum(sizes[owner] for owner in owners) > limit:
+            raise PackageError(
+                f"An indicator's id, name and labels, once for each value, pass the limit of {limit:,} characters."
+            )
 
     def _shared(self) -> Columns:
         """For each object, what its listings take from it."""
