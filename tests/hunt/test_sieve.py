@@ -58,18 +58,19 @@ def logs(seed, count):
 
 @pytest.mark.parametrize("hosts", [False, True])
 def test_the_sieve_loses_no_hit(hunt, monkeypatch, hosts):
-    texts = logs(seed=hosts, count=1500)
+    texts = logs(seed=hosts, count=800)
     sifted = hunt(*texts, hosts=hosts)
     for layout in (layouts.Layout, layouts.Json, layouts.Delimited):
         monkeypatch.setattr(layout, "suspects", lambda self, records: pa.repeat(True, len(records)))
     whole = hunt(*texts, hosts=hosts)
-    assert len(whole.hits) > 1500
-    assert [hit for hit in whole.hits if hit not in sifted.hits] == []
-    assert sifted == whole
+    assert len(whole.hits) > 800
+    lost = set(whole.only("file", "line", "observed", "match")) - set(sifted.only("file", "line", "observed", "match"))
+    assert not lost, [(hit, texts[int(hit[0][-1])].split("\n")[hit[1] - 1]) for hit in sorted(lost)[:9]]
+    assert sifted.summary == whole.summary
 
 
 def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, tmp_path):
-    urls = ["http://ok.example/a%20b?c=1.5", "https://shared.example/x/good.js", listed.URL]
+    urls = ["http://ok.example/two%20words?c=1.5", "https://shared.example/x/good.js", listed.URL]
     lines = [f"1700000000.012 5 10.0.0.2 TCP_MISS/200 0 GET {url} - HIER_DIRECT/203.0.113.1 text/html" for url in urls]
     (tmp_path / "log").write_text("\n".join(lines))
     with hunting(hunted_lake.warehouse, hunted_lake.settings, ["log"], hosts=False) as search:

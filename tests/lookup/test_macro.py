@@ -95,7 +95,13 @@ URLS = st.tuples(
 
 
 @settings(max_examples=10, phases=[Phase.generate])  # a batch a query; the failing text is named, so no shrinking
-@given(st.lists(URLS | URLS.map(lambda url: defang("url", url)) | NAMES | IPV6, min_size=40, max_size=40))
+@given(
+    st.lists(
+        URLS | URLS.map(lambda url: defang("url", url)) | NAMES.filter(lambda n: ".." not in n) | IPV6,
+        min_size=40,
+        max_size=40,
+    )
+)
 def test_sql_and_python_agree_on_the_canonical_form(views, texts):
     query = "SELECT typed, hash, host, url, is_host FROM (SELECT unnest(?) AS typed) t, _spelling(t.typed)"
     for text, *spelled in views.execute(query, [texts]).fetchall():

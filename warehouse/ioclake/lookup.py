@@ -117,7 +117,7 @@ def _state(hit: dict[str, Any]) -> str:
         state = f"active until {hit['expires_on']}"
     else:
         state = f"not active (its end is {hit['expires_on']})"
-    return state + "; listed only as part of a larger condition" * hit["conditional"]
+    return state + "; listed only as part of a larger condition" * bool(hit["conditional"])
 
 
 def coverage(connection: Connection) -> str:

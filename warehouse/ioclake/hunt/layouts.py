@@ -188,7 +188,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
             widths = [len(below) for below in rows[index + 1 :] if any(below)]
             # Some programs end each row but the header with a delimiter, and some leave out empty last cells.
             fitting = sum(min(2, len(row)) <= width <= len(row) + 1 for width in widths)
-            if 2 * fitting >= len(widths) > 0:
+            if 2 * fitting >= len(widths) and index + 1 < len(rows):
                 best, most = index, len(names)
         elif any(found[0].hash or found[0].url for cell in names for found in mentions(cell[:200])) and most > 1:
             break

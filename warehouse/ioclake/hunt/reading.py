@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import IO, NamedTuple
 
 import pyarrow as pa
@@ -41,21 +41,30 @@ class Batch(NamedTuple):
 
 def read_log(sources: list[Source], file: IO[bytes], advance: Callable[[int], object]) -> Iterator[Batch]:
     """The file's records. `sources` ends with the file's own entry, which a workbook replaces with its sheets'."""
-    pieces = files.content(file, advance)
+    pieces = _until_damage(sources[-1], files.content(file, advance))
     try:
         head = next(pieces, b"")
         if files.is_workbook(head):
             yield from _workbook(sources, b"".join([head, *pieces]))
         else:
-            yield from _text(sources[-1], files.text_blocks(head, pieces))
+            yield from _text(sources[-1], _until_damage(sources[-1], files.text_blocks(head, pieces)))
     except files.UnreadableFile as error:
-        sources[-1].problem = str(error)
+        sources[-1].problem = sources[-1].problem or str(error)
+
+
+def _until_damage(source: Source, pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """End at the damage as if the file did, so that everything before it is searched."""
+    try:
+        yield from pieces
+    except files.UnreadableFile as error:
+        source.problem = source.problem or str(error)
 
 
 def _text(source: Source, blocks: Iterator[bytes]) -> Iterator[Batch]:
-    first = next(blocks, None)
-    if first is None:
+    # Two blocks, because a last line with no line end is a block of its own.
+    if not (opening := list(islice(blocks, 2))):
         return
+    first = b"\n".join(opening)
     start = first.lstrip(b"\n")
     sample = [line[:100_000].decode(errors="replace") for line in start.split(b"\n", _SAMPLE_LINES)[:_SAMPLE_LINES]]
     layout, skipped = _detect(sample)
@@ -81,11 +90,11 @@ def _detect(sample: list[str]) -> tuple[Layout, int]:
     found = []
     for delimiter in "\t,;|":
         rows = [split(line, delimiter) for line in sample]
-        # The inside of a cell that spans lines says nothing about the width of rows.
+        # The lines of a row that spans several say nothing about the width of rows.
         inside = False
         for index, line in enumerate(sample):
             was_inside, inside = inside, inside ^ (line.count('"') % 2 == 1)
-            rows[index] = [] if was_inside else rows[index]
+            rows[index] = [] if was_inside or inside else rows[index]
         if (header := find_header(rows)) is not None and len(rows[header]) > 1:
             found.append((len(rows[header]), Delimited(delimiter, rows[header]), header + 1))
     return max(found, key=lambda option: option[0])[1:] if found else (TEXT, 0)
@@ -170,30 +179,24 @@ class _JsonRecord:
 def _joined(batches: Iterable[Batch], rule: _CsvRecord | _JsonRecord) -> Iterator[Batch]:
     """Join the lines of each record. Those of a record that never ends properly stay apart, so none is swallowed."""
     pending: list[tuple[int, bytes]] = []
-    problem = None
-    try:
-        for batch in batches:
-            if not pending and not rule.may_open(batch):
-                yield batch
+    for batch in batches:
+        if not pending and not rule.may_open(batch):
+            yield batch
+            continue
+        done: list[tuple[int, bytes]] = []
+        for number, line in zip(batch.numbers.to_pylist(), batch.records.to_pylist(), strict=True):
+            if not pending:
+                (pending if rule.opens(line) else done).append((number, line))
                 continue
-            done: list[tuple[int, bytes]] = []
-            for number, line in zip(batch.numbers.to_pylist(), batch.records.to_pylist(), strict=True):
-                if not pending:
-                    (pending if rule.opens(line) else done).append((number, line))
-                    continue
-                pending.append((number, line))
-                if rule.closes(pending[0][1], line) or len(pending) > _MAX_RECORD_LINES:
-                    record = b"\n".join(text for _, text in pending)
-                    whole = len(pending) <= _MAX_RECORD_LINES and rule.is_whole(record)
-                    done += [(pending[0][0], record)] if whole else pending
-                    pending = []
-            yield _batch(batch.source, batch.layout, done)
-    except files.UnreadableFile as error:
-        problem = error
+            pending.append((number, line))
+            if rule.closes(pending[0][1], line) or len(pending) > _MAX_RECORD_LINES:
+                record = b"\n".join(text for _, text in pending)
+                whole = len(pending) <= _MAX_RECORD_LINES and rule.is_whole(record)
+                done += [(pending[0][0], record)] if whole else pending
+                pending = []
+        yield _batch(batch.source, batch.layout, done)
     if pending:
         yield _batch(batch.source, batch.layout, pending)
-    if problem:
-        raise problem
 
 
 def _batch(source: Source, layout: Layout, numbered: list[tuple[int, bytes]]) -> Batch:

@@ -31,6 +31,7 @@ _ODD = "|".join(
         r"::|(?:[0-9a-f]{1,4}:){6}",  # IPv6
         rf"{_START}[._-]+[a-z0-9][\w-]*\.[\w.-]|[a-z0-9][_-]*\.[\w.-]*[._-]{_END}|[\w-]\.\.",  # marks around a name
         rf"(?:[/\\]{{2}}|@)(?:\.|[\w-]+\.{_END})",  # or around a name of one label
+        rf"{_START}[._-]+\d{{8}}|\d{{8}}\.+{_END}",  # or around an address that is one number
         rf"(?:tps?:[/\\]*|/\\*/|@)(?:0x|(?:\d+\.){{0,2}}\d+{_END})",  # a URL's numeric host, in a short form
         rf"{_START}(?:0x[0-9a-f]+\.|(?:0x[0-9a-f]{{7,8}}|0[0-7]{{9,11}}){_END})|\.0x",  # hexadecimal and octal
         rf"{_START}(?:0\d+\.\d+\.\d+\.|\d+\.0\d+\.\d+\.|\d+\.\d+\.0\d+\.|\d+\.\d+\.\d+\.0)\d",  # padded with zeros

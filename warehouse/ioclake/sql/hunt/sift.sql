@@ -4,10 +4,10 @@ CREATE MACRO _longest(words) AS list_max([(strlen(word), word) FOR word IN words
 CREATE TABLE landmarks AS
 WITH hosts AS (SELECT host, bool_or(kind <> 'url') AS listed FROM _histories WHERE host IS NOT NULL GROUP BY host)
 SELECT
-    -- Of a host such as `a%23b.example`, a record shows `a`.
+    -- Of a host such as `a%23b.example`, a record shows `b.example`.
     CASE
         WHEN regexp_full_match(host, '[\w.-]+') THEN host
-        ELSE regexp_extract(regexp_replace(host, '%..', ' ', 'g'), '[\w.-]+')
+        ELSE _longest(regexp_extract_all(regexp_replace(host, '%..', ' ', 'g'), '[\w.-]+'))
     END AS token,
     host,
     listed OR getvariable('with_hosts') AS decisive
