@@ -1,13 +1,19 @@
 """A warehouse for a test, filled through the product's own parts."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+import time
 import uuid
+from contextlib import redirect_stderr, redirect_stdout
 from datetime import timedelta
+from pathlib import Path
+from unittest import mock
 
 import msgspec
+import pytest
 
 from ioclake import days, ledger
 from ioclake.catalog import open_views
@@ -15,6 +21,7 @@ from ioclake.settings import Secret, Settings, as_variables
 from ioclake.suppressions import record_suppression
 from ioclake.values import recognise
 from ioclake.warehouse import Warehouse
+from ioclake_pipelines.cli import main
 from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.loading import import_day, parse_day
 from ioclake_pipelines.publishing import publish_catalog, publish_indicators
@@ -59,9 +66,19 @@ def bundle(objects):
     return json.dumps({"type": "bundle", "id": f"bundle--{uuid.UUID(int=1, version=4)}", "objects": objects}).encode()
 
 
+def wait_for(condition, seconds=120):
+    """The condition's first true value. The limit only ends a test that would hang."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.005 if seconds <= 120 else 0.5)
+    return value
+
+
 class Lake:
     def __init__(self, home, **settings):
         self.home = home
+        self.log = Path(f"{home}.log")
         self.settings = Settings(home=str(home), **settings)
         self.warehouse = Warehouse.create(str(home))
 
@@ -108,8 +125,27 @@ class Lake:
         command = [*COMMAND, *map(str, arguments)]
         return subprocess.run(command, env=self.environment, input=input, capture_output=True, text=True, timeout=300)
 
+    def call(self, *arguments):
+        """Like `cli`, but in this process, which saves importing Dagster each time."""
+        out, err = io.StringIO(), io.StringIO()
+        with (
+            mock.patch.dict(os.environ, self.environment),
+            mock.patch.object(sys, "argv", ["ioclake", *map(str, arguments)]),
+            redirect_stdout(out),
+            redirect_stderr(err),
+            pytest.raises(SystemExit) as ended,
+        ):
+            main()
+        return subprocess.CompletedProcess(arguments, ended.value.code, out.getvalue(), err.getvalue())
+
+    def feed_tables(self):
+        """All that the feeds' packages decide."""
+        views = ["listings", "stix_objects", "rejects", "_histories", "feed_days"]
+        with open_views(self.warehouse, self.settings) as connection:
+            return {view: connection.execute(f"FROM {view} ORDER BY ALL").fetchall() for view in views}
+
     def start(self, *arguments):
-        """The command as a running process, in a group of its own, with its output in a file beside the warehouse."""
-        with open(f"{self.home}.log", "a") as log:  # noqa: PTH123
+        """The command as a running process, in a group of its own, with its output in `log`."""
+        with self.log.open("a") as log:
             command = [*COMMAND, *map(str, arguments)]
             return subprocess.Popen(command, env=self.environment, stdout=log, stderr=log, start_new_session=True)

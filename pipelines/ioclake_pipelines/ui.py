@@ -45,7 +45,7 @@ def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
             raise UsageError(f"`ioclake ui` is already running on {folder}.") from None
         with dg.DagsterInstance.from_config(str(folder)) as instance:
             # Nothing else launches runs in our own instance. Another may have workers that are still busy.
-            fail_abandoned_runs(instance, launched_too=folder == own_folder(site.warehouse))
+            fail_abandoned_runs(instance, settings, launched_too=folder == own_folder(site.warehouse))
         workspace = folder / "ioclake-workspace.yaml"
         workspace.write_text(_WORKSPACE)
         environment = os.environ | as_variables(settings)

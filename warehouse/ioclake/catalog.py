@@ -2,8 +2,10 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
 
@@ -57,19 +59,19 @@ def working_views(
 def write_catalog(warehouse: Warehouse, settings: Settings) -> None:
     """Build the catalog file aside, then swap it in. A reader that has the old one open keeps it."""
     store = warehouse.store
-    with store.lock("catalog"), store.scratch.folder() as folder:
+    # Not built in the scratch folder: DuckDB cannot write a database whose path holds a question mark.
+    with store.lock("catalog"), tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, CATALOG)
         with new_connection() as connection:
             store.attach(connection)
             # DuckDB 1.x cannot open the storage format that 2.0 writes by default.
-            connection.execute(
-                f"ATTACH {literal(str(folder / CATALOG))} AS built (STORAGE_VERSION 'v1.0.0'); USE built"
-            )
+            connection.execute(f"ATTACH {literal(str(path))} AS built (STORAGE_VERSION 'v1.0.0'); USE built")
             connection.begin()
             _execute(connection, statements(warehouse, settings))
             add_comments(connection)
             connection.commit()
             connection.execute("CHECKPOINT built")
-        store.put(CATALOG, folder / CATALOG)
+        store.write(CATALOG, path.read_bytes())
 
 
 def statements(

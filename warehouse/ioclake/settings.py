@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import msgspec.inspect
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 
 from ioclake.errors import UsageError
 from ioclake.text import detect_encoding
@@ -70,6 +70,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     webhook_url: Secret | None = None
     grace_hours: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 24
     memory_mb: Annotated[int, msgspec.Meta(ge=500)] = 1000
+    stall_seconds: Annotated[int, msgspec.Meta(ge=10)] = 3600
     heal_seconds: Annotated[int, msgspec.Meta(ge=1)] = 60
 
 
@@ -144,9 +145,15 @@ def _from_dotenv() -> dict[str, str]:
         return {}
     data = path.read_bytes()
     text = data.decode(detect_encoding(data), errors="replace")
-    # No interpolation: a key may hold "${".
-    found = dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False)
-    variables = {name: value for name, value in found.items() if name.startswith(PREFIX) and value}
+    variables = {}
+    # The parser itself: dotenv_values would skip a broken line, and expand a "${" in a key.
+    for binding in parse_stream(io.StringIO(text, newline=None)):
+        written = binding.original.string
+        if PREFIX in written.partition("#")[0] and (binding.error or binding.value is None):
+            line = binding.original.line + written[: written.index(PREFIX)].count("\n")
+            raise UsageError(f"Line {line} of {path} cannot be read. Write NAME=value, and close any quotes.")
+        if binding.key and binding.key.startswith(PREFIX) and binding.value:
+            variables[binding.key] = binding.value
     for name in _PATHS:
         if name in variables and "://" not in variables[name]:
             variables[name] = str(path.parent / Path(variables[name]).expanduser())

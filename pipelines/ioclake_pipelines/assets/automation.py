@@ -20,8 +20,6 @@ _ENRICHED_DAY = "ioclake/enriched_day"
 _ENRICH_ANYWAY_HOUR = 18
 _LONGEST_PAUSE = timedelta(hours=6)
 _URGENT_PAUSE = timedelta(minutes=30)
-# A run that is stuck must not keep its days from being healed.
-_RUN_TRUSTED_FOR = timedelta(hours=3)
 
 
 @dg.schedule(
@@ -68,7 +66,7 @@ def heal_gaps_sensor(seconds: int) -> dg.SensorDefinition:
         description="Loads what the warehouse lacks: yesterday first, then the days nearest to expiry.",
     )
     def heal_gaps(context: dg.SensorEvaluationContext, site: dg.ResourceParam[Site]) -> Iterator[dg.RunRequest]:
-        fail_abandoned_runs(context.instance)
+        fail_abandoned_runs(context.instance, site.settings)
         # Kept here and not in the warehouse, so that a day whose run crashes outright is backed off too.
         before = msgspec.json.decode(context.cursor or "{}", type=dict[str, tuple[int, datetime]])
         in_hand, now = _days_in_hand(context.instance), days.now()
@@ -125,5 +123,4 @@ def _pause(record: DayRecord, tries: int, seconds: int) -> timedelta:
 
 
 def _days_in_hand(instance: dg.DagsterInstance) -> set[date]:
-    recent = dg.RunsFilter(statuses=UNFINISHED, updated_after=days.now() - _RUN_TRUSTED_FOR)
-    return {day for run in instance.get_runs(recent) for day in jobs.days_of(run)}
+    return {day for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)) for day in jobs.days_of(run)}

@@ -12,7 +12,6 @@ compute_logs:
   class: NoOpComputeLogManager
 run_monitoring:
   enabled: true
-  max_runtime_seconds: 86400
 retention:
   sensor:
     purge_after_days:

@@ -78,7 +78,7 @@ def feed_assets(feed: Feed, partitions: dg.DailyPartitionsDefinition) -> dg.Asse
                 if record:
                     loaded.append(record)
                     yield dg.AssetMaterialization(listings, partition=str(day), metadata=_counts(record))
-                site.watcher.advance()
+                step.advance()
             if loaded:
                 yield from package_checks(site.warehouse, step, listings, loaded, context.selected_asset_check_keys)
 

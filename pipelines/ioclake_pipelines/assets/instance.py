@@ -3,10 +3,12 @@
 import os
 import shutil
 import socket
+import time
 from pathlib import Path
 
 import dagster as dg
 
+from ioclake.settings import Settings
 from ioclake.store.folder import flush
 from ioclake.store.scratch import Scratch, is_abandoned
 from ioclake.warehouse import Warehouse, fingerprint
@@ -53,13 +55,21 @@ def holder_tags(scratch: Path) -> dict[str, str]:
     return {_HOLDER: f"{socket.gethostname()}:{scratch}"}
 
 
-def fail_abandoned_runs(instance: dg.DagsterInstance, *, launched_too: bool = False) -> None:
+def fail_abandoned_runs(instance: dg.DagsterInstance, settings: Settings, *, launched_too: bool = False) -> None:
     """A killed run stays `STARTED`, which holds a place in the queue and keeps the automation waiting."""
     for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
         host, _, scratch = run.tags.get(_HOLDER, "").partition(":")
-        if scratch:
-            dead = host == socket.gethostname() and is_abandoned(Path(scratch))
+        if host == socket.gethostname():
+            dead = is_abandoned(Path(scratch))
+        elif launched_too:
+            dead = run.status != dg.DagsterRunStatus.QUEUED
         else:
-            dead = launched_too and run.status != dg.DagsterRunStatus.QUEUED
+            # Celery goes on calling a dead worker's task started, so only its silence tells.
+            dead = run.status == dg.DagsterRunStatus.STARTED and _silence(instance, run) > settings.stall_seconds
         if dead:
-            instance.report_run_failed(run, "The process that ran it is gone.")
+            instance.report_run_failed(run, "The process that ran it is gone, or has long been silent.")
+
+
+def _silence(instance: dg.DagsterInstance, run: dg.DagsterRun) -> float:
+    last = instance.get_records_for_run(run.run_id, limit=1, ascending=False).records
+    return time.time() - last[0].timestamp if last else 0

@@ -20,7 +20,11 @@ def keys_of(feeds: Collection[Feed]) -> list[dg.AssetKey]:
 LOAD = dg.define_asset_job("load_feeds", keys_of(days.FEEDS), description="Download and parse days of the feeds.")
 PUBLISH = dg.define_asset_job("publish", _PUBLISHED, description="Show readers what is loaded. Spends no quota.")
 ENRICH = dg.define_asset_job(
-    "enrich", [*_PUBLISHED, "raw_answers"], description="Publish, work off the backlog within budget, publish again."
+    "enrich",
+    [*_PUBLISHED, "raw_answers"],
+    description="Publish, work off the backlog within budget, publish again.",
+    # With Celery workers: the key is bound to one machine's address.
+    run_tags={"dagster-celery/queue": "enrichment"},
 )
 
 

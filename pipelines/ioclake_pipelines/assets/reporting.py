@@ -1,5 +1,6 @@
 """How a step tells Dagster, and the command line, what happened."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,11 +10,22 @@ from ioclake.errors import IoclakeError
 from ioclake.tables.declaration import Table
 from ioclake_pipelines.assets.resources import Site
 
+_HEARTBEAT_SECONDS = 30
+
 
 class Step:
     def __init__(self, context: dg.AssetExecutionContext, site: Site) -> None:
         self._log, self._watcher = context.log, site.watcher
         self.failures: list[str] = []
+        self._done, self._logged_at = 0, time.monotonic()
+
+    def advance(self) -> None:
+        """One package or request is done. The log hears of it now and then, since a silent run is taken for dead."""
+        self._watcher.advance()
+        self._done += 1
+        if time.monotonic() - self._logged_at > _HEARTBEAT_SECONDS:
+            self._log.info(f"{self._done:,} done so far.")
+            self._logged_at = time.monotonic()
 
     def note(self, message: str) -> None:
         self._log.info(message)

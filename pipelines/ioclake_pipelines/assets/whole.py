@@ -59,7 +59,6 @@ def indicators(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) 
     group_name="enrichment",
     kinds={"parquet"},
     metadata=columns_of(API_CALLS),
-    op_tags={"dagster-celery/queue": "enrichment"},
 )
 def raw_answers(
     context: dg.AssetExecutionContext, config: EnrichConfig, site: dg.ResourceParam[Site]
@@ -72,7 +71,7 @@ def raw_answers(
         if not config.values:
             # New feed data is not to wait for enrichment, or to fail with it.
             write_catalog(site.warehouse, site.settings)
-        done = enrich(site.warehouse, site.settings, list(map(recognise, config.values)), site.watcher.advance)
+        done = enrich(site.warehouse, site.settings, list(map(recognise, config.values)), step.advance)
         for note in done.notes:
             step.note(note)
         for failure in done.failures:

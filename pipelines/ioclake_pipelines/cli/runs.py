@@ -1,6 +1,7 @@
 """Running the Dagster assets from the command line, in this process."""
 
 import logging
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -9,6 +10,7 @@ from typing import Any
 
 import dagster as dg
 import typer
+from sqlalchemy.exc import OperationalError
 
 from ioclake import days
 from ioclake.days import Feed
@@ -109,6 +111,17 @@ class Runs:
 
 
 @contextmanager
+def _own_storage_errors() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.OperationalError, OperationalError) as error:
+        cause = str(getattr(error, "orig", error)).partition("\n")[0]
+        raise IoclakeError(
+            f"Dagster cannot record the run ({cause}). Check its database and the free disk space, then run again."
+        ) from error
+
+
+@contextmanager
 def dagster_runs(settings: Settings, *, service: bool = False, day: date | None = None) -> Iterator[Runs]:
     """Runs that show in the UI. On leaving, the webhook hears of any failure, and it becomes the exit status."""
     parse_exports(settings)
@@ -120,10 +133,11 @@ def dagster_runs(settings: Settings, *, service: bool = False, day: date | None 
     note(f"Writing to {warehouse.store.location}")
     logging.getLogger("dagster").setLevel(logging.CRITICAL)
     with (
+        _own_storage_errors(),
         dg.DagsterInstance.from_config(str(instance_folder(warehouse))) as instance,
         warehouse.store.scratch.folder() as scratch,
     ):
-        fail_abandoned_runs(instance)
+        fail_abandoned_runs(instance, settings)
         yield Runs(site, terminal, instance, scratch, day)
     if terminal.failures:
         send_alert(settings, "\n".join(["A run from the command line failed.", *map(str, terminal.failures)]))

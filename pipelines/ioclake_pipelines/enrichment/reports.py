@@ -82,6 +82,8 @@ def _add_answer(rows: Rows, call: Call) -> None:
     report = read_answer(call.api, call.value, call.called_at, call.body or b"")
     for table, some in report.rows.items():
         rows[table] += some
+    if not report.readable:
+        return
     hashes = dict(report.hashes)
     if call.endpoint == "file":
         hashes |= {kind: call.value for kind, length in HASH_LENGTHS.items() if length == len(call.value)}

@@ -3,11 +3,11 @@ WITH calls AS (
         endpoint,
         value,
         arg_max(outcome, called_at) FILTER (outcome IN ('no_data', 'refused')) AS outcome,
-        max(called_at) FILTER (outcome IN ('no_data', 'refused')) AS settled_at,
+        -- An answer that yields no report settles the question too: a later reader may make sense of it.
+        max(called_at) FILTER (outcome IN ('answered', 'no_data', 'refused')) AS settled_at,
         count(*) FILTER (outcome = 'no_data') AS no_data_answers,
         count(*) FILTER (outcome IN ('failed', 'unreadable')) AS failures
     FROM api_calls
-    WHERE outcome <> 'answered'
     GROUP BY endpoint, value
 ),
 answers AS (

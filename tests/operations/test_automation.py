@@ -1,0 +1,221 @@
+"""The schedules, sensors and checks, evaluated as the daemon would."""
+
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime, time, timedelta
+from pathlib import Path
+
+import dagster as dg
+import pytest
+from msgspec.structs import replace
+
+from ioclake import days
+from ioclake.settings import Secret
+from ioclake_pipelines.alerts import send_alert
+from ioclake_pipelines.assets import jobs
+from ioclake_pipelines.assets.assembly import build_definitions
+from ioclake_pipelines.assets.resources import Site
+from ioclake_pipelines.simulator import zipped
+from ioclake_pipelines.stix import READER_VERSION
+from tests.lake import ago, bundle, indicator
+from tests.webhook import webhook
+
+
+class Daemon:
+    def __init__(self, lake):
+        self.site = Site(lake.settings)
+        self.definitions = build_definitions(self.site, days.window_start())
+        self.instance = dg.DagsterInstance.ephemeral()
+        self.shared = {"instance": self.instance, "repository_def": self.definitions.get_repository_def()}
+        self.cursors = {}
+
+    def schedule(self, name, hour):
+        moment = datetime.combine(days.today(), time(hour), UTC)
+        with dg.build_schedule_context(
+            scheduled_execution_time=moment, resources={"site": self.site}, **self.shared
+        ) as context:
+            return self.definitions.resolve_schedule_def(name).evaluate_tick(context).run_requests
+
+    def sense(self, name):
+        with dg.build_sensor_context(
+            cursor=self.cursors.get(name), resources={"site": self.site}, **self.shared
+        ) as context:
+            tick = self.definitions.resolve_sensor_def(name).evaluate_tick(context)
+        self.cursors[name] = tick.cursor
+        return tick.run_requests
+
+    def execute(self, job, tags=None):
+        return self.definitions.resolve_job_def(job).execute_in_process(
+            instance=self.instance, tags=tags, raise_on_error=False
+        )
+
+
+def hold(lake, ages, feeds=days.FEEDS):
+    """Mark days as loaded, which is all that the automation looks at."""
+    for age in ages:
+        for feed in feeds:
+            record = replace(
+                lake.warehouse.day(feed, ago(age)), revision="held", downloaded=True, reader_version=READER_VERSION
+            )
+            lake.warehouse.commit(record.key, record)
+
+
+def spans(requests):
+    ages = [[(days.today() - day).days for day in jobs.days_of(request)] for request in requests]
+    return [
+        (span, sorted(key.path[0] for key in request.asset_selection)[0])
+        for span, request in zip(ages, requests, strict=True)
+    ]
+
+
+def checks(result):
+    return {(one.asset_key.path[0], one.check_name): one for one in result.get_asset_check_evaluations()}
+
+
+def test_the_code_location_loads_with_its_automation_on(lake):
+    script = """if True:
+        import dagster as dg
+        from ioclake_pipelines.definitions import defs
+        dg.Definitions.validate_loadable(defs)
+        assert all(spec.description for spec in defs.resolve_all_asset_specs())
+        print(*sorted(spec.key.path[0] for spec in defs.resolve_all_asset_specs()))
+        print(*{one.default_status.value for one in [*defs.schedules, *defs.sensors]})
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], env=lake.environment, text=True).splitlines() == [
+        "catalog exports hash_listings indicators raw_answers raw_hash_feed raw_url_feed reports url_listings",
+        "RUNNING",
+    ]
+    root = Path(__file__).parents[2]
+    assert "ioclake_pipelines.definitions" in (root / "workspace.yaml").read_text()
+    assert os.path.samefile(root / "dagster.yaml", root / "pipelines/ioclake_pipelines/assets/dagster.yaml")  # noqa: PTH121
+
+
+def test_the_schedule_keeps_trying_until_yesterday_is_held_then_enriches_once(lake, sim):
+    daemon = Daemon(lake.configure(sim, budget_file=2, budget_url=2, budget_domain=0, budget_ip=0))
+    sim.fail("unpublished", "url_feed")
+    (request,) = daemon.schedule("daily_feeds", 0)
+    assert daemon.execute("load_feeds", request.tags).success
+    assert spans(daemon.schedule("daily_feeds", 1)) == [([1], "raw_url_feed")]
+    assert [len(daemon.schedule("daily_enrichment", hour)) for hour in (1, 18)] == [0, 1]
+
+    sim.heal()
+    assert daemon.execute("load_feeds", request.tags).success
+    assert daemon.schedule("daily_feeds", 2) == []
+    (request,) = daemon.schedule("daily_enrichment", 2)
+    assert daemon.execute("enrich", request.tags).success
+    assert (daemon.schedule("daily_enrichment", 3), sim.count("url")) == ([], 2)
+
+
+def test_gaps_heal_yesterday_first_then_nearest_to_expiry_and_back_off(lake, monkeypatch):
+    hold(lake, set(range(1, 91)) - {1, 2, 40, *range(79, 91)})
+    hold(lake, [40], ["hash"])
+    daemon = Daemon(lake)
+    assert spans(daemon.sense("heal_gaps")) == [
+        ([1], "hash_listings"),
+        (list(range(90, 80, -1)), "hash_listings"),
+        ([80, 79], "hash_listings"),
+        ([40], "raw_url_feed"),
+        ([2], "hash_listings"),
+    ]
+    hold(lake, set(range(1, 91)) - {40})
+    start, tried = datetime.combine(days.today(), time(0), UTC), []
+    daemon.cursors.clear()
+    for minute in range(32):
+        monkeypatch.setattr(days, "now", lambda minute=minute: start + timedelta(minutes=minute))
+        tried += [minute] * len(daemon.sense("heal_gaps"))
+    assert tried == [0, 2, 6, 14, 30]
+
+
+def test_a_day_in_hand_is_left_alone_until_its_run_falls_silent(lake, monkeypatch):
+    hold(lake, range(2, 91))
+    daemon = Daemon(lake)
+    job = daemon.definitions.resolve_job_def("load_feeds")
+    run = daemon.instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED, tags=jobs.span_tags([ago(1)]))
+    daemon.instance.report_engine_event("Working.", run)
+    assert daemon.sense("heal_gaps") == daemon.schedule("daily_feeds", 5) == []
+    monkeypatch.setattr(daemon.site, "settings", replace(lake.settings, stall_seconds=0))
+    assert spans(daemon.sense("heal_gaps")) == [([1], "hash_listings")]
+    assert daemon.instance.get_run_by_id(run.run_id).is_failure
+
+
+def test_a_backfill_spends_no_quota(lake, sim):
+    lake.configure(sim).load(ago(1), [indicator("a.example")])
+    assert Daemon(lake).execute("enrich", {"dagster/backfill": "abcdefgh"}).success
+    assert (sim.count(), lake.rows("SELECT enrichment FROM indicators")) == (0, [("pending",)])
+
+
+def test_checks_notice_volume_rejects_coverage_and_drift(lake, sim):
+    def serve(age, values):
+        sim.packages["url", ago(age)] = zipped("url", ago(age), bundle([indicator(value) for value in values]))
+
+    for age in (2, 3, 4):
+        serve(age, [f"http://h{number}.example/" for number in range(40)])
+    serve(1, ["http://h.example/", *(f"[file:hashes.MD5 = '{number}']" for number in range(200))])
+    daemon = Daemon(lake.configure(sim))
+    usual = checks(daemon.execute("load_feeds", jobs.span_tags([ago(4), ago(2)])))
+    assert [one.passed for one in usual.values()] == [True] * 6
+    assert usual["url_listings", "stix2_sample"].metadata["conforming"].value == 15
+    assert "Yesterday's url" in checks(daemon.execute("publish"))["indicators", "coverage"].metadata["findings"].value
+
+    odd = checks(daemon.execute("load_feeds", jobs.span_tags([ago(1)])))
+    assert {key for key, one in odd.items() if not one.passed} == {
+        ("url_listings", "volume"),
+        ("url_listings", "reject_share"),
+    }
+
+    hold(lake, range(5, 90))
+    published = checks(daemon.execute("publish"))
+    assert f"hash {ago(90)}" in published["indicators", "coverage"].metadata["findings"].value
+    assert published["reports", "answer_drift"].passed
+    hold(lake, [90])
+    lake.answer("domain", "a.example", {"response_code": 200, "data": {"verdict": "benign", "novelty": 1}})
+    published = checks(daemon.execute("publish"))
+    assert (published["indicators", "coverage"].passed, published["reports", "answer_drift"].passed) == (True, False)
+
+
+def test_exports_named_in_the_settings_are_refreshed(lake):
+    lake.configure(exports=("list:domain",)).load(ago(1), [indicator("a.example"), indicator("192.0.2.1")])
+    assert Daemon(lake).execute("publish").success
+    assert [path.read_text() for path in (lake.home / "exports").glob("[!.]*")] == ["a.example\n"]
+
+
+@pytest.fixture
+def alerts(lake):
+    with webhook() as (url, texts):
+        lake.configure(webhook_url=Secret(url))
+        yield texts
+
+
+def test_the_webhook_hears_of_failed_runs_and_once_a_day_of_days_about_to_be_lost(lake, sim, alerts):
+    daemon = Daemon(lake.configure(sim))
+    daemon.sense("alert_on_expiry")
+    assert alerts == []  # a new warehouse's gaps are not yet news
+
+    sim.fail("html", "url_feed")
+    failed = daemon.execute("load_feeds", jobs.span_tags([ago(88)]))
+    context = dg.build_run_status_sensor_context(
+        "alert_on_failure",
+        failed.get_run_failure_event(),
+        daemon.instance,
+        failed.dagster_run,
+        resources={"site": daemon.site},
+    )
+    daemon.definitions.resolve_sensor_def("alert_on_failure")(context.for_run_failure())
+    daemon.sense("alert_on_expiry")
+    daemon.sense("alert_on_expiry")
+    failure, loss = alerts
+    assert f"url {ago(88)}: The service sent no ZIP" in failure
+    assert f"url {ago(88)} (until {ago(-2)})" in loss
+
+
+def test_a_run_from_the_command_line_alerts_too(lake, sim, alerts):
+    sim.fail("html", "url_feed")
+    assert lake.configure(sim).call("run", "--from", ago(1), "--no-enrich").returncode == 1
+    (text,) = alerts
+    assert "an HTML page" in text
+
+
+def test_text_in_an_alert_cannot_mention_or_link(lake, alerts):
+    send_alert(lake.settings, "<!channel> & <http://a.example|here>")
+    assert alerts[0].endswith("&lt;!channel&gt; &amp; &lt;http://a.example|here&gt;")

@@ -1,0 +1,166 @@
+"""`status`, `doctor` and `rebuild`."""
+
+import json
+import shutil
+from datetime import timedelta
+
+import pytest
+
+from ioclake import days
+from ioclake.settings import Secret
+from ioclake_pipelines import coverage, loading
+from ioclake_pipelines.enrichment.run import enrich
+from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
+from tests.lake import Lake, ago, indicator
+
+
+def download(lake, *ages):
+    for age in ages:
+        for feed in days.FEEDS:
+            loading.download_day(lake.warehouse, FeedClient(lake.settings), feed, ago(age))
+            loading.parse_day(lake.warehouse, feed, ago(age))
+
+
+@pytest.fixture
+def filled(lake, sim):
+    download(lake.configure(sim, budget_file=10, budget_url=10, budget_domain=10), 1, 2)
+    lake.publish()
+    enrich(lake.warehouse, lake.settings)
+    lake.publish()
+    return lake
+
+
+def everything(lake):
+    views = ["indicators", "api_calls", "file_reports", "url_reports", "domain_reports", "relations"]
+    return lake.feed_tables() | {view: lake.rows(f"FROM {view} ORDER BY ALL") for view in views}
+
+
+def spoil(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+def test_status_shows_gaps_budget_and_disk(filled, sim):
+    sim.fail("html")
+    with pytest.raises(DownloadFailed):
+        download(filled, 90)
+    done = filled.call("status", "--format", "json")
+    status = json.loads(done.stdout)
+    assert (done.returncode, status["stale"], len(status["gaps"])) == (0, False, 176)
+    assert status["gaps"][0] == {
+        "feed": "hash",
+        "feed_date": str(ago(90)),
+        "status": "failed",
+        "retrievable_until": str(ago(0)),
+        "cause": "The service sent no ZIP, but an error (an HTML page, HTTP 200).",
+    }
+    assert status["budgets"][1]["spent"] == sim.count("url") == 9
+    assert status["disk_bytes"]["raw"] == sum(path.stat().st_size for path in filled.home.glob("raw/**/*.*"))
+    calendar = "".join(line[11:].strip() for line in filled.call("status").stdout.splitlines() if line[:4] == "  20")
+    assert calendar == "!" + "." * 87 + "##" + "." * 88 + "##"
+
+
+def test_status_is_stale_until_yesterday_is_loaded_and_published(lake, sim):
+    download(lake.configure(sim), 2)
+    lake.publish()
+    assert lake.call("status").returncode == 1
+    download(lake, 1)
+    assert lake.call("status").returncode == 1
+    lake.publish()
+    assert lake.call("status").returncode == 0
+
+
+def test_days_that_left_the_window_unfetched_are_lost(tmp_path, monkeypatch):
+    earlier = days.now() - timedelta(days=3)
+    with monkeypatch.context() as patch:
+        patch.setattr(days, "now", lambda: earlier)
+        lake = Lake(tmp_path / "older")
+    lake.load(ago(92), [indicator("a.example")])
+    lake.publish()
+    rows = lake.rows("SELECT status FROM feed_days WHERE feed = 'url' ORDER BY feed_date LIMIT 4")
+    assert rows == [("lost",), ("loaded",), ("lost",), ("missing",)]
+    assert json.loads(lake.call("status", "--format", "json").stdout)["lost"] == 5
+
+
+def test_doctor_passes_on_a_service_that_is_as_assumed(lake, sim):
+    done = lake.configure(sim).call("doctor")
+    assert done.returncode == 0, done.stdout
+    assert f"url_{ago(3):%Y%m%d}.json" in done.stdout
+    assert done.stdout.count("Its fields are as documented") == 4
+    assert sim.count() == 3 + 4
+    lake.publish()
+    assert lake.rows("SELECT count(*) FROM api_calls") == [(4,)]
+    assert not loading.stored_days(lake.warehouse)
+
+
+def test_doctor_finds_each_wrong_assumption(lake, sim, monkeypatch):
+    sim.date_parameter, sim.no_access = "day", {"ip_v2"}
+    sim.fail("bad_parameter", "url")
+    monkeypatch.setenv("IOCLAKE_BUDGET_FILES", "5")
+    done = lake.configure(sim).call("doctor")
+    assert done.returncode == 1
+    for expected in (
+        "IOCLAKE_FEED_DATE_PARAMETER",
+        "parameter names",
+        "no access",
+        "Did you mean IOCLAKE_BUDGET_FILE?",
+    ):
+        assert expected in done.stdout
+    assert "`day` selects the day" in lake.configure(feed_date_parameter="day").call("doctor").stdout
+    assert "refused the key" in lake.configure(api_key=Secret("wrong-key-1")).call("doctor").stdout
+    assert lake.configure(base_url=None).call("doctor").returncode == 2
+
+
+def test_raw_alone_rebuilds_everything_offline(filled, sim, tmp_path):
+    shutil.copytree(filled.home / "raw", tmp_path / "restored/raw")
+    restored, before = Lake(tmp_path / "restored"), sim.count()
+    assert restored.call("rebuild").returncode == 0
+    assert everything(restored) == everything(filled)
+    assert (restored.home / "catalog.duckdb").is_file()
+    assert sim.count() == before
+    assert not [record for record in coverage.wanted(restored.warehouse) if record.day >= ago(2)]
+
+
+def test_rebuild_mends_damaged_tables_and_records(filled):
+    before = everything(filled)
+    for path in [*filled.home.glob("tables/**/*.parquet"), *filled.home.glob("commits/**/*.json")][::2]:
+        path.write_bytes(b"rubbish")
+    broken = filled.call("sql", "FROM listings")
+    assert broken.returncode == 1
+    assert "ioclake rebuild" in broken.stderr
+    assert filled.call("rebuild").returncode == 0
+    assert everything(filled) == before
+
+
+def test_rebuild_names_damaged_raw_files_and_keeps_their_tables(filled):
+    before = everything(filled)
+    package, *_, gone = sorted(filled.home.glob("raw/feeds/*/*/*"))
+    batch = min(filled.home.glob("raw/answers/*/*"))
+    spoil(package)
+    spoil(batch)
+    gone.unlink()
+    done = filled.call("rebuild")
+    assert done.returncode == 1
+    for path, problem in [(package, "damaged"), (batch, "damaged"), (gone, "missing")]:
+        assert f"{path.name} is {problem}" in done.stderr
+    assert everything(filled) == before
+
+    wanted = [(record.feed, record.day) for record in coverage.wanted(filled.warehouse) if record.day >= ago(2)]
+    assert wanted == [("hash", ago(2)), ("url", ago(1))]
+    download(filled, 1, 2)
+    batch.unlink()
+    assert filled.call("rebuild").stderr.count("Error: ") == 1
+
+
+def test_a_parser_fix_reaches_old_days_without_a_download(lake, sim, monkeypatch):
+    def broken(*arguments):
+        raise loading.PackageError("An earlier version could not read this.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "READER_VERSION", 0)
+        patch.setattr(loading, "read_package", broken)
+        with pytest.raises(AssertionError, match="earlier version"):
+            lake.load(ago(400), [indicator("old.example")])
+    assert lake.configure(sim).call("run", "--to", ago(300), "--no-enrich").returncode == 0
+    assert (lake.rows("SELECT value FROM indicators"), sim.count()) == ([("old.example",)], 0)

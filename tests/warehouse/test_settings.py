@@ -1,0 +1,64 @@
+import re
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from ioclake.errors import UsageError
+from ioclake.settings import Secret, Settings, as_variables, load_settings, parse_settings, variable
+
+DOTENV = "IOCLAKE_API_KEY='a${b}#c'\n# a remark\nexport IOCLAKE_BUDGET_URL = 7 # few\n\nIOCLAKE_HOME=\"my data\"\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_dotenv_as_people_save_it_is_found_from_a_folder_below(tmp_path, monkeypatch, encoding, line_end):
+    (tmp_path / ".env").write_bytes(DOTENV.replace("\n", line_end).encode(encoding))
+    (tmp_path / "notebooks").mkdir()
+    monkeypatch.chdir(tmp_path / "notebooks")
+    settings = load_settings()
+    assert (settings.api_key.reveal(), settings.budget_url) == ("a${b}#c", 7)
+    assert settings.home == str(tmp_path / "my data")
+
+
+def test_a_dotenv_line_that_cannot_be_read_is_an_error_that_does_not_repeat_it(tmp_path):
+    (tmp_path / ".env").write_text("OTHER: fine\nIOCLAKE_BUDGET_URL=5\nIOCLAKE_API_KEY='unclosed-secret\n")
+    with pytest.raises(UsageError, match=r"Line 3 of .*\.env") as raised:
+        load_settings()
+    assert "unclosed-secret" not in str(raised.value)
+
+
+def test_the_environment_wins(tmp_path, monkeypatch):
+    (tmp_path / ".env").write_text(DOTENV)
+    monkeypatch.setenv("IOCLAKE_BUDGET_URL", "0")
+    assert load_settings().budget_url == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("IOCLAKE_BUDGET_FILE", "1,000", "a whole number, at least 0"),
+        ("IOCLAKE_BUDGET_FILE", "-1", "a whole number, at least 0"),
+        ("IOCLAKE_RATE_PER_MINUTE", "0", "a number, above 0"),
+        ("IOCLAKE_RESERVE_SHARE", "10%", "at most 1"),
+        ("IOCLAKE_IP_ENDPOINT", "v3", "one of community, v1, v2"),
+    ],
+)
+def test_a_wrong_value_names_the_setting_and_what_it_takes(name, text, expected):
+    with pytest.raises(UsageError, match=f"{name} cannot be .*{expected}"):
+        parse_settings({name: text})
+
+
+def test_settings_reach_a_child_whole_and_show_no_secret():
+    settings = Settings(
+        api_key=Secret("hush-hush"), exports=("stix", "list:url"), reserve_share=0.25, base_url="http://a"
+    )
+    child = parse_settings(as_variables(settings))
+    assert child.api_key.reveal() == "hush-hush"
+    assert replace(child, api_key=settings.api_key) == settings
+    assert "hush" not in repr(settings)
+
+
+def test_the_settings_page_names_exactly_the_settings():
+    page = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"IOCLAKE_[A-Z_]+", page)) == set(map(variable, Settings.__struct_fields__))
