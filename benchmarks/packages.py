@@ -37,7 +37,8 @@ def unusual_pattern(rng: random.Random) -> str:
             return f"[{_sha256(rng)} AND file:name = '{rng.randbytes(4).hex()}.exe']"
         case 2:
             return f"[{_sha256(rng)} AND file:size = {rng.randrange(1, 10**7)}]"
-    return f"[file:hashes.MD5 IN ('{rng.randbytes(16).hex()}', '{rng.randbytes(16).hex()}')]"
+    # Not hashes: stix2 refuses those in a set, though the standard allows them.
+    return f"[url:value IN ('{_url(rng)}', '{_url(rng)}')]"
 
 
 def indicator_texts(indicators: int, seed: int = 0, pattern: PatternMaker = usual_pattern) -> Iterator[str]:

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -182,6 +185,14 @@ def test_time(text, expected):
     assert row["valid_until"] == row["valid_from"] == (expected and datetime(*expected, tzinfo=UTC))
 
 
+def test_rows_do_not_depend_on_the_locale_or_time_zone():
+    content = json.dumps(A | {"valid_from": "2020-01-02 03:04:05"}, ensure_ascii=False).encode()
+    code = f"from tests.stix.reading import read; print(ascii(read({content!r}).listings))"
+    variables = os.environ | {"TZ": "JST-9", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    output = subprocess.check_output([sys.executable, "-c", code], env=variables, cwd=Path(__file__).parents[2])
+    assert output.decode().strip() == ascii(read(content).listings)
+
+
 def test_a_repeated_indicator_lists_each_value_once_from_its_newest_version():
     newer = item(0, modified="2026-01-02T00:00:00Z", revoked=True)
     result = read(bundle(newer, B, item(0, modified="2026-01-01T00:00:00Z"), B, B | {"id": "indicator--other"}))
@@ -219,7 +230,9 @@ def test_the_same_package_gives_the_same_bytes(tmp_path):
     assert [path.read_bytes() for path in first.values()] == [path.read_bytes() for path in second.values()]
 
 
-def test_malware_names_and_an_early_revocation_reach_sql(lake):
+def test_malware_names_an_early_revocation_and_an_empty_lifetime_reach_sql(lake):
+    never = item(2, valid_from="9000-01-01T00:00:00Z", valid_until="9000-01-01T00:00:00Z")
+    lake.load(ago(3), [never])
     link = {"type": "relationship", "relationship_type": "indicates", "source_ref": A["id"], "target_ref": "malware--1"}
     lake.load(ago(2), [item(0, modified="2026-01-02T00:00:00Z", revoked=True, pattern=None)])
     lake.load(
@@ -229,6 +242,7 @@ def test_malware_names_and_an_early_revocation_reach_sql(lake):
     lake.publish()
     assert lake.rows("SELECT value, malware FROM listing_malware") == [(BOTH[0], "Tern")]
     assert lake.rows("SELECT value FROM indicators WHERE revoked") == [(BOTH[0],)]
+    assert lake.rows("SELECT active FROM indicators ORDER BY value") == [(False,), (True,), (False,)]
 
 
 def test_conformance_counts_what_stix2_accepts_and_notices_a_misreading(monkeypatch):

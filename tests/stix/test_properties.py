@@ -7,9 +7,22 @@ from ioclake_pipelines.stix.times import microseconds, timestamps
 from tests.stix.oracles import check_against_grammar, check_against_json, check_fast_path, read_in_chunks
 from tests.stix.reading import MD5, SHA1, SHA256
 
-PATHS = """url:value domain-name:value ipv4-addr:value file:hashes.MD5 file:hashes.'SHA-1' file:hashes.'SHA-256'
-    file:'hashes'.sha256 file:hashes.SSDEEP file:name network-traffic:dst_ref.value network-traffic:dst_ref.type
-    x:y[*].z[0] url:AND url:'value'""".split()
+PATHS = [
+    "url:value",
+    "domain-name:value",
+    "ipv4-addr:value",
+    "file:hashes.MD5",
+    "file:hashes.'SHA-1'",
+    "file:hashes.'SHA-256'",
+    "file:'hashes'.sha256",
+    "file:hashes.SSDEEP",
+    "file:name",
+    "network-traffic:dst_ref.value",
+    "network-traffic:dst_ref.type",
+    "x:y[*].z[0]",
+    "url:AND",
+    "url:'value'",
+]
 STRINGS = [MD5, "D" * 32, SHA1, SHA256, "A.example", "a.example", "192.0.2.1/32", "hxxp://a[.]example/", "", "1"]
 STRINGS += ["http://a.example/] OR [x=", "it\\'s\\\\", "/* é"]
 OTHERS = ["1", "20", "01", "-.5", "true", "h'ab'", "b'YQ=='", "t'2020-01-01T00:00:00Z'", "t'2020'"]

@@ -14,6 +14,7 @@ _SPACE = re.compile("[ \t\r\n\ufeff]*+")
 # This close to the end of the text, more text may turn an error, or a number, into something else.
 _LONGEST_TOKEN = len("\\ud83d\\ude00")
 _PART_OF_TOKEN = re.compile(rf"[\w\\.+-]{{0,{_LONGEST_TOKEN}}}\s*")
+_LARGE = 1 << 20
 
 
 class Cursor:
@@ -82,8 +83,8 @@ class Cursor:
         while (found := self.held_value()) is None:
             held = len(self.text) - self.at
             check_size(held - _LONGEST_TOKEN)
-            # Doubling keeps the repeated attempts linear.
-            self.fill(min(2 * held, limits.MAX_OBJECT_CHARACTERS + _LONGEST_TOKEN) + 1)
+            # Each attempt starts again, so double the text, and give a large value all that it may have at once.
+            self.fill(1 + (2 * held if held < _LARGE else limits.MAX_OBJECT_CHARACTERS + _LONGEST_TOKEN))
         return found[0], self.pass_to(found[1])
 
     def pass_to(self, end: int) -> str:
