@@ -47,6 +47,7 @@ LOGS = {
     ),
     "suricata": ("\n" + json.dumps(EVE).replace("/", "\\/"), 2),
     "sysmon": (json.dumps({"Event": SYSMON}), 1),
+    "json after a syslog header": ("Nov 14 22:13:20 ids suricata: " + json.dumps(EVE).replace("/", "\\/"), 1),
     "json array": (json.dumps([{"ts": 1}, EVE]), 1),
     "indented json": (json.dumps([{"ts": 1}, EVE], indent=2), 5),
     "squid": (f"1700000000.000     16 10.0.0.2 TCP_MISS/200 0 GET {URL} - HIER_DIRECT/203.0.113.1 -\n", 1),

@@ -27,6 +27,7 @@ class Layout:
 
     name = "plain text"
     _PAIRS = re.compile(r'(?<![^\s,;|])([\w.-]++)=(?:"([^"]*+)"|(\S*+))')
+    _MEMBERS = re.compile(r'"([\w.@-]++)": *+(?:"([^"]*+)"|([0-9.]++))')
 
     def suspects(self, records: pa.BinaryArray) -> pa.BooleanArray:
         """Which records only `fields` can vouch for."""
@@ -35,7 +36,9 @@ class Layout:
     def fields(self, record: str) -> list[list[Field]]:
         if re.fullmatch(r"\s*+[0-9.]++\s*+", record):  # in a list of URLs, one that is only an address
             return [[("url", record)]]
-        pairs = [(name, quoted or bare) for name, quoted, bare in self._PAIRS.findall(record)]
+        # Members too: JSON may be cut short, or follow a syslog header.
+        found = self._PAIRS.findall(record) + self._MEMBERS.findall(record.replace("\\/", "/"))
+        pairs = [(name, quoted or bare) for name, quoted, bare in found]
         # A line that starts with a URL may be nothing else, spaces and all. A tab does end it.
         return [[*(("", part) for part in record.split("\t")), *pairs]]
 

@@ -25,7 +25,7 @@ WHERE kind = 'url' AND host IS NULL;
 
 SET VARIABLE shortest = (SELECT least(min(strlen(token)), 32) FROM landmarks WHERE token <> '' AND '.' NOT IN token);
 
--- Left alone, the planner would guess that the stream is the smaller side, and hold all its tokens in memory.
+-- Below, the right side of each join is the one to hold in memory. The planner cannot tell how many tokens will come.
 SET disabled_optimizers = 'join_order,build_side_probe_side';
 
 -- An odd record has only the token `?.`, which no other can have.
@@ -36,8 +36,6 @@ WHERE (contains(token, '.') OR strlen(token) >= getvariable('shortest')) AND (
     hash(token) IN (SELECT hash(token) FROM landmarks UNION ALL SELECT hash('?.'))
     OR CASE WHEN strlen(token) >= 32 THEN regexp_matches(token, '[0-9a-f]{32}') ELSE false END
 );
-
-RESET disabled_optimizers;
 
 CREATE TABLE kept AS
 WITH met AS MATERIALIZED (FROM landmarks SEMI JOIN seen USING (token)),
@@ -52,7 +50,7 @@ witnesses AS MATERIALIZED (
     WHERE NOT decisive
 ),
 words AS (
-    SELECT batch, line, token, unnest(string_split(tokens.replace('.', ' ').replace('-', ' ').replace('_', ' '), ' ')) AS word
+    SELECT batch, line, token, unnest(tokens.replace('.', ' ').replace('-', ' ').replace('_', ' ').split(' ')) AS word
     FROM seen
     SEMI JOIN witnesses USING (token)
 ),
@@ -65,8 +63,12 @@ known_hashes AS (
     SELECT unnest([sha256, sha1, md5, asked_as]) FROM file_report_history
 )
 SELECT batch, line FROM seen
-WHERE token IN (SELECT '?.' UNION SELECT token FROM met WHERE decisive UNION SELECT token FROM witnesses WHERE word IS NULL)
+WHERE token IN (
+    SELECT '?.' UNION SELECT token FROM met WHERE decisive UNION SELECT token FROM witnesses WHERE word IS NULL
+)
 UNION
-SELECT batch, line FROM words SEMI JOIN witnesses USING (token, word)
+SELECT batch, line FROM (FROM words WHERE word <> '') SEMI JOIN witnesses USING (token, word)
 UNION
 SELECT batch, line FROM hashes SEMI JOIN known_hashes USING (value);
+
+RESET disabled_optimizers;
