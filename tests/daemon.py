@@ -1,24 +1,20 @@
-"""`ioclake ui` as a test's child, and its GraphQL API."""
+"""`ioclake ui` as a test's child."""
 
 import os
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import dagster as dg
 import requests
 
-from ioclake_pipelines.assets.instance import UNFINISHED
+from ioclake_pipelines.assets.instance import UNFINISHED, instance_folder
 from tests.cluster.servers import free_ports
 from tests.lake import wait_for
 
-SELECTOR = {"repositoryLocationName": "ioclake", "repositoryName": "__repository__"}
-
-
-def graphql(url, query, **variables):
-    answer = requests.post(f"{url}/graphql", json={"query": query, "variables": variables}, timeout=120).json()
-    assert "errors" not in answer, answer
-    return answer["data"]
+ROOT = Path(__file__).parents[1]
 
 
 def descendants(pid):
@@ -33,6 +29,18 @@ def is_running(pid):
 
 def is_idle(instance):
     return not instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))
+
+
+def switch(lake, kind, action, name):
+    """Start or stop a sensor or schedule with Dagster's own command."""
+    command = [Path(sys.executable).with_name("dagster"), kind, action, name, "-w", ROOT / "workspace.yaml"]
+    environment = lake.environment | {"DAGSTER_HOME": str(instance_folder(lake.warehouse))}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def open_instance(lake):
+    return dg.DagsterInstance.from_config(str(instance_folder(lake.warehouse)))
 
 
 @contextmanager

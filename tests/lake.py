@@ -76,10 +76,10 @@ def wait_for(condition, seconds=120):
 
 
 class Lake:
-    def __init__(self, home, **settings):
+    def __init__(self, home, log=None):
         self.home = home
-        self.log = Path(f"{home}.log")
-        self.settings = Settings(home=str(home), **settings)
+        self.log = log or Path(f"{home}.log")
+        self.settings = Settings(home=str(home))
         self.warehouse = Warehouse.create(str(home))
 
     def configure(self, sim=None, **settings):

@@ -3,12 +3,16 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from tests.lake import wait_for
 
 BUCKET = "ioclake"
 ACCESS_KEY, SECRET_KEY = "dummy-access-key", "dummy-secret-key"
@@ -95,3 +99,39 @@ def _make_bucket(variables, process, log):
         else:
             return
     raise RuntimeError(f"The S3 server did not start:\n{log.read_text()[-3000:]}")
+
+
+@contextmanager
+def postgres_server():
+    """An empty PostgreSQL. Yields its address."""
+    program = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    assert program, "this test needs PostgreSQL's server programs"
+    programs, (port,) = Path(program).resolve().parent, free_ports(1)
+    # It refuses to run as root, and its own user cannot enter pytest's folders.
+    owner = {"user": "postgres", "group": "postgres", "extra_groups": []} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if owner:
+            shutil.chown(folder, "postgres")
+        setup = [programs / "initdb", "-D", "data", "-U", "dagster", "--auth=trust", "--no-sync"]
+        subprocess.run(setup, cwd=folder, check=True, capture_output=True, **owner)
+        command = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
+        with running(command, folder / "log", cwd=folder, **owner) as process:
+            try:
+                ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
+                wait_for(lambda: subprocess.run(ready).returncode == 0)
+                yield f"postgresql://dagster@127.0.0.1:{port}/postgres"
+            finally:
+                process.send_signal(signal.SIGINT)  # which also ends its children
+                process.wait(60)
+
+
+@contextmanager
+def redis_server(folder):
+    """An empty Redis. Yields its address."""
+    assert shutil.which("redis-server"), "this test needs redis-server"
+    (port,) = free_ports(1)
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with running(command, folder / "redis.log", cwd=folder):
+        wait_for(lambda: "Ready to accept" in (folder / "redis.log").read_text())
+        yield f"redis://127.0.0.1:{port}/0"

@@ -18,6 +18,7 @@ from ioclake_pipelines.assets.assembly import build_definitions
 from ioclake_pipelines.assets.resources import Site
 from ioclake_pipelines.simulator import zipped
 from ioclake_pipelines.stix import READER_VERSION
+from tests.daemon import open_instance
 from tests.lake import ago, bundle, indicator
 from tests.webhook import webhook
 
@@ -26,7 +27,7 @@ class Daemon:
     def __init__(self, lake):
         self.site = Site(lake.settings)
         self.definitions = build_definitions(self.site, days.window_start())
-        self.instance = dg.DagsterInstance.ephemeral()
+        self.instance = open_instance(lake)
         self.shared = {"instance": self.instance, "repository_def": self.definitions.get_repository_def()}
         self.cursors = {}
 

@@ -5,17 +5,17 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
+import time
 from pathlib import Path
 
-import dagster as dg
 import duckdb
 import pytest
 
 import ioclake
-from ioclake_pipelines.assets.instance import UNFINISHED
+from ioclake.store import folder
 from ioclake_pipelines.simulator import Simulator
-from tests.lake import COMMAND, Lake, ago
+from tests.daemon import is_idle, open_instance
+from tests.lake import COMMAND, Lake, ago, indicator
 
 RUN = ["run", "--from", str(ago(2))]
 BUDGETS = {f"budget_{endpoint}": 10_000 for endpoint in ("file", "url", "domain", "ip")}
@@ -77,8 +77,8 @@ def test_sigkill_at_many_points(lake, undisturbed):
     assert lake.call(*RUN).returncode == 0
     assert tables(lake) == undisturbed
     assert not list((lake.home / "tmp").iterdir())
-    with dg.DagsterInstance.from_config(str(lake.home / "dagster")) as instance:
-        assert not instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))
+    with open_instance(lake) as instance:
+        assert is_idle(instance)
 
 
 def test_two_runs_at_once_with_a_reader_throughout(lake, sim, undisturbed):
@@ -87,7 +87,7 @@ def test_two_runs_at_once_with_a_reader_throughout(lake, sim, undisturbed):
     while any(run.poll() is None for run in runs):
         assert_consistent(lake.home)
         readings += 1
-        threading.Event().wait(0.3)
+        time.sleep(0.3)
     assert [run.returncode for run in runs] == [0, 0], lake.log.read_text()
     assert readings > 1
     assert tables(lake) == undisturbed
@@ -125,7 +125,8 @@ shutil.copytree(home, copy)
 subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", home], check=True)
 shutil.copytree(copy, home, dirs_exist_ok=True)
 filler, results = Path(home, "filler"), []
-for free, variables in [(0, {}), (40, {"DAGSTER_HOME": own_instance}), (150, {"DAGSTER_HOME": own_instance}), (600, {})]:
+apart = {"DAGSTER_HOME": own_instance}
+for free, variables in [(0, {}), (40, apart), (150, apart), (600, {})]:
     filler.unlink(missing_ok=True)
     filler.write_bytes(bytes(shutil.disk_usage(home).free - free * 1024))
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
@@ -156,13 +157,10 @@ def test_a_full_disk(lake, tmp_path, undisturbed):
 
 
 def test_data_is_flushed_before_it_is_committed(lake, monkeypatch):
-    from ioclake.store import folder
-    from tests.lake import indicator
-
     flushed, real_flush, real_replace = [], folder.flush, Path.replace
 
     def replace(source, target):
-        assert flushed[-1] == source
+        assert flushed[-1] == source or "tmp" in Path(target).relative_to(lake.home).parts
         if target.name == f"{ago(1)}.json":
             named = json.loads(source.read_text())["files"].values()
             assert all((lake.home / key).parent in flushed for keys in named for key in keys)

@@ -1,0 +1,32 @@
+# Dagster's settings for a cluster: put this in DAGSTER_HOME on the UI's machine and on every worker.
+# `make test-cluster` runs with this very file.
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+python_logs:
+  python_log_level: INFO
+
+storage:
+  postgres:
+    postgres_url:
+      env: DAGSTER_POSTGRES_URL
+
+run_launcher:
+  module: dagster_celery
+  class: CeleryRunLauncher
+  config:
+    broker:
+      env: DAGSTER_REDIS_URL
+    backend:
+      env: DAGSTER_REDIS_URL
+    default_queue: dagster
+
+concurrency:
+  runs:
+    # At least the number of worker slots.
+    max_concurrent_runs: 10
+
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager

@@ -1,0 +1,103 @@
+import json
+import os
+import signal
+
+import pytest
+from msgspec.structs import replace
+
+from ioclake import days
+from ioclake_pipelines import coverage
+from tests.cluster.cluster import cluster_lake, graphql, launch_backfill, worker
+from tests.cluster.servers import BUCKET, s3_server
+from tests.daemon import is_idle, open_instance, serving, switch
+from tests.lake import Lake, ago, bundle, indicator, wait_for
+
+pytestmark = pytest.mark.cluster
+
+DAYS = days.between(ago(20), ago(1))
+BUDGETS = {"budget_file": 10, "budget_url": 10, "budget_domain": 0, "budget_ip": 0}
+LAUNCH_ENRICH = """
+mutation {
+  launchRun(executionParams: {
+    selector: {repositoryLocationName: "ioclake", repositoryName: "__repository__", jobName: "enrich"}
+  }) { __typename }
+}
+"""
+
+
+def tables(lake):
+    found = lake.feed_tables()
+    found["feed_days"] = [row for row in found["feed_days"] if row[1] in DAYS]
+    return found | {"verdicts": lake.rows("SELECT value, enrichment, verdict FROM indicators ORDER BY ALL")}
+
+
+def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path, sim):
+    local = Lake(tmp_path / "local").configure(sim, **BUDGETS)
+    assert local.call("run", "--from", DAYS[0]).returncode == 0
+    sim.requests.clear()
+
+    with cluster_lake(tmp_path) as lake, open_instance(lake) as instance:
+        lake.configure(sim, heal_seconds=3, stall_seconds=60, **BUDGETS)
+        # The rest of the window counts as just tried and backed off, so that the sensor heals only these days.
+        for record in coverage.window(lake.warehouse):
+            if record.day not in DAYS:
+                lake.warehouse.commit(record.key, replace(record, tries=30, tried_at=days.now()))
+        switch(lake, "sensor", "stop", "heal_gaps")
+        switch(lake, "schedule", "stop", "daily_enrichment")
+        switch(lake, "schedule", "stop", "daily_feeds")
+        # Each run hangs on its fourth day, holding that day's lock, until both workers are busy.
+        for day in (DAYS[3], DAYS[13]):
+            sim.fail("stall", "hash_feed", day)
+        with (
+            worker(lake, tmp_path / "kept", "dagster,enrichment"),
+            worker(lake, tmp_path / "killed", "dagster") as doomed,
+            serving(lake) as url,
+        ):
+            launch_backfill(url, DAYS)
+            wait_for(lambda: {DAYS[3], DAYS[13]} <= {request.subject for request in sim.requests}, 300)
+            os.killpg(doomed.pid, signal.SIGKILL)
+            sim.heal()
+            switch(lake, "sensor", "start", "heal_gaps")
+            loaded = "SELECT count(*) FROM feed_days WHERE status = 'loaded'"
+            wait_for(lambda: is_idle(instance) and lake.rows(loaded) == [(40,)], 900)
+            assert sum(run.is_failure for run in instance.get_runs()) == 1
+            assert sim.count() <= 40 + 2  # the stalled downloads at most are repeated
+
+            assert graphql(url, LAUNCH_ENRICH) == "LaunchRunSuccess"
+            wait_for(lambda: is_idle(instance), 300)
+            (run,) = [run for run in instance.get_runs() if run.job_name == "enrich"]
+            assert (run.is_success, run.tags["dagster-celery/queue"]) == (True, "enrichment")
+        assert tables(lake) == tables(local)
+
+        # From another machine, the day's budget is seen to be spent.
+        assert lake.cli("enrich").returncode == 0
+        assert (sim.count("file"), sim.count("url")) == (9, 9)
+
+
+def test_every_command_works_on_s3(tmp_path, sim, monkeypatch):
+    (tmp_path / "old.json").write_bytes(bundle([indicator("old.example")]))
+    (tmp_path / "dns.log").write_text("a look-up of old.example\n")
+    with s3_server(tmp_path / "s3") as variables:
+        for name, value in (variables | {"XDG_STATE_HOME": str(tmp_path / "state")}).items():
+            monkeypatch.setenv(name, value)
+        lake = Lake(f"s3://{BUCKET}/it's a=lake").configure(sim, **BUDGETS)
+
+        def succeed(*arguments):
+            done = lake.call(*arguments)
+            assert done.returncode == 0, done.stdout + done.stderr
+            return done.stdout
+
+        succeed("run", "--from", ago(1))
+        succeed("import", "old.json", "--feed", "url", "--date", ago(100))
+        succeed("export", "list", "--kind", "domain", "--out", "before.txt")
+        succeed("suppress", "old.example", "--reason", "ours")
+        succeed("rebuild")
+        succeed("export", "list", "--kind", "domain", "--out", "after.txt")
+        assert ["old.example" in (tmp_path / name).read_text() for name in ("before.txt", "after.txt")] == [True, False]
+        succeed("report", "--out", "brief.html")
+        assert "opens (format 1)" in succeed("doctor")
+        assert json.loads(succeed("status", "--format", "json"))["stale"] is False
+        assert "s3://" in succeed("sql", "--views")
+        query = "FROM indicators WHERE suppressed"
+        for command in (["lookup", "old.example"], ["hunt", "dns.log"], ["sql", query]):
+            assert [hit["value"] for hit in json.loads(succeed(*command, "--format", "json"))] == ["old.example"]
