@@ -53,7 +53,22 @@ def working_views(
         connection.execute("SET preserve_insertion_order = false")
         # Each thread needs memory of its own that cannot spill.
         connection.execute(f"SET threads = {max(1, min(os.cpu_count() or 1, settings.memory_mb // 250))}")
-        yield connection
+        with explained_errors():
+            yield connection
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    """Turn DuckDB's troubles with files and memory into sentences."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise IoclakeError("DuckDB ran out of memory or disk space. Raise IOCLAKE_MEMORY_MB, or free space.") from error
+    except (duckdb.IOException, duckdb.InvalidInputException) as error:
+        cause = str(error).partition("\n")[0]
+        raise IoclakeError(
+            f"DuckDB cannot read or write a file ({cause}). If it is one of the tables, run `ioclake rebuild`."
+        ) from error
 
 
 def write_catalog(warehouse: Warehouse, settings: Settings) -> None:
@@ -91,8 +106,7 @@ def statements(
     for declaration in DECLARATIONS if only is None else _needed(only):
         match declaration:
             case Table(name):
-                addresses = [warehouse.store.address(key) for key in files.get(name, ())]
-                yield f"CREATE VIEW {name} AS {_scan(declaration, addresses)};"
+                yield f"CREATE VIEW {name} AS {scan(warehouse, declaration, files.get(name, ()))};"
             case View(name):
                 yield f"CREATE VIEW {name} AS\n{sql_text(name)};"
             case Macro(name):
@@ -114,15 +128,14 @@ def add_comments(connection: Connection) -> None:
 
 
 def _execute(connection: Connection, script: Iterable[str]) -> None:
-    try:
+    with explained_errors():
         for statement in script:
             connection.execute(statement)
-    except (duckdb.IOException, duckdb.InvalidInputException) as error:
-        cause = str(error).partition("\n")[0]
-        raise IoclakeError(f"A table's file cannot be read ({cause}). Run `ioclake rebuild`.") from error
 
 
-def _scan(table: Table, addresses: list[str]) -> str:
+def scan(warehouse: Warehouse, table: Table, keys: Iterable[str]) -> str:
+    """A SELECT of exactly these files of a table."""
+    addresses = [warehouse.store.address(key) for key in keys]
     if not addresses:
         return table.empty_select
     # Arrow writes JSON as plain text.

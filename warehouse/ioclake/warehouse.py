@@ -13,6 +13,7 @@ import msgspec
 
 from ioclake import days
 from ioclake.days import Feed
+from ioclake.engine import Connection, literal
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.records import PUBLISHED, DayRecord, Files, TablesRecord, day_key
 from ioclake.store import Store, open_store
@@ -23,6 +24,8 @@ FORMAT = 1
 MARKER = "raw/warehouse.json"
 
 _RAW_NAME = re.compile(r"(\d{8}T\d{12}Z)-([a-z0-9]+)-([0-9a-f]{64})\.[a-z]+")
+# Small row groups: a look-up decompresses one whole.
+_PARQUET = "COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 40960, DICTIONARY_SIZE_LIMIT 1000"
 _STAMP = "%Y%m%dT%H%M%S%fZ"
 
 T = TypeVar("T")
@@ -140,6 +143,11 @@ class Warehouse:
         with self.store.scratch.folder() as folder:
             table.write(rows, folder / "rows.parquet")
             return {table.name: [self.put_table(table.name, folder / "rows.parquet", partition)]}
+
+    def put_query(self, connection: Connection, table: Table, query: str) -> str:
+        with self.store.scratch.folder() as folder:
+            connection.execute(f"COPY ({query}) TO {literal(str(folder / 'rows.parquet'))} ({_PARQUET})")
+            return self.put_table(table.name, folder / "rows.parquet")
 
     def intact(self, files: Files) -> bool:
         """Whether each of these table files is there, with the content that it is named for."""

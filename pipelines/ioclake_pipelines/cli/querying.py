@@ -104,7 +104,7 @@ def lookup(
         asked += pasted(_standard_input())
     if not asked:
         raise UsageError("The text holds no file hash, URL, domain or IP address.")
-    with catalog.open_views(warehouse, settings, VIEWS) as connection, _reading_tables():
+    with catalog.open_views(warehouse, settings, VIEWS) as connection, catalog.explained_errors():
         answers = look_up(connection, asked)
         with _standard_output():
             if format == Format.TABLE:
@@ -139,7 +139,7 @@ def hunt(
     paths = list(dict.fromkeys(files))
     sizes = [_size(path) for path in paths]
     settings = load_settings()
-    with hunting(Warehouse.open(settings.home), settings, paths, hosts=hosts) as search, _reading_tables():
+    with hunting(Warehouse.open(settings.home), settings, paths, hosts=hosts) as search, catalog.explained_errors():
         with progress_bar() as bar:
             reading = bar.add_task("Reading", total=sum(sizes) or None)
             records = search.sift(partial(bar.advance, reading))
@@ -171,16 +171,6 @@ def _standard_input() -> str:
         return data.decode(detect_encoding(data))
     except UnicodeDecodeError:
         return data.decode("cp1252" if detect_encoding(data) == "utf-8" else detect_encoding(data), errors="replace")
-
-
-@contextmanager
-def _reading_tables() -> Iterator[None]:
-    try:
-        yield
-    except duckdb.OutOfMemoryException as error:
-        raise IoclakeError("The search ran out of memory or disk. Raise IOCLAKE_MEMORY_MB, or free disk.") from error
-    except duckdb.IOException as error:
-        raise IoclakeError(f"The search failed: {error}") from error
 
 
 @contextmanager

@@ -8,15 +8,16 @@ from typing import Any
 import msgspec
 
 from ioclake import ledger
+from ioclake.catalog import working_views
 from ioclake.ledger import Call, Outcome, Round
 from ioclake.records import REPORTS, Files, TablesRecord
 from ioclake.settings import Settings
 from ioclake.tables import TABLES
+from ioclake.tables.declaration import sql_text
 from ioclake.tables.enrichment import API_CALLS, STANDINGS, VERDICTS
 from ioclake.values import HASH_LENGTHS
 from ioclake.warehouse import DamagedFile, Warehouse, fingerprint, merged
 from ioclake_pipelines.enrichment.answers import REPORTS_VERSION, read_answer
-from ioclake_pipelines.publishing import build_table
 
 # A day's rounds are read in parts of this many. New answers change only the last part.
 _ROUNDS_PER_PART = 20
@@ -45,7 +46,8 @@ def publish_reports(warehouse: Warehouse, settings: Settings, *, force: bool = F
                 parts[name] = earlier
         if force or parts != before.parts:
             files = merged(parts.values())
-            files |= build_table(warehouse, settings, STANDINGS.name, [API_CALLS.name, VERDICTS.name], files)
+            with working_views(warehouse, settings, [API_CALLS.name, VERDICTS.name], files) as connection:
+                files[STANDINGS.name] = [warehouse.put_query(connection, STANDINGS, sql_text("publishing/standings"))]
             warehouse.commit(REPORTS, TablesRecord(files=files, parts=parts))
             read = {one.batch.key for one in rounds if one.batch}
             warehouse.commit(

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-import duckdb
-
-from ioclake.catalog import open_views
+from ioclake.catalog import explained_errors, open_views
 from ioclake.engine import Connection
-from ioclake.errors import IoclakeError, UsageError
+from ioclake.errors import UsageError
 from ioclake.settings import Settings
 from ioclake.tables.declaration import sql_text
 from ioclake.values import KINDS
@@ -54,14 +52,8 @@ def selection(warehouse: Warehouse, settings: Settings, filters: Filters) -> Ite
         connection.execute(sql_text("exports/chosen"))
         # now() stands still in a transaction, so nothing expires between being counted and being written.
         connection.begin()
-        try:
+        with explained_errors():
             yield connection
-        except duckdb.OutOfMemoryException as error:
-            raise IoclakeError(
-                "The export ran out of memory, or of disk space for its sort. Raise IOCLAKE_MEMORY_MB, or set TMPDIR."
-            ) from error
-        except duckdb.IOException as error:
-            raise IoclakeError(f"The export failed: {error}") from error
 
 
 def counts(connection: Connection) -> tuple[int, dict[str, int]]:

@@ -6,7 +6,7 @@ from ioclake.tables.feeds import CANONICAL_URL, FILE_HASH, HOST, KIND, VALUE
 
 HISTORIES = Table(
     "_histories",
-    "One row per kind and value, summed over all listings. Sorted by kind, then host or hash.",
+    "One row per kind and value, summed over all listings. Each file is sorted by kind, then host or hash.",
     [
         KIND,
         VALUE,
@@ -70,6 +70,7 @@ DECLARATIONS: list[Declaration] = [
     Macro("_histories_on", "The rows of _histories, from the feed days up to a given one.", returns_table=True),
     Macro("_suppressed_at", "The suppressions in force at a given time.", returns_table=True),
     View("suppressions", "One row per value that is suppressed now.", inherits=[SUPPRESSION_LOG]),
+    Macro("_judged", "The rows of _indicators for some of _histories and _standings.", returns_table=True),
     FULL_INDICATORS,
     View("indicators", "One row per kind and value that a feed ever listed.", inherits=[FULL_INDICATORS]),
     View("_due_indicators", "The indicators in backlog.", inherits=[BACKLOG]),

@@ -5,7 +5,6 @@ from ioclake.tables.declaration import Declaration, Macro
 DECLARATIONS: list[Declaration] = [
     Macro("_spelling", "The hash, or the canonical host and URL, of a value as a person typed it.", returns_table=True),
     Macro("_matches", "The histories that each asked value matches, and how well.", returns_table=True),
-    Macro("_judged", "The rows of _indicators for some of _histories and _standings.", returns_table=True),
     Macro("_found", "The indicators that each asked value matches, and how well.", returns_table=True),
     Macro(
         "lookup",
