@@ -47,6 +47,10 @@ def test_what_is_no_value_finds_nothing(views, text):
     assert views.execute("FROM lookup(?)", [text]).fetchall() == []
 
 
+def test_an_address_with_an_impossible_group_is_not_read_without_it(views):
+    assert views.execute("FROM lookup('2001:db8::12345:7')").fetchall() == []
+
+
 def test_lookup_returns_the_row_of_indicators(views):
     assert views.sql("FROM lookup('')").columns == [*views.sql("FROM indicators").columns, "match"]
     every = views.execute("FROM indicators ORDER BY value").fetchall()

@@ -1,4 +1,5 @@
 -- The rows of _indicators, for the tables named `histories` and `standings`.
+-- Any further column of `histories` is passed on.
 CREATE MACRO _judged(histories, standings) AS TABLE
 WITH joined AS (
     SELECT
@@ -42,8 +43,8 @@ SELECT
     conditional,
     suppressed,
     suppression_reason,
-    canonical_url,
-    file_hash,
-    valid_from,
-    private
+    * EXCLUDE (
+        kind, value, host, first_seen, last_seen, days_listed, revoked, conditional, valid_until, open_since,
+        expires_at, suppressed, suppression_reason, standing
+    )
 FROM joined;

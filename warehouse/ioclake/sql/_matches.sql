@@ -1,4 +1,5 @@
--- Each row of the table named `asked`, which has the columns of _spelling, with each history that it matches.
+-- Each row of the table named `asked`, which has the columns of _spelling, as the struct `sighting`,
+-- beside each history that it matches.
 -- A scan is joined on the column that its file is sorted by: DuckDB hands it the keys, and it skips most row groups.
 CREATE MACRO _matches(asked, with_hosts) AS TABLE
 WITH wanted AS MATERIALIZED (SELECT DISTINCT hash, host, url, is_host, written FROM query_table(asked)),
@@ -15,7 +16,7 @@ keys AS MATERIALIZED (
         [
             {'key': 'url ' || url, 'match': 'exact'},
             {'key': 'value ' || written, 'match': 'exact'},
-            {'key': 'path ' || CASE WHEN NOT is_host THEN split_part(url, '?', 1) END, 'match': 'path'},
+            {'key': 'path ' || CASE WHEN NOT is_host THEN string_split(url, '?')[1] END, 'match': 'path'},
             {'key': 'host ' || host, 'match': CASE WHEN is_host THEN 'exact' ELSE 'host' END},
             {'key': 'on ' || CASE WHEN is_host AND with_hosts THEN host END, 'match': 'host'}
         ],
@@ -35,13 +36,13 @@ near AS (
 ),
 filed AS (
     SELECT
-        near AS history,
+        *,
         unnest(
             CASE
                 WHEN kind = 'url' THEN [
                     'value ' || value,
                     'url ' || canonical_url,
-                    'path ' || CASE WHEN host IS NOT NULL THEN split_part(canonical_url, '?', 1) END,
+                    'path ' || CASE WHEN host IS NOT NULL THEN string_split(canonical_url, '?')[1] END,
                     'on ' || host
                 ]
                 ELSE ['value ' || value, 'host ' || host]
@@ -49,7 +50,11 @@ filed AS (
         ) AS key
     FROM near
 )
-SELECT hash, host, url, is_host, match, history, list_position(['exact', 'alias', 'path', 'host'], match) AS grade
+SELECT
+    filed.* EXCLUDE (key),
+    {'hash': hash, 'host': keys.host, 'url': url, 'is_host': is_host} AS sighting,
+    match,
+    list_position(['exact', 'alias', 'path', 'host'], match) AS grade
 FROM keys
 JOIN filed USING (key)
-QUALIFY row_number() OVER (PARTITION BY hash, host, url, is_host, history.kind, history.value ORDER BY grade) = 1;
+QUALIFY row_number() OVER (PARTITION BY hash, keys.host, url, is_host, kind, value ORDER BY grade) = 1;

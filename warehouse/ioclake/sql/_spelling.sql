@@ -1,10 +1,13 @@
 -- What values.py and canonical.py do, for a DuckDB with no Python. A property test holds the two together.
--- A macro repeats its argument's expression wherever it is used, so these are given only columns and lambda variables.
+-- Planning this takes longer than running it. A macro (nullif, split_part and array_to_string are macros) repeats its
+-- argument wherever it uses it, as does an alias within its own SELECT, so only cheap expressions are used that way.
+
+CREATE MACRO _joined(pieces, separator) AS coalesce(list_aggr(pieces, 'string_agg', separator), '');
 
 -- Here a character stands for a byte.
 CREATE MACRO _unescape(text) AS list_reduce(
-    [text FOR round IN range(least(strlen(text) // 2, 16) + 1)],
-    lambda so_far, unused: CASE WHEN contains(so_far, '%') THEN array_to_string(
+    repeat([text], 17),
+    lambda so_far, unused: CASE WHEN contains(so_far, '%') THEN _joined(
         [
             CASE WHEN length(piece) = 3 THEN chr(('0x' || piece[2:])::INTEGER) ELSE piece END
             FOR piece IN regexp_extract_all(so_far, '(?s)%[0-9a-fA-F]{2}|.')
@@ -13,7 +16,7 @@ CREATE MACRO _unescape(text) AS list_reduce(
     ) ELSE so_far END
 );
 
-CREATE MACRO _escape(bytes) AS array_to_string(
+CREATE MACRO _escape(bytes) AS _joined(
     [
         CASE WHEN regexp_matches(byte, '[!"$&-~]') THEN byte ELSE printf('%%%02X', unicode(byte)) END
         FOR byte IN regexp_extract_all(bytes, '(?s).')
@@ -44,14 +47,14 @@ refanged AS (
 parted AS (
     SELECT
         text,
-        regexp_full_match(text, '(?i)[0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128}') AS is_hash,
+        regexp_full_match(text, '[0-9a-fA-F]+') AND strlen(text) IN (32, 40, 64, 128) AS is_hash,
         regexp_extract(text, '(?i)^\[?([0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*)\]?(?:/128)?$', 1) AS bare_ipv6,
-        bare_ipv6 <> '' OR regexp_full_match(text, '[^/\\:@?#]+|(\d+\.){3}\d+/32') AS is_host,
+        regexp_full_match(text, '[^/\\:@?#]+|(\d+\.){3}\d+/32') AS is_bare,
         regexp_extract(
-            array_to_string(
+            _joined(
                 [
                     CASE WHEN strlen(letter) > 1 THEN url_encode(letter) ELSE letter END
-                    FOR letter IN regexp_extract_all(split_part(text, '#', 1), '[^\t\r\n]')
+                    FOR letter IN regexp_extract_all(string_split(text, '#')[1], '[^\t\r\n]')
                 ],
                 ''
             ),
@@ -65,7 +68,7 @@ unescaped AS (
     SELECT
         text,
         is_hash,
-        is_host,
+        is_bare OR bare_ipv6 <> '' AS is_host,
         lower(part.scheme || part.slashless_scheme) AS scheme,
         part.port AS port,
         lower(coalesce(nullif(bare_ipv6, ''), regexp_extract(part.host, '^\[(.*:.*)\]$', 1))) AS ipv6,
@@ -75,9 +78,9 @@ unescaped AS (
 numbered AS (
     SELECT
         *,
-        [label FOR label IN string_split(translate(
-            bytes[1], 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'
-        ), '.') IF label <> ''] AS labels,
+        regexp_extract_all(
+            translate(bytes[1], 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'), '[^.]+'
+        ) AS labels,
         [
             CASE
                 WHEN regexp_full_match(label, '0x[0-9a-f]{1,8}|[1-9]\d{0,9}') THEN try_cast(label AS BIGINT)
@@ -87,14 +90,11 @@ numbered AS (
             END
             FOR label IN labels
         ] AS numbers,
-        string_split(replace(split_part(bytes[2], '?', 1), '\', '/'), '/') AS segments,
-        [
-            [
-                CASE WHEN regexp_full_match(word, '[0-9a-f]{1,4}') THEN printf('%x', ('0x' || word)::INTEGER) END
-                FOR word IN string_split(half, ':') IF half <> ''
-            ]
-            FOR half IN string_split(ipv6, '::')
-        ] AS halves
+        string_split(replace(string_split(bytes[2], '?')[1], '\', '/'), '/') AS segments,
+        concat(':', replace(
+            regexp_replace(ipv6, '\b0{1,3}([0-9a-f])', '\1', 'g'),
+            '::', ':' || repeat('0:', 8 - len(regexp_extract_all(ipv6, '[^:]+')))
+        ), ':').replace('::', ':') AS long_ipv6
     FROM unescaped
 ),
 summed AS (
@@ -104,9 +104,7 @@ summed AS (
             WHEN len(numbers) <= 4 AND list_count(numbers) = len(numbers)
                 AND coalesce(list_max(numbers[:-2]), 0) < 256 AND numbers[-1] < pow(256, 5 - len(numbers))
             THEN numbers[-1] + coalesce(list_sum([n * pow(256, 4 - i) FOR n, i IN numbers[:-2]]), 0)::BIGINT
-        END AS ipv4,
-        ':' || coalesce(array_to_string(halves[1], ':'), '') || repeat(':0', 8 - len(flatten(halves))) || ':'
-            || coalesce(array_to_string(halves[2], ':'), '') || ':' AS long_ipv6
+        END AS ipv4
     FROM numbered
 ),
 hosted AS (
@@ -115,17 +113,13 @@ hosted AS (
         CASE
             WHEN is_hash OR regexp_matches(text, '(?i)^(file:|mailto:|[a-z]:[/\\]([^/]|$))') THEN NULL
             WHEN contains(ipv6, '.') THEN ipv6
-            WHEN ipv6 <> '' THEN [
-                -- The longest run of zeros, if it has two or more, becomes `::`.
-                regexp_replace(
-                    regexp_replace(groups, coalesce(list_max(regexp_extract_all(groups, ':0(?::0)+:')), '^$'), '::'),
-                    '^:([^:])|([^:]):$', '\1\2', 'g'
-                )
-                FOR groups IN [replace(long_ipv6, '::', ':')]
-            ][1]
+            -- The longest run of zeros, if it has two or more, becomes `::`.
+            WHEN ipv6 <> '' THEN long_ipv6
+                .regexp_replace(coalesce(list_max(regexp_extract_all(long_ipv6, ':0(?::0)+:')), '^$'), '::')
+                .regexp_replace('^:([^:])|([^:]):$', '\1\2', 'g')
             WHEN ipv4 IS NOT NULL
                 THEN concat_ws('.', ipv4 >> 24, (ipv4 >> 16) & 255, (ipv4 >> 8) & 255, ipv4 & 255)
-            ELSE nullif(_escape(array_to_string(labels, '.')), '')
+            WHEN len(labels) > 0 THEN _escape(_joined(labels, '.'))
         END AS host,
         list_reduce(
             list_prepend('', segments),
