@@ -27,12 +27,12 @@ keys AS MATERIALIZED (
     SELECT hash, NULL, NULL, false, NULL, 'value ' || value, CASE WHEN hash = value THEN 'exact' ELSE 'alias' END
     FROM hashes
 ),
--- With no key at all a scan skips nothing, so each gets at least ''.
+-- With no key at all a scan skips nothing, so each gets at least a space. DuckDB 1.4 skips nothing for '' either.
 near AS (
-    FROM _histories SEMI JOIN (SELECT coalesce(host, '') AS host FROM wanted) USING (host)
+    FROM _histories SEMI JOIN (SELECT coalesce(host, ' ') AS host FROM wanted) USING (host)
     UNION ALL
     FROM _histories
-    SEMI JOIN (SELECT value FROM hashes UNION ALL SELECT coalesce(written, hash, '') FROM wanted) USING (value)
+    SEMI JOIN (SELECT value FROM hashes UNION ALL SELECT coalesce(written, hash, ' ') FROM wanted) USING (value)
 ),
 filed AS (
     SELECT
