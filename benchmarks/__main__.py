@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("reading", "publishing", "enriching", "querying", "exporting")
+NAMES = ("reading", "publishing", "enriching", "querying", "exporting", "backfill")
 
 
 def print_rows(name: str) -> None:

@@ -9,11 +9,12 @@ python_logs:
 
 storage:
   postgres:
+    # postgresql+psycopg2://user:password@host/database. SQLAlchemy's default driver is not installed.
     postgres_url:
       env: DAGSTER_POSTGRES_URL
 
 run_launcher:
-  module: dagster_celery
+  module: dagster_celery.launcher
   class: CeleryRunLauncher
   config:
     broker:

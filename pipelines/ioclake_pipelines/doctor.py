@@ -20,7 +20,6 @@ from ioclake import days, ledger
 from ioclake.catalog import CATALOG, open_views
 from ioclake.days import Feed
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.exports import parse_exports
 from ioclake.ledger import ENDPOINTS, Call, Endpoint, Outcome, Question
 from ioclake.settings import Settings, configured, variable
 from ioclake.values import defang
@@ -28,10 +27,10 @@ from ioclake.warehouse import Warehouse
 from ioclake_pipelines.assets.resources import Site
 from ioclake_pipelines.enrichment.answers import read_answer
 from ioclake_pipelines.enrichment.sending import Sender
+from ioclake_pipelines.preflight import check_settings
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
 from ioclake_pipelines.service.protocol import api_for
 from ioclake_pipelines.service.queries import QueryClient
-from ioclake_pipelines.service.transport import checked_url
 from ioclake_pipelines.stix import PackageError, Reading, read_package
 
 # Used where the packages offer nothing better. The hash is the EICAR test file's.
@@ -59,9 +58,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
     yield from _unknown_settings()
     try:
         yield from _existing_warehouse(settings)
-        parse_exports(settings)
-        if settings.webhook_url:
-            checked_url(settings.webhook_url.reveal(), "webhook_url")
+        check_settings(settings)
         with closing(FeedClient(settings)) as feeds, closing(QueryClient(settings)) as queries:
             yield Finding(Level.OK, f"The settings are valid. The service is {settings.base_url}.")
             probes = dict(_PROBES)
@@ -176,8 +173,9 @@ def _queries(
     warehouse: Warehouse, settings: Settings, client: QueryClient, probes: dict[Endpoint, str]
 ) -> Iterator[Finding]:
     started = days.now()
-    sender = Sender(warehouse, settings, client, attempts=1)
-    sender.work(Question(endpoint, api_for(settings, endpoint), value, "request") for endpoint, value in probes.items())
+    sender = Sender(warehouse, settings, client)
+    questions = [Question(endpoint, api_for(settings, endpoint), text, "request") for endpoint, text in probes.items()]
+    sender.work(questions, attempts=1)
     if sender.halt:
         raise sender.halt
     calls = {

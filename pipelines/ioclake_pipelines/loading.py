@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ioclake import days
 from ioclake.days import Feed
 from ioclake.records import DayRecord
-from ioclake.warehouse import DamagedFile, RawFile, Warehouse, file_sha256
+from ioclake.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
 from ioclake_pipelines.service.transport import ServiceUnusable
 from ioclake_pipelines.stix import READER_VERSION, PackageError, read_package
@@ -92,7 +92,7 @@ def parse_day(warehouse: Warehouse, feed: Feed, day: date, *, force: bool = Fals
     if before.revision and (not loaded or (loaded.revision or "") < before.revision) and warehouse.intact(before.files):
         # The package is damaged or gone, so its tables are the only copy.
         loaded = before
-        unreadable.setdefault(before.revision, f"{before.revision} is missing. Restore it from a backup.")
+        unreadable.setdefault(before.revision, str(missing(before.revision)))
     loaded = loaded or replace(before, revision=None, files={}, objects=0, listings=0, rejects=0, warnings=[])
     if not loaded.revision and not unreadable and not before.revision:
         return before

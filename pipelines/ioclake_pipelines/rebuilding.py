@@ -7,7 +7,7 @@ from ioclake.days import Feed
 from ioclake.records import PUBLISHED, DayRecord, TablesRecord
 from ioclake.settings import Settings
 from ioclake.suppressions import publish_suppressions
-from ioclake.warehouse import MARKER, DamagedFile, RawFile, Warehouse, file_sha256
+from ioclake.warehouse import MARKER, DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.cleanup import SUPERSEDED
 from ioclake_pipelines.enrichment.reports import BATCHES_READ, publish_reports
 from ioclake_pipelines.loading import day_lock, parse_day, stored_days
@@ -28,8 +28,7 @@ def rebuild(
             records.append(parse_day(warehouse, feed, day, force=True))
         on_progress(len(records), len(held))
     present = {entry.key for entry in warehouse.store.list("raw/")}
-    known = [one.revision for one in earlier if one.revision] + (warehouse.read(BATCHES_READ, list[str]) or [])
-    damage += [f"{key} is missing. Restore it from a backup." for key in known if key not in present]
+    damage += [str(missing(one.revision)) for one in earlier if one.revision and one.revision not in present]
     publish_indicators(warehouse, settings, force=True)
     damage += publish_reports(warehouse, settings, force=True)
     damage += publish_suppressions(warehouse, force=True)

@@ -14,13 +14,11 @@ from pathlib import Path
 import dagster as dg
 
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.exports import parse_exports
 from ioclake.settings import Settings, as_variables
 from ioclake.store.scratch import file_lock
 from ioclake_pipelines.assets.instance import fail_abandoned_runs, instance_folder, own_folder
 from ioclake_pipelines.assets.resources import Site
-from ioclake_pipelines.service.feeds import FeedClient
-from ioclake_pipelines.service.queries import QueryClient
+from ioclake_pipelines.preflight import check_settings
 
 HOST = "127.0.0.1"
 _SECONDS_TO_END = 20
@@ -28,9 +26,7 @@ _WORKSPACE = "load_from: [{python_module: {module_name: ioclake_pipelines.defini
 
 
 def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
-    FeedClient(settings).close()
-    QueryClient(settings).close()
-    parse_exports(settings)
+    check_settings(settings, feeds=True, queries=True)
     site = Site(settings)
     site.keep_synthetic_apart()
     folder = instance_folder(site.warehouse)
@@ -51,7 +47,7 @@ def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
         environment = os.environ | as_variables(settings)
         environment |= {"IOCLAKE_HOME": site.warehouse.store.location, "DAGSTER_HOME": str(folder)}
         environment |= {"DAGSTER_DISABLE_TELEMETRY": "1"}
-        common = ["--workspace", str(workspace), "--log-level", "warning", "--code-server-log-level", "warning"]
+        common = ["--workspace", str(workspace), "--log-level", "warning", "--code-server-log-level", "error"]
         commands = [
             ["dagster-webserver", "--host", HOST, "--port", str(port), "--dagster-log-level", "warning", *common],
             ["dagster-daemon", "run", *common],

@@ -120,7 +120,7 @@ def postgres_server():
             try:
                 ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
                 wait_for(lambda: subprocess.run(ready).returncode == 0)
-                yield f"postgresql://dagster@127.0.0.1:{port}/postgres"
+                yield f"postgresql+psycopg2://dagster@127.0.0.1:{port}/postgres"
             finally:
                 process.send_signal(signal.SIGINT)  # which also ends its children
                 process.wait(60)

@@ -222,6 +222,24 @@ def test_a_value_that_always_fails_goes_to_the_back(lake, sim):
     assert asked(sim)[3 + ATTEMPTS :] == ["http://older.example/"]
 
 
+def test_values_that_always_fail_hold_up_no_pivot_and_fail_only_their_first_run(lake, sim):
+    poison = [f"poison{number}.example" for number in range(6)]
+    for name in poison:
+        sim.fail("server_error", subject=name)
+    listed(lake.configure(budget_domain=99, budget_url=0), [*poison, "http://host.example/"])
+    assert spend(lake).failures
+    assert asked(sim)[6 * ATTEMPTS :] == ["host.example"]
+    assert not spend(lake).failures
+    assert sorted(asked(sim)[6 * ATTEMPTS + 1 :]) == poison
+
+
+def test_a_lasting_rate_limit_does_not_burn_the_budget(lake, sim):
+    sim.fail("rate_limit")
+    listed(lake.configure(backoff_seconds=0.001), urls(90))
+    assert "kept failing" in spend(lake).failures[0]
+    assert sim.count() == 8
+
+
 def test_an_outage_does_not_burn_the_budget(lake, sim):
     sim.fail("server_error")
     listed(lake.configure(budget_url=1000), urls(300))

@@ -150,7 +150,29 @@ def test_rebuild_names_damaged_raw_files_and_keeps_their_tables(filled):
     assert wanted == [("hash", ago(2)), ("url", ago(1))]
     download(filled, 1, 2)
     batch.unlink()
+    filled.publish()
+    assert everything(filled)["url_reports"] == before["url_reports"]
     assert filled.call("rebuild").stderr.count("Error: ") == 1
+
+
+def test_a_lost_suppression_is_restored_and_exports_follow_at_once(lake):
+    lake.configure(exports=("list",)).load(ago(1), [indicator(f"{name}.example") for name in "abc"])
+    lake.publish()
+    lake.call("suppress", "a.example", "--reason", "ours")
+    next(lake.home.glob("raw/suppressions/*")).unlink()
+    assert "is restored" in lake.call("suppress", "b.example", "--reason", "ours").stderr
+    assert (lake.home / "exports/all.txt").read_text() == "c.example\n"
+    shutil.rmtree(lake.home / "commits")
+    assert lake.call("rebuild").returncode == 0
+    assert lake.rows("SELECT value FROM indicators WHERE active") == [("c.example",)]
+
+
+def test_a_stray_copy_in_raw_is_named_and_stops_nothing(lake):
+    lake.load(ago(1), [indicator("a.example")])
+    (folder,) = lake.home.glob("raw/feeds/*/*")
+    shutil.copytree(folder, f"{folder}.bak")
+    assert "was not written by ioclake" in lake.call("rebuild").stderr
+    assert lake.rows("SELECT value FROM indicators") == [("a.example",)]
 
 
 def test_a_parser_fix_reaches_old_days_without_a_download(lake, sim, monkeypatch):

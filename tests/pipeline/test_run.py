@@ -84,6 +84,13 @@ def test_a_day_the_service_lacks_is_only_a_note(lake, sim):
     assert "0 of 2 packages are loaded" in done.stderr
 
 
+def test_a_wrong_base_path_is_an_error_and_spends_nothing(lake, sim):
+    lake.load(ago(95), [indicator("a.example")])
+    done = lake.configure(sim, base_url=f"{sim.url}/v2").call("run", "--from", ago(14))
+    assert (done.returncode, sim.count()) == (1, 28)
+    assert "Check IOCLAKE_BASE_URL" in done.stderr
+
+
 def test_a_wrong_token_stops_at_once(lake, sim):
     done = lake.configure(sim, feed_token=Secret("not-the-right-one")).call("run")
     assert done.returncode == 1
@@ -109,6 +116,7 @@ def test_an_unreachable_service_is_named(lake):
         ([], {"api_key": None, "feed_token": None}, "IOCLAKE_API_KEY is not set"),
         ([], {"base_url": "service.example"}, "must be an address that starts with https://"),
         ([], {"file_sections": ("sumary",)}, "IOCLAKE_FILE_SECTIONS cannot hold 'sumary'"),
+        ([], {"webhook_url": Secret("hooks/nope")}, "IOCLAKE_WEBHOOK_URL must be an address"),
         (["--from", ago(-2)], {}, "is in the future"),
         (["--from", ago(2), "--to", ago(3)], {}, "is after --to"),
         (["--from", "03/11/2026"], {}, "Write it as YYYY-MM-DD"),

@@ -1,11 +1,15 @@
 """The client, against the simulator."""
 
 import json
-from contextlib import closing
+import socket
+import threading
+import time
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
 from ioclake.ledger import Outcome, Question
+from ioclake_pipelines.service import transport
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
 from ioclake_pipelines.service.protocol import classify
 from ioclake_pipelines.service.queries import QueryClient
@@ -23,7 +27,13 @@ def envelope(code, message="", **rest):
 
 @pytest.mark.parametrize(("code", "outcome"), CODES.items())
 def test_a_failure_is_read_from_the_status_or_the_body(code, outcome):
-    responses = [(code, b""), (code, envelope(code)), (200, envelope(code)), (200, envelope(str(code))), (code, b"no")]
+    responses = [
+        (code, b""),
+        (code, envelope(code)),
+        (200, envelope(code)),
+        (200, envelope(str(code))),
+        (code, envelope(-1)),
+    ]
     assert [classify(*response)[0] for response in responses] == [outcome] * 5
 
 
@@ -37,6 +47,9 @@ def test_a_failure_is_read_from_the_status_or_the_body(code, outcome):
         (429, envelope(429, "Beyond daily quotas limitation"), "quota_spent"),
         (200, envelope(-4, "Beyond daily quotas limitation"), "quota_spent"),
         (401, envelope(401, "No access to API"), "no_access"),
+        (404, b"404 page not found", "failed"),
+        (400, b"Bad Request", "failed"),
+        (200, envelope(200, "Success", request_id="abc", data={}), "no_data"),
         (404, b"<html>nginx</html>", "failed"),
         (200, b"<html>Sign in</html>", "failed"),
         (200, b'{"response_code": 200, "data": {"verd', "unreadable"),
@@ -60,9 +73,33 @@ def test_a_passing_fault_is_retried_a_bounded_number_of_times(lake, sim, tmp_pat
     assert sim.count() == 3 + 3 * ATTEMPTS + 3  # an outage is not waited out for every day
 
 
+@contextmanager
+def trickling():
+    """A server that sends a long body a byte at a time."""
+
+    def serve():
+        with server.accept()[0] as connection, suppress(OSError):
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n")
+            for _ in range(5000):
+                connection.sendall(b" ")
+                time.sleep(0.005)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        yield f"http://127.0.0.1:{server.getsockname()[1]}"
+
+
+def test_a_trickle_meets_a_deadline(lake, sim, monkeypatch):
+    monkeypatch.setattr(transport, "_TIMEOUTS_PER_RESPONSE", 0.01)
+    with trickling() as url:
+        client = QueryClient(lake.configure(sim, base_url=url, timeout_seconds=20).settings)
+        call = client.ask(Question("ip", "ip_v2", "192.0.2.1", "request")).call
+    assert (call.outcome, call.message) == ("failed", "the response took over 0.2 seconds")
+
+
 def test_pauses_double_and_retry_after_is_capped(lake, sim):
-    transport = Transport(lake.configure(sim, backoff_seconds=1).settings)
-    assert [transport.pause(1), transport.pause(3), transport.pause(1, 20), transport.pause(1, 86400)] == [
+    pause = Transport(lake.configure(sim, backoff_seconds=1).settings).pause
+    assert [pause(1), pause(3), pause(1, 20), pause(1, 86400)] == [
         1,
         4,
         20,

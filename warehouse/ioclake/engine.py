@@ -19,6 +19,7 @@ def new_connection() -> Connection:
         }
     )
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
+    connection.execute("SET parquet_metadata_cache = true")  # a look-up would parse the same footers twice
     return connection
 
 

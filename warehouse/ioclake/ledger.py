@@ -4,7 +4,7 @@ Requests go out in rounds. A round's reservation is stored before anything is se
 A reservation with no batch belongs to a process that is still sending or was killed, and counts in full.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Literal, NamedTuple, get_args
@@ -14,7 +14,7 @@ import msgspec
 from ioclake import days
 from ioclake.tables.declaration import Column, Table
 from ioclake.tables.enrichment import API_CALLS
-from ioclake.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, fingerprint
+from ioclake.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, fingerprint, missing
 
 Endpoint = Literal["file", "url", "domain", "ip"]
 ENDPOINTS: tuple[Endpoint, ...] = get_args(Endpoint)
@@ -88,10 +88,11 @@ def settle(warehouse: Warehouse, reserved: Round, calls: Sequence[Call]) -> Roun
     return reserved._replace(batch=batch)
 
 
-def rounds(warehouse: Warehouse, day: date | None = None) -> list[Round]:
-    """The rounds of one day or of all, oldest first."""
+def rounds(warehouse: Warehouse, day: date | None = None, known: Iterable[str] = ()) -> list[Round]:
+    """The rounds of one day or of all, oldest first. The `known` batches are included even if they have gone."""
     within = f"day={day}/" if day else ""
-    batches = {(_day_of(file), file.label): file for file in warehouse.raw_files(_BATCHES + within)}
+    files = [*filter(None, map(RawFile.named, known)), *warehouse.raw_files(_BATCHES + within)]
+    batches = {(_day_of(file), file.label): file for file in files}
     found = [
         Round(_day_of(file), file, batches.pop((_day_of(file), file.label), None))
         for file in warehouse.raw_files(_RESERVATIONS + within)
@@ -107,15 +108,16 @@ def read_calls(warehouse: Warehouse, one: Round, *, bodies: bool) -> list[Call]:
     if one.batch is None:
         reservation = msgspec.json.decode(warehouse.read_raw(one.file), type=_Reservation)
         return [question.call(reservation.reserved_at, Outcome.UNCONFIRMED) for question in reservation.questions]
-    with warehouse.store.local(one.batch.key) as path:
-        if bodies:
-            one.batch.verify(file_sha256(path))
-        try:
+    try:
+        with warehouse.store.local(one.batch.key) as path:
+            if bodies:
+                one.batch.verify(file_sha256(path))
             with pq.ParquetFile(path) as file:
-                rows = file.read(None if bodies else list(API_CALLS.comments)).to_pylist()
-            return msgspec.convert(rows, list[Call])
-        except (pa.ArrowException, OSError, msgspec.ValidationError) as error:
-            raise DamagedFile(f"{one.batch.key} is damaged ({error}). Restore it from a backup.") from error
+                return msgspec.convert(file.read(None if bodies else list(API_CALLS.comments)).to_pylist(), list[Call])
+    except FileNotFoundError as error:
+        raise missing(one.batch.key) from error
+    except (pa.ArrowException, OSError, msgspec.ValidationError) as error:
+        raise DamagedFile(f"{one.batch.key} is damaged ({error}). Restore it from a backup.") from error
 
 
 def _day_of(file: RawFile) -> date:

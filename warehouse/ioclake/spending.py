@@ -10,7 +10,7 @@ from ioclake import days, ledger
 from ioclake.catalog import working_views
 from ioclake.ledger import ENDPOINTS, Call, Endpoint, Outcome
 from ioclake.settings import Settings
-from ioclake.warehouse import Warehouse
+from ioclake.warehouse import DamagedFile, Warehouse
 
 _FINAL = (Outcome.ANSWERED, Outcome.NO_DATA, Outcome.REFUSED, Outcome.UNREADABLE)
 
@@ -51,7 +51,13 @@ class Account:
         """Count the rounds that other processes have added."""
         for one in ledger.rounds(self._warehouse, self.day):
             if one.file.label not in self._counted:
-                self.add(one, ledger.read_calls(self._warehouse, one, bodies=False))
+                try:
+                    self.add(one, ledger.read_calls(self._warehouse, one, bodies=False))
+                except DamagedFile:
+                    if not (one.batch and one.reservation):
+                        raise
+                    # Counted in full. Deriving the reports names the damage.
+                    self.add(one, ledger.read_calls(self._warehouse, one._replace(batch=None), bodies=False))
 
     def add(self, one: ledger.Round, calls: Iterable[Call]) -> None:
         self._counted.add(one.file.label)

@@ -5,12 +5,14 @@ from datetime import datetime
 import msgspec
 
 from ioclake import days
+from ioclake.catalog import open_views
 from ioclake.engine import Connection
-from ioclake.records import SUPPRESSIONS, TablesRecord
+from ioclake.records import SUPPRESSIONS, Files, TablesRecord
+from ioclake.settings import Settings
 from ioclake.tables.declaration import sql_text
 from ioclake.tables.indicators import SUPPRESSION_LOG
 from ioclake.values import HASH_LENGTHS, Value, normalise
-from ioclake.warehouse import DamagedFile, Warehouse, fingerprint
+from ioclake.warehouse import DamagedFile, RawFile, Warehouse, fingerprint
 
 _PREFIX = "raw/suppressions/"
 
@@ -25,26 +27,42 @@ class _Entry(msgspec.Struct):
 
 
 def record_suppression(warehouse: Warehouse, value: Value, reason: str | None, *, undo: bool = False) -> None:
-    entry = _Entry(days.now(), value.kind, value.value, value.key, not undo, reason)
-    warehouse.put_raw_json(_PREFIX, "undo" if undo else "suppress", entry)
+    _store(warehouse, _Entry(days.now(), value.kind, value.value, value.key, not undo, reason))
 
 
 def publish_suppressions(warehouse: Warehouse, *, force: bool = False) -> list[str]:
     """Bring the table up to date with raw/. Returns a sentence for each damaged file."""
     with warehouse.store.lock("suppressions"):
         files = warehouse.raw_files(_PREFIX)
-        inputs = fingerprint([file.key for file in files])
-        if not force and (not files or inputs in warehouse.tables(SUPPRESSIONS).parts):
+        before = warehouse.tables(SUPPRESSIONS)
+        if not force and (fingerprint(files) in before.parts or not (files or before.files)):
             return []
-        rows, damage = [], []
+        entries, damage = [], []
         for file in files:
             try:
-                rows.append(msgspec.structs.asdict(msgspec.json.decode(warehouse.read_raw(file), type=_Entry)))
+                entries.append(msgspec.json.decode(warehouse.read_raw(file), type=_Entry))
             except DamagedFile as error:
                 damage.append(str(error))
-        table = warehouse.put_rows(SUPPRESSION_LOG, rows)
-        warehouse.commit(SUPPRESSIONS, TablesRecord(files=table, parts={inputs: table}))
+        # A false positive must not go back on a blocklist because a file was lost. The table has all that it held.
+        for entry in _published(warehouse, before.files):
+            if entry not in entries:
+                entries.append(entry)
+                files.append(_store(warehouse, entry))
+                damage.append(f"The suppression recorded at {entry.recorded_at} was gone from raw/, and is restored.")
+        table = warehouse.put_rows(SUPPRESSION_LOG, [msgspec.structs.asdict(entry) for entry in entries])
+        warehouse.commit(SUPPRESSIONS, TablesRecord(files=table, parts={fingerprint(files): table}))
         return damage
+
+
+def _store(warehouse: Warehouse, entry: _Entry) -> RawFile:
+    return warehouse.put_raw_json(_PREFIX, "suppress" if entry.suppressed else "undo", entry)
+
+
+def _published(warehouse: Warehouse, files: Files) -> list[_Entry]:
+    if not warehouse.intact(files):
+        return []
+    with open_views(warehouse, Settings(), [SUPPRESSION_LOG.name], files) as connection:
+        return [_Entry(*row) for row in connection.view(SUPPRESSION_LOG.name).fetchall()]
 
 
 def as_listed(connection: Connection, value: Value) -> Value:

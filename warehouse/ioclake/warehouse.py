@@ -23,7 +23,10 @@ FORMAT = 1
 # Inside raw/, so that a backup of raw/ alone is a warehouse.
 MARKER = "raw/warehouse.json"
 
-_RAW_NAME = re.compile(r"(\d{8}T\d{12}Z)-([a-z0-9]+)-([0-9a-f]{64})\.[a-z]+")
+_RAW_NAME = re.compile(
+    r"raw/(?:suppressions|(?:feeds/feed=\w+/feed_date|ledger/day|answers/day)=\d{4}-\d\d-\d\d)/"
+    r"(\d{8}T\d{12}Z)-([a-z0-9]+)-([0-9a-f]{64})\.[a-z]+"
+)
 # Small row groups: a look-up decompresses one whole.
 _PARQUET = "COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 40960, DICTIONARY_SIZE_LIMIT 1000"
 _STAMP = "%Y%m%dT%H%M%S%fZ"
@@ -33,6 +36,10 @@ T = TypeVar("T")
 
 class DamagedFile(IoclakeError):
     """A stored file is not what was written."""
+
+
+def missing(key: str) -> DamagedFile:
+    return DamagedFile(f"{key} is missing. Restore it from a backup.")
 
 
 class _Version(msgspec.Struct):
@@ -55,7 +62,7 @@ class RawFile(msgspec.Struct, frozen=True):
 
     @classmethod
     def named(cls, key: str) -> Self | None:
-        found = _RAW_NAME.fullmatch(key.rpartition("/")[2])
+        found = _RAW_NAME.fullmatch(key)
         return cls(key, datetime.strptime(found[1], _STAMP).replace(tzinfo=UTC), found[2], found[3]) if found else None
 
     def verify(self, sha256: str) -> None:

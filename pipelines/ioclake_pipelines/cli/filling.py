@@ -19,6 +19,9 @@ from ioclake_pipelines.cli.console import note
 
 app = typer.Typer()
 
+# A wrong base path answers 404 too, to feeds and to queries, which would then all be recorded as having no data.
+_TOO_MANY_ABSENT = 28
+
 
 class FeedName(StrEnum):
     HASH = "hash"
@@ -66,18 +69,11 @@ def load_and_enrich(
 ) -> None:
     from ioclake_pipelines import coverage
     from ioclake_pipelines.alerts import send_alert
-    from ioclake_pipelines.service.feeds import FeedClient
-    from ioclake_pipelines.service.queries import QueryClient
-
-    # Wrong settings stop the command before it writes anything.
-    FeedClient(settings).close()
-    if enrich:
-        QueryClient(settings).close()
-    _check_range(first, last)
-
     from ioclake_pipelines.cli.runs import dagster_runs
+    from ioclake_pipelines.service.transport import ServiceUnusable
 
-    with dagster_runs(settings, service=True) as runs:
+    _check_range(first, last)
+    with dagster_runs(settings, feeds=True, queries=enrich) as runs:
         warehouse = runs.site.warehouse
 
         def in_range(records: list[DayRecord]) -> list[DayRecord]:
@@ -87,6 +83,8 @@ def load_and_enrich(
             runs.load(wanted, refetch=refetch)
         window = in_range(coverage.window(warehouse))
         note(f"{len(window) - len(coverage.gaps(window))} of {len(window)} packages are loaded.")
+        if len(window) >= _TOO_MANY_ABSENT and all(record.unpublished and not record.downloaded for record in window):
+            runs.terminal.failure(ServiceUnusable("The service has none of these days. Check IOCLAKE_BASE_URL."))
         if enrich and not runs.terminal.halted:
             runs.enrich()
         else:
@@ -160,14 +158,11 @@ def enrich(
     if dry_run:
         _dry_run(settings, asked)
         return
-    from ioclake_pipelines.service.queries import QueryClient
-
-    QueryClient(settings).close()
     if not asked:
         Warehouse.open(settings.home)  # with no warehouse there is no backlog, only a wrong IOCLAKE_HOME
     from ioclake_pipelines.cli.runs import dagster_runs
 
-    with dagster_runs(settings, service=True) as runs:
+    with dagster_runs(settings, queries=True) as runs:
         runs.enrich(values or ())
         if asked:
             _show_standings(runs.site.warehouse, settings, asked)

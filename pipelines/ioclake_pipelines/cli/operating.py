@@ -8,7 +8,7 @@ import typer
 
 from ioclake.catalog import open_views, write_catalog
 from ioclake.errors import UsageError
-from ioclake.settings import load_settings
+from ioclake.settings import Settings, load_settings
 from ioclake.text import printable
 from ioclake.values import defang, recognise
 from ioclake.warehouse import Warehouse
@@ -92,9 +92,7 @@ def rebuild(
         if record.problem:
             note(f"{record.feed} {record.day} is not loaded: {record.problem}")
     note(f"{sum(bool(record.revision) for record in records)} of {len(records)} packages are loaded.")
-    for sentence in damage:
-        note(f"Error: {sentence}")
-    raise typer.Exit(int(bool(damage)))
+    _finish(warehouse, settings, damage)
 
 
 @app.command()
@@ -116,7 +114,7 @@ def suppress(
         raise UsageError('Say why, as in --reason "our own CDN".')
     settings = load_settings()
     warehouse = Warehouse.open(settings.home)
-    suppressions.publish_suppressions(warehouse)
+    damage = suppressions.publish_suppressions(warehouse)
     with open_views(warehouse, settings, ["_histories", "suppressions", "file_reports"]) as connection:
         target = suppressions.as_listed(connection, recognise(value))
         shown = defang(target.kind, target.value)
@@ -125,11 +123,23 @@ def suppress(
         covered, others = suppressions.covered(connection, target), suppressions.other_hashes(connection, target)
     note(f"Writing to {warehouse.store.location}")
     suppressions.record_suppression(warehouse, target, reason and printable(reason), undo=undo)
-    suppressions.publish_suppressions(warehouse)
+    damage += suppressions.publish_suppressions(warehouse)
     write_catalog(warehouse, settings)
     note(f"{shown} is {'no longer ' * undo}suppressed. That covers {covered} listed value{'s' * (covered != 1)}.")
     if others:
         note(f"The same file is also listed as {' and '.join(others)}, which this does not cover.")
+    _finish(warehouse, settings, damage)
+
+
+def _finish(warehouse: Warehouse, settings: Settings, damage: list[str]) -> None:
+    """No asset has run, so nothing else would bring the exports up to date."""
+    from ioclake.exports import refresh_exports
+
+    for sentence in dict.fromkeys(damage):
+        note(f"Error: {sentence}")
+    for name in refresh_exports(warehouse, settings):
+        note(f"Refreshed the export {name}.")
+    raise typer.Exit(int(bool(damage)))
 
 
 @app.command()

@@ -15,7 +15,6 @@ from sqlalchemy.exc import OperationalError
 from ioclake import days
 from ioclake.days import Feed
 from ioclake.errors import IoclakeError
-from ioclake.exports import parse_exports
 from ioclake.records import DayRecord
 from ioclake.settings import Settings
 from ioclake_pipelines import coverage
@@ -25,6 +24,7 @@ from ioclake_pipelines.assets.assembly import build_definitions
 from ioclake_pipelines.assets.instance import fail_abandoned_runs, holder_tags, instance_folder
 from ioclake_pipelines.assets.resources import Site, Watcher
 from ioclake_pipelines.cli.console import note, progress_bar
+from ioclake_pipelines.preflight import check_settings
 from ioclake_pipelines.service.transport import ServiceUnusable
 
 
@@ -122,12 +122,14 @@ def _own_storage_errors() -> Iterator[None]:
 
 
 @contextmanager
-def dagster_runs(settings: Settings, *, service: bool = False, day: date | None = None) -> Iterator[Runs]:
+def dagster_runs(
+    settings: Settings, *, feeds: bool = False, queries: bool = False, day: date | None = None
+) -> Iterator[Runs]:
     """Runs that show in the UI. On leaving, the webhook hears of any failure, and it becomes the exit status."""
-    parse_exports(settings)
+    check_settings(settings, feeds=feeds, queries=queries)
     terminal = Terminal()
     site = Site(settings, terminal)
-    if service:
+    if feeds or queries:
         site.keep_synthetic_apart()
     warehouse = site.warehouse
     note(f"Writing to {warehouse.store.location}")

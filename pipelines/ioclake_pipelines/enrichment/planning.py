@@ -1,7 +1,6 @@
 """What to ask, and in which order."""
 
 from collections.abc import Iterable
-from typing import Literal
 
 from ioclake.catalog import open_views, working_views
 from ioclake.ledger import ENDPOINTS, Question
@@ -12,20 +11,23 @@ from ioclake.values import Value
 from ioclake.warehouse import Warehouse
 from ioclake_pipelines.service.protocol import api_for
 
-Reason = Literal["indicator", "pivot"]
+# The parts of the backlog, in the order in which they are asked: a view, and which of its rows.
+INDICATORS = "_due_indicators", "failures < 3"
+PIVOTS = "_due_pivots", "failures < 3"
+STUBBORN = "backlog", "failures >= 3"
 
 # Up to two in three hashes drop out on the way, when an answer shows that they name a file just asked about.
 _SPARE = 3
 
 
-def due(warehouse: Warehouse, settings: Settings, account: Account, reason: Reason) -> list[Question]:
-    """The head of the backlog: enough to use what is left of today's budgets."""
+def due(warehouse: Warehouse, settings: Settings, account: Account, part: tuple[str, str]) -> list[Question]:
+    """The head of a part of the backlog: enough to use what is left of today's budgets."""
     limits = {endpoint: account.available(endpoint) for endpoint in ENDPOINTS}
     if not any(limits.values()):
         return []
-    view = f"_due_{reason}s"
+    view, condition = part
     with working_views(warehouse, settings, [view]) as connection:
-        connection.execute(f"CREATE TEMPORARY TABLE due AS FROM {view}")
+        connection.execute(f"CREATE TEMPORARY TABLE due AS FROM {view} WHERE {condition}")
         rows = [
             row
             for endpoint, limit in limits.items()
@@ -34,7 +36,9 @@ def due(warehouse: Warehouse, settings: Settings, account: Account, reason: Reas
                 sql_text("next_questions"), [endpoint, limit * _SPARE + account.spent[endpoint]]
             ).fetchall()
         ]
-    return [Question(endpoint, api_for(settings, endpoint), value, reason) for *_, endpoint, value in sorted(rows)]
+    return [
+        Question(endpoint, api_for(settings, endpoint), value, reason) for reason, *_, endpoint, value in sorted(rows)
+    ]
 
 
 def requested(warehouse: Warehouse, settings: Settings, values: Iterable[Value]) -> dict[Value, Question | None]:

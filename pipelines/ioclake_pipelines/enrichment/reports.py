@@ -22,7 +22,7 @@ from ioclake_pipelines.enrichment.answers import REPORTS_VERSION, read_answer
 # A day's rounds are read in parts of this many. New answers change only the last part.
 _ROUNDS_PER_PART = 20
 BATCHES_READ = "commits/batches.json"
-"""Every batch ever read, so that `rebuild` can tell one that has gone from one that a kill prevented."""
+"""Every batch ever read, so that one that has gone keeps its tables, and is not taken for one that a kill prevented."""
 
 Rows = defaultdict[str, list[dict[str, Any]]]
 
@@ -33,7 +33,8 @@ def publish_reports(warehouse: Warehouse, settings: Settings, *, force: bool = F
     with warehouse.store.lock("reports"):
         before = warehouse.tables(REPORTS)
         parts = {}
-        rounds = ledger.rounds(warehouse)
+        known = warehouse.read(BATCHES_READ, list[str]) or []
+        rounds = ledger.rounds(warehouse, known=known)
         for part in _parts(rounds):
             name = fingerprint(REPORTS_VERSION, [one.file.key for one in part])
             earlier = before.parts.get(name)
@@ -49,10 +50,7 @@ def publish_reports(warehouse: Warehouse, settings: Settings, *, force: bool = F
             with working_views(warehouse, settings, [API_CALLS.name, VERDICTS.name], files) as connection:
                 files[STANDINGS.name] = [warehouse.put_query(connection, STANDINGS, sql_text("publishing/standings"))]
             warehouse.commit(REPORTS, TablesRecord(files=files, parts=parts))
-            read = {one.batch.key for one in rounds if one.batch}
-            warehouse.commit(
-                BATCHES_READ, sorted(read.union([] if force else warehouse.read(BATCHES_READ, list[str]) or []))
-            )
+            warehouse.commit(BATCHES_READ, [one.batch.key for one in rounds if one.batch])
     return damage
 
 

@@ -40,9 +40,10 @@ def enrich(
             # A second process waits, then plans afresh. A person's questions slip in between rounds.
             with warehouse.store.lock("backlog"):
                 sender = Sender(warehouse, settings, client, on_call)
-                for reason in ("indicator", "pivot"):
+                for part in (planning.INDICATORS, planning.PIVOTS):
                     damage += publish_reports(warehouse, settings)
-                    sender.work(planning.due(warehouse, settings, sender.account, reason))
+                    sender.work(planning.due(warehouse, settings, sender.account, part))
+                notes = _try_stubborn(warehouse, settings, sender)
     damage += publish_reports(warehouse, settings)
     budgets = spending(warehouse, settings)
     notes += [_CLOSED[outcome].format(endpoint) for endpoint, outcome in sender.account.closed.items()]
@@ -66,6 +67,15 @@ def _ask_about(warehouse: Warehouse, settings: Settings, sender: Sender, values:
             setting = variable(f"budget_{endpoint}")
             notes.append(f"Today's {endpoint} budget ({setting}) is spent, so {wanted - sent} could not be asked.")
     return notes
+
+
+def _try_stubborn(warehouse: Warehouse, settings: Settings, sender: Sender) -> list[str]:
+    """One attempt each, with the budget that is left. That they fail again is no news, so it is only a note."""
+    due = planning.due(warehouse, settings, sender.account, planning.STUBBORN)
+    questions = [question for question in due if question not in sender.failed]
+    sender.work(questions, attempts=1)
+    count = sum(sender.failed.pop(question, None) is not None for question in questions)
+    return [f"{count:,} that failed in earlier runs failed again."] if count else []
 
 
 def _summary(budget: Spending, outcomes: Counter[tuple[Endpoint, Outcome]]) -> str:

@@ -1,10 +1,11 @@
 """Spending quota: reserve a round, send it, store its replies."""
 
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 
 from ioclake import days, ledger
 from ioclake.ledger import Call, Endpoint, Outcome, Question
@@ -19,20 +20,17 @@ from ioclake_pipelines.service.transport import ATTEMPTS, CONNECTIONS, ServiceUn
 ROUND = 50
 """The most reservations, and answers, that a kill can forfeit."""
 
-# After this many bad replies in a row, the fault is the endpoint's and not the values'.
+# After bad replies for this many values in a row, the fault is the endpoint's and not the values'.
 _BAD_IN_A_ROW = 20
+# By then the doubling pauses have outlasted any limit that is set per minute.
+_LIMITS_IN_A_ROW = 8
 _RETRIED = (Outcome.FAILED, Outcome.RATE_LIMITED)
-_BAD = (*_RETRIED, Outcome.REFUSED, Outcome.UNREADABLE)
+_BAD = (Outcome.FAILED, Outcome.REFUSED, Outcome.UNREADABLE)
 
 
 class Sender:
     def __init__(
-        self,
-        warehouse: Warehouse,
-        settings: Settings,
-        client: QueryClient,
-        on_call: Callable[[], None] = lambda: None,
-        attempts: int = ATTEMPTS,
+        self, warehouse: Warehouse, settings: Settings, client: QueryClient, on_call: Callable[[], None] = lambda: None
     ) -> None:
         self.account = Account(warehouse, settings, days.today())
         self.account.refresh()
@@ -43,19 +41,20 @@ class Sender:
         self.halt: ServiceUnusable | None = None
 
         self._warehouse, self._client, self._on_call = warehouse, client, on_call
-        self._most_attempts = attempts
+        self._most_attempts = ATTEMPTS
         self._pacer = Pacer(settings.rate_per_minute)
         self._queue: deque[Question] = deque()
         self._retries: dict[Question, float] = {}
         self._attempts: Counter[Question] = Counter()
-        self._bad_in_a_row: Counter[Endpoint] = Counter()
+        self._bad_in_a_row: defaultdict[Endpoint, set[str]] = defaultdict(set)
+        self._limits_in_a_row: defaultdict[Endpoint, list[datetime]] = defaultdict(list)
         self._proven: set[Endpoint] = set()
         self._closed: set[Endpoint] = set()
         self._answered_hashes: set[str] = set()
 
-    def work(self, questions: Iterable[Question]) -> None:
+    def work(self, questions: Iterable[Question], attempts: int = ATTEMPTS) -> None:
         """Ask as many as the budgets allow, in order. It ends at midnight, when those are no longer the budgets."""
-        self._queue, self._retries = deque(dict.fromkeys(questions)), {}
+        self._queue, self._retries, self._most_attempts = deque(dict.fromkeys(questions)), {}, attempts
         with ThreadPoolExecutor(CONNECTIONS) as pool:
             while (self._queue or self._retries) and not self._stopped():
                 if not self._queue:
@@ -158,7 +157,8 @@ class Sender:
         self._on_call()
         self._judge(question, call)
         if call.outcome in _RETRIED:
-            pause = self._client.transport.pause(self._attempts[question], reply.retry_after)
+            attempt = max(self._attempts[question], len(self._limits_in_a_row[endpoint]))
+            pause = self._client.transport.pause(attempt, reply.retry_after)
             if call.outcome == Outcome.RATE_LIMITED or reply.retry_after:
                 self._pacer.hold(pause)
             if self._attempts[question] < self._most_attempts:
@@ -176,16 +176,21 @@ class Sender:
             )
 
     def _judge(self, question: Question, call: Call) -> None:
-        endpoint = question.endpoint
+        """Give an endpoint up for this run once it is plain that more requests would only waste its budget."""
+        endpoint, cause = question.endpoint, call.message or call.outcome
+        bad, limits = self._bad_in_a_row[endpoint], self._limits_in_a_row[endpoint]
         self.failed.pop(question, None)
-        if call.outcome not in _BAD:
-            self._bad_in_a_row[endpoint] = 0
-            return
-        if call.outcome != Outcome.REFUSED:
-            self.failed[question] = call.message or call.outcome
-        # A rate limit is met with a pause. Only one that outlasts it counts.
-        if call.outcome != Outcome.RATE_LIMITED or self._attempts[question] > 1:
-            self._bad_in_a_row[endpoint] += 1
-        if self._bad_in_a_row[endpoint] >= _BAD_IN_A_ROW:
+        if call.outcome in (*_RETRIED, Outcome.UNREADABLE):
+            self.failed[question] = cause
+        if call.outcome == Outcome.RATE_LIMITED:
+            self._proven.discard(endpoint)  # one request at a time, until one gets through
+            if not limits or call.called_at > limits[-1]:  # those already on their way met the same limit
+                limits.append(days.now())
+        elif call.outcome in _BAD:
+            bad.add(question.value)
+        else:
+            bad.clear()
+            limits.clear()
+        if len(bad) >= _BAD_IN_A_ROW or len(limits) >= _LIMITS_IN_A_ROW:
             self._closed.add(endpoint)
-            self.given_up[endpoint] = call.message or call.outcome
+            self.given_up[endpoint] = cause

@@ -59,10 +59,12 @@ class FeedClient:
             try:
                 self._try(feed, day, target)
             except (_Passing, Unreachable) as error:
+                wait = getattr(error, "wait", None)
+                if attempt < attempts or wait:  # Retry-After also holds for the next day's request
+                    time.sleep(self._transport.pause(attempt, wait))
                 if attempt == attempts:
                     self._failures_in_a_row += _PATIENCE_DAYS if isinstance(error, Unreachable) else 1
                     raise
-                time.sleep(self._transport.pause(attempt, getattr(error, "wait", None)))
             else:
                 self._failures_in_a_row = 0
                 return
@@ -117,7 +119,7 @@ class FeedClient:
 
     def _failure(self, status: int, body: bytes, wait: float | None) -> IoclakeError:
         outcome, words = protocol.classify(status, body)
-        match outcome:
+        match Outcome.NO_DATA if status == 404 else outcome:
             case Outcome.BAD_KEY:
                 return ServiceUnusable(
                     f"The service refused the feed token ({words}). Check IOCLAKE_{self._field.upper()}, and that "

@@ -66,7 +66,6 @@ _MESSAGES = (
     (re.compile(r"\bdaily quota|\bquotas limit", re.IGNORECASE), Outcome.QUOTA_SPENT),
     (re.compile(r"\bno access to api", re.IGNORECASE), Outcome.NO_ACCESS),
 )
-_ENVELOPE = ("response_code", "msg", "verbose_msg")
 
 
 def feed_request(settings: Settings, feed: Feed, day: date) -> tuple[str, dict[str, str]]:
@@ -97,22 +96,24 @@ def selectors(settings: Settings, api: str) -> dict[str, str]:
 
 def classify(status: int, body: bytes) -> tuple[Outcome, str]:
     """What a response means, and words for it. A failure's code may be the HTTP status, in the body, or both."""
-    if body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-        # A proxy's page, or a wrong base URL: its 404 or 400 says nothing about the value.
-        outcome = _CODES[status] if status in (401, 414, 429) else Outcome.FAILED
-        return outcome, f"an HTML page, HTTP {status}"
     envelope = _envelope(body)
     if envelope is None:
+        page = body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+        words = f"{'an HTML page' if page else 'a body that is no JSON object' if body else 'no body'}, HTTP {status}"
         if status in (200, 206):
-            return Outcome.UNREADABLE, f"{'something that is no JSON object' if body else 'nothing'}, HTTP {status}"
-        envelope = {"msg": body[:200].decode(errors="replace").strip()}
+            return Outcome.FAILED if page else Outcome.UNREADABLE, words
+        # A proxy's own 404 or 400, or a wrong base URL's, says nothing about the value.
+        return Outcome.FAILED if body.strip() and status in (400, 404) else _CODES.get(status, Outcome.FAILED), words
     text = str(envelope.get("msg") or envelope.get("verbose_msg") or "")[:300]
     stated = str(envelope.get("response_code"))
-    code = int(stated) if re.fullmatch(r"-?[0-9]{1,9}", stated) and stated != "200" else status
+    code = int(stated) if re.fullmatch(r"-?[0-9]{1,9}", stated) else 200
+    if code == 200 or (code not in _CODES and status not in (200, 206)):
+        code = status
     words = f"{text!r}, code {code}" if text else f"code {code}"
     outcome = next((named for pattern, named in _MESSAGES if pattern.search(text)), _CODES.get(code, Outcome.FAILED))
-    if outcome == Outcome.ANSWERED and not any(part for name, part in envelope.items() if name not in _ENVELOPE):
-        return Outcome.NO_DATA if "response_code" in envelope else Outcome.UNREADABLE, words
+    if outcome == Outcome.ANSWERED and not any(isinstance(part, dict | list) and part for part in envelope.values()):
+        empty = "response_code" in envelope and not envelope.get("data")
+        return Outcome.NO_DATA if empty else Outcome.UNREADABLE, words
     return outcome, words
 
 

@@ -1,5 +1,6 @@
 """HTTP to the configured service. No exception from requests leaves this package: their texts hold the key."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ from ioclake_pipelines.service.redaction import redact
 ATTEMPTS = 4
 CONNECTIONS = 32
 MAX_WAIT_SECONDS = 60
+# TLS failures that can only come before a request is sent.
+_HANDSHAKE = re.compile(r"CERTIFICATE_VERIFY_FAILED|\w*HANDSHAKE_FAILURE|UNSUPPORTED_PROTOCOL|WRONG_VERSION_NUMBER")
 _CHUNK = 1 << 16
 _TIMEOUTS_PER_RESPONSE = 60
 
@@ -87,7 +90,7 @@ class Transport:
         """The body. The timeout is per read, so a trickle needs a deadline too."""
         allowed = self.settings.timeout_seconds * _TIMEOUTS_PER_RESPONSE
         deadline = time.monotonic() + allowed
-        for chunk in response.iter_content(_CHUNK):
+        while chunk := response.raw.read1(_CHUNK, decode_content=True):
             if time.monotonic() > deadline:
                 raise Interrupted(f"the response took over {allowed:g} seconds")
             yield chunk
@@ -98,9 +101,9 @@ class Transport:
 
     def _explain(self, error: Exception, host: str) -> Exception:
         cause = getattr(error.args[0], "reason", error.args[0]) if error.args else error
-        if isinstance(cause, urllib3.exceptions.ReadTimeoutError):
+        if isinstance(error, urllib3.exceptions.ReadTimeoutError | requests.ReadTimeout):
             return Interrupted(f"the service sent nothing for {self.settings.timeout_seconds:g} seconds")
-        if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        if isinstance(error, urllib3.exceptions.ProtocolError):
             return Interrupted("the response was cut off")
         if isinstance(cause, urllib3.exceptions.NameResolutionError):
             why = "its name does not resolve"
@@ -110,8 +113,8 @@ class Transport:
             why = "the connection timed out"
         elif isinstance(error, requests.exceptions.ProxyError):
             why = "the proxy failed"
-        elif isinstance(error, requests.exceptions.SSLError) and (refusal := getattr(cause.args[0], "reason", None)):
-            why = f"TLS failed with {refusal}"
+        elif isinstance(error, requests.exceptions.SSLError) and (refusal := _HANDSHAKE.search(str(cause))):
+            why = f"TLS failed with {refusal[0]}"
         else:
             return Interrupted(f"the connection broke ({type(cause).__name__})")
         return Unreachable(

@@ -1,6 +1,6 @@
 -- Sorts as the columns stand, so that the endpoints' lists merge by sorting their rows.
 SELECT
-    failures >= 3 AS keeps_failing,
+    reason,
     _today() - last_seen AS age,
     -- Longer hashes first: their answers often settle the shorter ones.
     CASE WHEN endpoint = 'file' THEN 64 - length(value) ELSE 0 END AS shortness,
