@@ -10,7 +10,7 @@ from benchmarks.packages import write_package
 from ioclake import days
 from ioclake_pipelines.simulator import Simulator
 from tests.cluster.cluster import cluster_lake, launch_backfill, worker
-from tests.daemon import is_idle, open_instance, serving, switch
+from tests.daemon import dagster, is_idle, open_instance, serving
 from tests.lake import ago, wait_for
 
 DAYS = days.between(ago(21), ago(2))
@@ -33,7 +33,7 @@ def _backfill(folder: Path, package: bytes, workers: int) -> float:
         lake = stack.enter_context(cluster_lake(folder)).configure(simulator)
         instance = stack.enter_context(open_instance(lake))
         for kind, name in [("sensor", "heal_gaps"), ("sensor", "refresh_when_settled"), ("schedule", "daily_feeds")]:
-            switch(lake, kind, "stop", name)
+            dagster(lake, kind, "stop", name)
         for number in range(workers):
             stack.enter_context(worker(lake, folder / f"worker{number}", "dagster"))
         launch_backfill(stack.enter_context(serving(lake)), DAYS)

@@ -31,9 +31,9 @@ def is_idle(instance):
     return not instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))
 
 
-def switch(lake, kind, action, name):
-    """Start or stop a sensor or schedule with Dagster's own command."""
-    command = [Path(sys.executable).with_name("dagster"), kind, action, name, "-w", ROOT / "workspace.yaml"]
+def dagster(lake, *arguments):
+    """Run Dagster's own command on the checkout's workspace.yaml."""
+    command = [Path(sys.executable).with_name("dagster"), *arguments, "-w", ROOT / "workspace.yaml"]
     environment = lake.environment | {"DAGSTER_HOME": str(instance_folder(lake.warehouse))}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

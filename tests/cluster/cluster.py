@@ -66,14 +66,10 @@ def worker(lake, folder, queues):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def graphql(url, query, **variables):
-    answer = requests.post(f"{url}/graphql", json={"query": query, "variables": variables}, timeout=120).json()
-    assert "errors" not in answer, answer
-    return next(iter(answer["data"].values()))["__typename"]
-
-
 def launch_backfill(url, days):
     """What the UI's button sends."""
     assets = [{"path": [name]} for feed in ("hash", "url") for name in (f"raw_{feed}_feed", f"{feed}_listings")]
     parameters = {"assetSelection": assets, "partitionNames": [str(day) for day in days]}
-    assert graphql(url, _LAUNCH, parameters=parameters) == "LaunchBackfillSuccess"
+    request = {"query": _LAUNCH, "variables": {"parameters": parameters}}
+    answer = requests.post(f"{url}/graphql", json=request, timeout=120).json()
+    assert answer == {"data": {"launchPartitionBackfill": {"__typename": "LaunchBackfillSuccess"}}}

@@ -7,22 +7,15 @@ from msgspec.structs import replace
 
 from ioclake import days
 from ioclake_pipelines import coverage
-from tests.cluster.cluster import cluster_lake, graphql, launch_backfill, worker
+from tests.cluster.cluster import cluster_lake, launch_backfill, worker
 from tests.cluster.servers import BUCKET, s3_server
-from tests.daemon import is_idle, open_instance, serving, switch
+from tests.daemon import dagster, is_idle, open_instance, serving
 from tests.lake import Lake, ago, bundle, indicator, wait_for
 
 pytestmark = pytest.mark.cluster
 
 DAYS = days.between(ago(20), ago(1))
 BUDGETS = {"budget_file": 10, "budget_url": 10, "budget_domain": 0, "budget_ip": 0}
-LAUNCH_ENRICH = """
-mutation {
-  launchRun(executionParams: {
-    selector: {repositoryLocationName: "ioclake", repositoryName: "__repository__", jobName: "enrich"}
-  }) { __typename }
-}
-"""
 
 
 def tables(lake):
@@ -42,9 +35,9 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
         for record in coverage.window(lake.warehouse):
             if record.day not in DAYS:
                 lake.warehouse.commit(record.key, replace(record, tries=30, tried_at=days.now()))
-        switch(lake, "sensor", "stop", "heal_gaps")
-        switch(lake, "schedule", "stop", "daily_enrichment")
-        switch(lake, "schedule", "stop", "daily_feeds")
+        dagster(lake, "sensor", "stop", "heal_gaps")
+        dagster(lake, "schedule", "stop", "daily_enrichment")
+        dagster(lake, "schedule", "stop", "daily_feeds")
         # Each run hangs on its fourth day, holding that day's lock, until both workers are busy.
         for day in (DAYS[3], DAYS[13]):
             sim.fail("stall", "hash_feed", day)
@@ -57,13 +50,13 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
             wait_for(lambda: {DAYS[3], DAYS[13]} <= {request.subject for request in sim.requests}, 300)
             os.killpg(doomed.pid, signal.SIGKILL)
             sim.heal()
-            switch(lake, "sensor", "start", "heal_gaps")
+            dagster(lake, "sensor", "start", "heal_gaps")
             loaded = "SELECT count(*) FROM feed_days WHERE status = 'loaded'"
             wait_for(lambda: is_idle(instance) and lake.rows(loaded) == [(40,)], 900)
             assert sum(run.is_failure for run in instance.get_runs()) == 1
             assert sim.count() <= 40 + 2  # the stalled downloads at most are repeated
 
-            assert graphql(url, LAUNCH_ENRICH) == "LaunchRunSuccess"
+            dagster(lake, "job", "launch", "--job", "enrich")
             wait_for(lambda: is_idle(instance), 300)
             (run,) = [run for run in instance.get_runs() if run.job_name == "enrich"]
             assert (run.is_success, run.tags["dagster-celery/queue"]) == (True, "enrichment")

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from ioclake.settings import Secret
-from tests.daemon import is_idle, open_instance, serving, switch
+from tests.daemon import dagster, is_idle, open_instance, serving
 from tests.lake import ago, wait_for
 from tests.webhook import webhook
 
@@ -50,8 +50,8 @@ def test_a_backfill_survives_a_failing_day_and_the_daemon_heals_it(lake, sim, pa
     with webhook() as (address, alerts), open_instance(lake) as instance:
         lake.configure(sim, heal_seconds=3, webhook_url=Secret(address))
         # Left on, the sensor would have loaded the days before anybody could click.
-        switch(lake, "sensor", "stop", "heal_gaps")
-        switch(lake, "schedule", "stop", "daily_enrichment")
+        dagster(lake, "sensor", "stop", "heal_gaps")
+        dagster(lake, "schedule", "stop", "daily_enrichment")
         with serving(lake, signal.SIGINT) as url:
             page.goto(f"{url}/locations/ioclake/jobs/load_feeds")
             page.get_by_role("button", name="Materialize all").click()
@@ -82,7 +82,7 @@ def test_a_backfill_survives_a_failing_day_and_the_daemon_heals_it(lake, sim, pa
             page.screenshot(path=tmp_path / "lineage.png")
             page.goto("about:blank")
 
-            switch(lake, "sensor", "start", "heal_gaps")
+            dagster(lake, "sensor", "start", "heal_gaps")
             tries = lake.warehouse.day("url", BAD_DAY).tries
             wait_for(lambda: lake.warehouse.day("url", BAD_DAY).tries > tries, 300)
             sim.heal()
