@@ -72,7 +72,7 @@ def test_reject(fields, reason):
     ("pattern", "expected"),
     [
         (f"[{H5} OR {H1} OR {H256}]", [(MD5, False, SHA256), (SHA1, False, SHA256), (SHA256, False, None)]),
-        (f"[{H5} AND {H1}]", [(MD5, False, SHA1), (SHA1, False, None)]),
+        (f"[{H5} AND {H1}]", [(MD5, True, SHA1), (SHA1, True, None)]),
         (f"[{H5} AND {H1} AND file:size = 5]", [(MD5, True, SHA1), (SHA1, True, None)]),
         (f"[{H5}] FOLLOWEDBY [{H1}]", [(MD5, True, None), (SHA1, True, None)]),
         (f"[{H5} OR {H1} AND file:name = 'a']", [(MD5, False, None), (SHA1, True, None)]),

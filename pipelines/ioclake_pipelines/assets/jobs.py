@@ -24,7 +24,7 @@ ENRICH = dg.define_asset_job(
     [*_PUBLISHED, "raw_answers"],
     description="Publish, work off the backlog within budget, publish again.",
     # With Celery workers: the key is bound to one machine's address.
-    run_tags={"dagster-celery/queue": "enrichment"},
+    tags={"dagster-celery/queue": "enrichment"},
 )
 
 

@@ -120,17 +120,16 @@ def _walk(node: Node, *, conditional: bool, of_one_file: bool) -> Iterator[Term]
         for literal in operand.literals
     ]
     one_file = node.operator != "ALSO" and len(hashes) > 1 and _differ_in_kind(hashes)
-    conditional = conditional or _needs_more(node, len(hashes) if one_file else 0)
+    conditional = conditional or _needs_more(node)
     for operand in node.operands:
         yield from _walk(operand, conditional=conditional, of_one_file=one_file)
 
 
-def _needs_more(node: Junction, hashes_of_one_file: int) -> bool:
+def _needs_more(node: Junction) -> bool:
     if node.operator != "AND":
         return node.operator == "ALSO"
-    # A file with one of its hashes has the others, and `dst_ref.type` only says what `dst_ref.value` is.
-    conditions = sum(not _states_type(operand) for operand in node.operands)
-    return conditions > max(hashes_of_one_file, 1)
+    # `dst_ref.type` only says what `dst_ref.value` is.
+    return sum(not _states_type(operand) for operand in node.operands) > 1
 
 
 def _states_type(node: Node) -> bool:
