@@ -2,6 +2,7 @@
 
 import json
 import socket
+import subprocess
 
 import dagster as dg
 import pytest
@@ -10,7 +11,7 @@ from ioclake.settings import Secret
 from ioclake.values import normalise
 from ioclake_pipelines import coverage, loading
 from ioclake_pipelines.simulator import zipped
-from tests.lake import Lake, ago, bundle, indicator
+from tests.lake import COMMAND, Lake, ago, bundle, indicator
 
 
 def statuses(lake, since):
@@ -211,3 +212,5 @@ def test_the_demo_loads_the_whole_window(demo_home):
         assert expected in output
     assert "Warning" not in output
     assert (demo_home / "brief.html").is_file()
+    status = subprocess.check_output([*COMMAND, "status"], cwd=demo_home, text=True)
+    assert "297/330" in status

@@ -11,7 +11,7 @@ import typer
 
 from ioclake.catalog import open_views
 from ioclake.output import Format, write_rows
-from ioclake.settings import Secret, Settings
+from ioclake.settings import Secret, Settings, as_variables
 from ioclake.tables.declaration import sql_text
 from ioclake.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note
@@ -33,7 +33,9 @@ def demo(
     ui: Annotated[bool, typer.Option("--ui", help="Then serve Dagster's UI on it, until Ctrl-C.")] = False,
     port: PortOption = 3000,
 ) -> None:
-    """Run the whole job on synthetic data from the bundled simulator, in ./ioclake-demo. Ignores your settings.
+    """Run the whole job on synthetic data, in ./ioclake-demo.
+
+    The data comes from the bundled simulator. Your own settings are ignored.
 
     \b
     Examples:
@@ -77,12 +79,13 @@ def _show(settings: Settings) -> None:
         ((sample,),) = connection.sql("SELECT min(value) FROM indicators WHERE malware_family IS NOT NULL").fetchall()
     sys.stdout.flush()
     write_brief(warehouse, settings, Path(FOLDER, "brief.html"), spending(warehouse, settings))
+    # So that commands run in that folder find the warehouse, and show its own budgets.
+    budgets = [f"{name}={text}\n" for name, text in as_variables(settings).items() if "_BUDGET_" in name]
+    Path(FOLDER, ".env").write_text("".join(["IOCLAKE_HOME=.\n", *budgets]))
     command = "ioclake" if shutil.which("ioclake") else shlex.quote(str(Path(sys.executable).with_name("ioclake")))
     note(
-        f"\nTry next:\n  export IOCLAKE_HOME={FOLDER}\n"
+        f"\nTry next: open {FOLDER}/brief.html in a browser, run `{command} demo --ui`, or\n  cd {FOLDER}\n"
         f"  {command} status\n"
         f"  {command} lookup {shlex.quote(sample)}\n"
-        f'  {command} sql "FROM indicators WHERE first_seen = current_date - 1 LIMIT 5"\n'
-        f"  {command} demo --ui\n"
-        f"and open {FOLDER}/brief.html in a browser."
+        f'  {command} sql "FROM indicators WHERE first_seen = current_date - 1 LIMIT 5"'
     )

@@ -145,7 +145,9 @@ def enrich(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be spent, and send nothing.")] = False,
 ) -> None:
-    """Work off the backlog within today's budget, or ask about just these values. Then publish.
+    """Ask the service about the backlog, or about just these values.
+
+    Either way it keeps within today's budget, and then publishes.
 
     \b
     Examples:

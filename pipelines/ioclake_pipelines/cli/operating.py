@@ -46,7 +46,7 @@ def status(format: Annotated[StatusFormat, typer.Option(help="json is one object
 
 @app.command()
 def doctor() -> None:
-    """Check the settings, the warehouse, and each assumption about the service. Run it first with a real key.
+    """Test the settings and each assumption about the service. Run it first with a real key.
 
     It asks for three packages and sends four queries, which count against today's budgets.
 
@@ -68,7 +68,7 @@ def doctor() -> None:
 def rebuild(
     catalog_only: Annotated[bool, typer.Option("--catalog-only", help="Only renew catalog.duckdb.")] = False,
 ) -> None:
-    """Remake every table and the catalog from raw/, offline, and name any file that is damaged.
+    """Remake every table and the catalog from raw/, offline. Names any file that is damaged.
 
     \b
     Examples:
@@ -101,7 +101,7 @@ def suppress(
     reason: Annotated[str | None, typer.Option(help="Why it is a false positive.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Lift the suppression.")] = False,
 ) -> None:
-    """Mark a value as a false positive: it is no longer active, and stays in history with the reason.
+    """Mark a value as a false positive. It is no longer active, and stays in history with the reason.
 
     \b
     Examples:
@@ -144,7 +144,7 @@ def _finish(warehouse: Warehouse, settings: Settings, damage: list[str]) -> None
 
 @app.command()
 def ui(port: PortOption = 3000) -> None:
-    """Start Dagster's web server and daemon, which keep the warehouse up to date until Ctrl-C or SIGTERM.
+    """Start Dagster's web server and daemon. They keep the warehouse up to date until Ctrl-C or SIGTERM.
 
     \b
     Example:
