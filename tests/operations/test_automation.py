@@ -132,12 +132,18 @@ def test_a_day_in_hand_is_left_alone_until_its_run_falls_silent(lake, monkeypatc
     hold(lake, range(2, 91))
     daemon = Daemon(lake)
     job = daemon.definitions.resolve_job_def("load_feeds")
-    run = daemon.instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED, tags=jobs.span_tags([ago(1)]))
-    daemon.instance.report_engine_event("Working.", run)
+    ours = jobs.span_tags([ago(1)]) | {"ioclake/holder": "another-host:/scratch"}
+    run, another_projects = (
+        daemon.instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED, tags=tags)
+        for tags in (ours, jobs.span_tags([ago(1)]))
+    )
+    for one in (run, another_projects):
+        daemon.instance.report_engine_event("Working.", one)
     assert daemon.sense("heal_gaps") == daemon.schedule("daily_feeds", 5) == []
     monkeypatch.setattr(daemon.site, "settings", replace(lake.settings, stall_seconds=0))
     assert spans(daemon.sense("heal_gaps")) == [([1], "hash_listings")]
     assert daemon.instance.get_run_by_id(run.run_id).is_failure
+    assert not daemon.instance.get_run_by_id(another_projects.run_id).is_finished
 
 
 def test_a_backfill_spends_no_quota(lake, sim):

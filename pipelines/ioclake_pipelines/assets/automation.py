@@ -11,7 +11,7 @@ from ioclake.records import DayRecord
 from ioclake_pipelines import coverage
 from ioclake_pipelines.alerts import send_alert
 from ioclake_pipelines.assets import jobs
-from ioclake_pipelines.assets.instance import UNFINISHED, fail_abandoned_runs
+from ioclake_pipelines.assets.instance import fail_abandoned_runs, unfinished_runs
 from ioclake_pipelines.assets.resources import Site
 
 _ON = dg.DefaultSensorStatus.RUNNING
@@ -123,4 +123,4 @@ def _pause(record: DayRecord, tries: int, seconds: int) -> timedelta:
 
 
 def _days_in_hand(instance: dg.DagsterInstance) -> set[date]:
-    return {day for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)) for day in jobs.days_of(run)}
+    return {day for run in unfinished_runs(instance) for day in jobs.days_of(run)}

@@ -55,9 +55,21 @@ def holder_tags(scratch: Path) -> dict[str, str]:
     return {_HOLDER: f"{socket.gethostname()}:{scratch}"}
 
 
+def unfinished_runs(instance: dg.DagsterInstance) -> list[dg.DagsterRun]:
+    """Only ioclake's: an instance named by DAGSTER_HOME may serve other projects too."""
+
+    def is_ours(run: dg.DagsterRun) -> bool:
+        origin = run.job_code_origin
+        return (
+            "ioclake_pipelines" in origin.repository_origin.code_pointer.describe() if origin else _HOLDER in run.tags
+        )
+
+    return list(filter(is_ours, instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))))
+
+
 def fail_abandoned_runs(instance: dg.DagsterInstance, settings: Settings, *, launched_too: bool = False) -> None:
     """A killed run stays `STARTED`, which holds a place in the queue and keeps the automation waiting."""
-    for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
+    for run in unfinished_runs(instance):
         host, _, scratch = run.tags.get(_HOLDER, "").partition(":")
         if host == socket.gethostname():
             dead = is_abandoned(Path(scratch))
