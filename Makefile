@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 PINNED := $(INSTALL) --compile-bytecode --constraint constraints.txt
+# An editable install compiles nothing, and under PYTHONDONTWRITEBYTECODE every command would do it anew.
+COMPILE := @$(BIN)/python -m compileall -q warehouse pipelines
 
 .PHONY: demo test lint test-ui test-cluster bench docs pins
 
 demo: .venv/.product
+	$(COMPILE)
 	$(BIN)/ioclake demo
 
 test: .venv/.dev
+	$(COMPILE)
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/.cluster
@@ -26,6 +30,7 @@ test-cluster: .venv/.cluster
 	$(BIN)/pytest -q -m cluster
 
 bench: .venv/.dev
+	$(COMPILE)
 	$(BIN)/python -m benchmarks $(ONLY)
 
 docs: .venv/.dev
