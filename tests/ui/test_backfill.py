@@ -79,7 +79,7 @@ def test_a_backfill_survives_a_failing_day_and_the_daemon_heals_it(lake, sim, pa
             page.mouse.move(640, 300)
             page.mouse.wheel(0, 5000)
             page.wait_for_timeout(3000)
-            page.screenshot(path=tmp_path / "plots.png")
+            page.screenshot(path=tmp_path / "counts.png")
             page.goto("about:blank")
 
             dagster(lake, "sensor", "start", "heal_gaps")
