@@ -13,6 +13,7 @@ from ioclake_pipelines.publishing import publish_catalog, publish_indicators
 from ioclake_pipelines.stix import READER_VERSION
 
 # A tenth of each day's values were listed the day before too. One indicator in 10,000 is revoked.
+# One URL in 1,000 does not spell its host plainly.
 _DAY = """
 CREATE OR REPLACE TABLE day AS
 WITH numbered AS (
@@ -24,7 +25,8 @@ SELECT
     CASE WHEN feed = 'url' THEN 'url' ELSE 'sha256' END AS kind,
     CASE WHEN feed = 'url' THEN 'h' || hash(n, 1) % 500000 || '.example' END AS host,
     host || '/' || left(md5(n::VARCHAR), 10) || '/gate.php?id=' || n AS canonical_url,
-    coalesce('http://' || canonical_url, sha256(n::VARCHAR)) AS value,
+    CASE WHEN n % 1000 = 3 THEN '%68' || canonical_url[2:] ELSE canonical_url END AS written,
+    coalesce('http://' || written, sha256(n::VARCHAR)) AS value,
     'indicator--' || md5(n::VARCHAR)::UUID AS stix_id,
     'indicator' AS type,
     '{}' AS object,

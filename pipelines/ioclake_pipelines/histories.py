@@ -13,11 +13,11 @@ from ioclake.tables.feeds import LISTINGS, STIX_OBJECTS
 from ioclake.tables.indicators import HISTORIES
 from ioclake.warehouse import Warehouse, fingerprint
 
-RULES = fingerprint(sql_text("_histories_on"), sql_text("_is_private"))
+RULES = fingerprint(*map(sql_text, ("_histories_on", "_is_private", "_shelf")))
 """Rows summed under other rules cannot be built on."""
 
 _SUMMED = "FROM _histories_on(DATE '9999-12-31')"
-_SORTED = "ORDER BY kind, coalesce(host, value), value"
+_SORTED = "ORDER BY shelf, value, kind"
 # A file is sorted in with the new rows unless it is this many times their size.
 _TIER = 4
 

@@ -14,7 +14,8 @@ from ioclake.records import REPORTS, Files, TablesRecord
 from ioclake.settings import Settings
 from ioclake.tables import TABLES
 from ioclake.tables.declaration import sql_text
-from ioclake.tables.enrichment import API_CALLS, STANDINGS, VERDICTS
+from ioclake.tables.enrichment import ALIASES, API_CALLS, STANDINGS, VERDICTS
+from ioclake.tables.reports import FILE_HISTORY
 from ioclake.values import HASH_LENGTHS
 from ioclake.warehouse import DamagedFile, Warehouse, fingerprint, merged
 from ioclake_pipelines.enrichment.answers import REPORTS_VERSION, read_answer
@@ -23,6 +24,9 @@ from ioclake_pipelines.enrichment.answers import REPORTS_VERSION, read_answer
 _ROUNDS_PER_PART = 20
 BATCHES_READ = "commits/batches.json"
 """Every batch ever read, so that one that has gone keeps its tables, and is not taken for one that a kill prevented."""
+# Sorted tables for look-ups, each made from all the parts.
+_SUMMARIES = [(STANDINGS, "publishing/standings"), (ALIASES, "publishing/aliases")]
+_SOURCES = [API_CALLS.name, VERDICTS.name, FILE_HISTORY.name]
 
 Rows = defaultdict[str, list[dict[str, Any]]]
 
@@ -47,8 +51,9 @@ def publish_reports(warehouse: Warehouse, settings: Settings, *, force: bool = F
                 parts[name] = earlier
         if force or parts != before.parts:
             files = merged(parts.values())
-            with working_views(warehouse, settings, [API_CALLS.name, VERDICTS.name], files) as connection:
-                files[STANDINGS.name] = [warehouse.put_query(connection, STANDINGS, sql_text("publishing/standings"))]
+            with working_views(warehouse, settings, _SOURCES, files) as connection:
+                for table, query in _SUMMARIES:
+                    files[table.name] = [warehouse.put_query(connection, table, sql_text(query))]
             warehouse.commit(REPORTS, TablesRecord(files=files, parts=parts))
             warehouse.commit(BATCHES_READ, [one.batch.key for one in rounds if one.batch])
     return damage

@@ -19,7 +19,7 @@ from ioclake.catalog import open_views
 from ioclake.engine import Connection, literal
 from ioclake.hunt import sieve
 from ioclake.hunt.layouts import Layout
-from ioclake.hunt.reading import Source, read_log
+from ioclake.hunt.reading import Batch, Source, read_log
 from ioclake.lookup import counted, coverage, storable, valid_text
 from ioclake.settings import Settings
 from ioclake.sightings import of_host
@@ -67,7 +67,7 @@ class Hunt:
 
     def sift(self, advance: Advance) -> int:
         """Read the logs, reporting bytes. Returns how many records `match` has to parse."""
-        reader = pa.RecordBatchReader.from_batches(sieve.SCHEMA, self._prepared(advance))
+        reader = pa.RecordBatchReader.from_batches(sieve.SCHEMA, sieve.prepared(self._read(advance)))
         self._connection.register("stream", _Stream(reader))
         self._connection.execute(sql_text("hunt/sift"))
         return self._count("kept")
@@ -113,7 +113,7 @@ class Hunt:
         ]
         return "\n".join(lines)
 
-    def _prepared(self, advance: Advance) -> Iterator[pa.RecordBatch]:
+    def _read(self, advance: Advance) -> Iterator[Batch]:
         for path in self._paths:
             self.sources.append(Source(path))
             try:
@@ -121,7 +121,7 @@ class Hunt:
                     for batch in read_log(self.sources, file, advance):
                         if len(batch.records):
                             self._batches.append((len(self.sources) - 1, batch.layout))
-                            yield sieve.prepare(len(self._batches) - 1, batch)
+                            yield batch
             except OSError as error:
                 self.sources[-1].problem = f"cannot be read ({error.strerror or error})."
 

@@ -106,7 +106,7 @@ def _is_indented(sample: list[str]) -> bool:
 
 def _lines(source: Source, layout: Layout, blocks: Iterable[bytes]) -> Iterator[Batch]:
     for block in blocks:
-        lines = pc.split_pattern_regex(pa.array([block], pa.binary()), "\n").flatten()
+        lines = pc.split_pattern(pa.array([block], pa.binary()), "\n").flatten()
         numbers = pa.arange(source.lines + 1, source.lines + 1 + len(lines))
         source.lines += len(lines)
         yield Batch(source, layout, numbers, lines)

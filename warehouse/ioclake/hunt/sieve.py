@@ -10,6 +10,9 @@ A property test compares a hunt through the sieve with one that parses every rec
 """
 
 import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -40,10 +43,21 @@ _ODD = "|".join(
 )
 _ESCAPED = r"%[0-9a-fA-F]{2}|\\[bfnrt]"
 _BREAK = re.compile(rb"\\++([bfnrt]?)")
+_THREADS = 2
 
 
-def prepare(number: int, batch: Batch) -> pa.RecordBatch:
-    """The batch as sql/hunt/sift.sql takes it."""
+def prepared(batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+    """The batches, numbered, as sql/hunt/sift.sql takes them. Threads work a few ahead of DuckDB."""
+    ahead: deque[Future[pa.RecordBatch]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for number, batch in enumerate(batches):
+            ahead.append(pool.submit(_prepare, number, batch))
+            if len(ahead) > 2 * _THREADS:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
+
+
+def _prepare(number: int, batch: Batch) -> pa.RecordBatch:
     texts = batch.records
     # One pass over all records; the few that it flags get a closer look.
     odd = flagged = pc.match_substring_regex(texts, f"{_ESCAPED}|(?i:{_ODD})")
@@ -60,5 +74,7 @@ def prepare(number: int, batch: Batch) -> pa.RecordBatch:
 
 
 def _spell_out(text: bytes) -> bytes:
-    spellings = [text, _BREAK.sub(lambda found: b" " if found[1] else found[0], text)] if b"\\" in text else [text]
+    if b"\\" not in text:
+        return text + b" " + unescape(text)
+    spellings = [text, _BREAK.sub(lambda found: b" " if found[1] else found[0], text)]
     return b" ".join(dict.fromkeys([*spellings, *map(unescape, spellings)]))

@@ -48,5 +48,6 @@ SELECT
         make_timestamptz((newest_end - (newest::HUGEINT << 64) - (1::HUGEINT << 62))::BIGINT)
     END AS valid_until,
     CASE WHEN newest_open = newest THEN DATE '0001-01-01' + (newest % 10000000)::INTEGER END AS open_since,
-    coalesce(_is_private(host), kind = 'url') AS private
+    coalesce(_is_private(host), kind = 'url') AS private,
+    _shelf(kind, value, host) AS shelf
 FROM summed;

@@ -3,7 +3,7 @@
 CREATE MACRO _judged(histories, standings) AS TABLE
 WITH joined AS (
     SELECT
-        history.*,
+        history.* EXCLUDE (shelf),
         _expires_at(history.kind, history.valid_until, history.open_since) AS expires_at,
         suppression.key IS NOT NULL AS suppressed,
         suppression.reason AS suppression_reason,

@@ -1,14 +1,13 @@
 -- Each row of the table named `asked`, which has the columns of _spelling, as the struct `sighting`,
 -- beside each history that it matches.
 -- A scan is joined on the column that its file is sorted by: DuckDB hands it the keys, and it skips most row groups.
+-- With no key at all it skips nothing, so it gets at least a space.
 CREATE MACRO _matches(asked, with_hosts) AS TABLE
 WITH wanted AS MATERIALIZED (SELECT DISTINCT hash, host, url, is_host, written FROM query_table(asked)),
 hashes AS MATERIALIZED (
     SELECT hash, hash AS value FROM wanted WHERE hash IS NOT NULL
-    UNION
-    SELECT hash, unnest(same_file)
-    FROM (SELECT [sha256, sha1, md5, asked_as] AS same_file, unnest(same_file) AS hash FROM file_report_history)
-    SEMI JOIN wanted USING (hash)
+    UNION ALL
+    SELECT hash, alias FROM _aliases SEMI JOIN (SELECT coalesce(hash, ' ') AS hash FROM wanted) USING (hash)
 ),
 -- A value is filed under each key by which it can be found, and joined to the wanted keys all at once.
 keys AS MATERIALIZED (
@@ -27,12 +26,10 @@ keys AS MATERIALIZED (
     SELECT hash, NULL, NULL, false, NULL, 'value ' || value, CASE WHEN hash = value THEN 'exact' ELSE 'alias' END
     FROM hashes
 ),
--- With no key at all a scan skips nothing, so each gets at least a space. DuckDB 1.4 skips nothing for '' either.
-near AS (
-    FROM _histories SEMI JOIN (SELECT coalesce(host, ' ') AS host FROM wanted) USING (host)
+shelves AS (
+    SELECT _shelf('sha256', value, NULL) AS shelf FROM hashes
     UNION ALL
-    FROM _histories
-    SEMI JOIN (SELECT value FROM hashes UNION ALL SELECT coalesce(written, hash, ' ') FROM wanted) USING (value)
+    SELECT unnest([host, ' ']) FROM wanted WHERE hash IS NULL
 ),
 filed AS (
     SELECT
@@ -48,7 +45,8 @@ filed AS (
                 ELSE ['value ' || value, 'host ' || host]
             END
         ) AS key
-    FROM near
+    FROM _histories
+    SEMI JOIN shelves USING (shelf)
 )
 SELECT
     filed.* EXCLUDE (key),

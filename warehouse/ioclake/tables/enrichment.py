@@ -46,4 +46,10 @@ VERDICTS = Table(
     [_STANDING[name] for name in ("endpoint", "value", "verdict", "malware_family", "answered_at", "known_kinds")],
 )
 
-DECLARATIONS: list[Declaration] = [API_CALLS, VERDICTS, STANDINGS]
+ALIASES = Table(
+    "_aliases",
+    "One row per ordered pair of hashes that some answer gives for one file, sorted by the first.",
+    [Column("hash", "VARCHAR", "A hash of the file."), Column("alias", "VARCHAR", "Another.")],
+)
+
+DECLARATIONS: list[Declaration] = [API_CALLS, VERDICTS, STANDINGS, ALIASES]

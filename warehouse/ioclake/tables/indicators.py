@@ -6,7 +6,7 @@ from ioclake.tables.feeds import CANONICAL_URL, FILE_HASH, HOST, KIND, VALUE
 
 HISTORIES = Table(
     "_histories",
-    "One row per kind and value, summed over all listings. Each file is sorted by kind, then host or hash.",
+    "One row per kind and value, summed over all listings. Each file is sorted by shelf.",
     [
         KIND,
         VALUE,
@@ -22,6 +22,7 @@ HISTORIES = Table(
         Column("valid_until", "TIMESTAMPTZ", "The end that its last listing gives."),
         Column("open_since", "DATE", "The day of its last listing, if that gives no end."),
         Column("private", "BOOLEAN", "Its host is a private address or a local name, or it is a URL with no host."),
+        Column("shelf", "VARCHAR", "Where a look-up seeks it: its host, or the start of its hash."),
     ],
 )
 
@@ -65,6 +66,7 @@ DECLARATIONS: list[Declaration] = [
     SUPPRESSION_LOG,
     Macro("_is_private", "Whether a canonical host is a private address or a local name."),
     Macro("_endpoint", "The endpoint that answers about a kind of value."),
+    Macro("_shelf", "Where a value stands in _histories."),
     Macro("_is_due", "Whether a value is to be asked about, given its row of _standings."),
     Macro("_expires_at", "When a value stops being in force."),
     Macro("_histories_on", "The rows of _histories, from the feed days up to a given one.", returns_table=True),

@@ -60,7 +60,7 @@ hashes AS MATERIALIZED (
 known_hashes AS (
     SELECT value FROM _histories SEMI JOIN hashes USING (value) WHERE host IS NULL AND EXISTS (FROM hashes)
     UNION ALL
-    SELECT unnest([sha256, sha1, md5, asked_as]) FROM file_report_history
+    SELECT hash FROM _aliases
 )
 SELECT batch, line FROM seen
 WHERE token IN (

@@ -10,9 +10,7 @@ WITH best AS MATERIALIZED (
 names AS MATERIALIZED (
     SELECT indicator.value AS value, _question(indicator.kind, indicator.value, indicator.host) AS name FROM best
     UNION
-    SELECT value, sha256
-    FROM (SELECT sha256, unnest([sha1, md5, asked_as]) AS value FROM file_report_history)
-    WHERE value IN (SELECT indicator.value FROM best)
+    SELECT hash, alias FROM _aliases WHERE hash IN (SELECT indicator.value FROM best) AND strlen(alias) = 64
 ),
 links AS (
     SELECT value, list(DISTINCT link ORDER BY link) AS relations
