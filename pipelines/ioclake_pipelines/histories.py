@@ -37,7 +37,7 @@ def sum_histories(warehouse: Warehouse, settings: Settings, day_files: Files, ea
             return [warehouse.put_query(connection, HISTORIES, f"{_SUMMED} {_SORTED}")]
         for table, now, before in sources:
             connection.execute(f"CREATE VIEW added_{table.name} AS {scan(warehouse, table, sorted(now - before))}")
-        connection.execute(sql_text("publishing/narrow"))
+        connection.execute(sql_text("pipeline/narrow"))
         return _restack(warehouse, connection, layers)
 
 

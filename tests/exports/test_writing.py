@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.exports import FORMATS, parse_exports, refresh_exports
-from ioclake.exports.replacing import replacing
+from ioclake.replacing import replacing
 from ioclake.settings import Settings, as_variables, parse_settings
 from ioclake_pipelines.cli.handing_on import app
 from tests.exports.samples import HASHES

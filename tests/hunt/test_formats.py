@@ -36,6 +36,7 @@ LOGS = {
     "cell of many lines": (CSV.replace("http://ok.example/", '"a\n""b"",\nc"'), 5),
     "gzip": (gzip.compress(CSV[:30].encode()) + gzip.compress(CSV[30:].encode()), 3),
     "bzip2": (bz2.compress(CSV.encode()), 3),
+    "bzip2, fast": (bz2.compress(CSV.encode(), 1), 3),
     "xz": (lzma.compress(CSV.encode("utf-16")), 3),
     "zeek": (ZEEK + "#close\t2023-11-14\n", 3),
     "two zeek logs": ("#fields\tts\tquery\n1700000000.0\tok.example\n" + ZEEK, 5),

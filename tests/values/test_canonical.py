@@ -48,9 +48,14 @@ def test_published_pairs_share_a_form(shared):
         assert canonical_host(pair["input"]) == pair["output"]
 
 
-@given(st.text("ax0.-_", min_size=1, max_size=8), st.text("aB/.?%2#\\ ", max_size=10))
-def test_the_short_cut_agrees_with_the_full_rules(host, rest):
-    assert canonical_url(f"http://a.{host}/{rest}") == canonical_url(f"HTTP://a.{host}/{rest}")
+@given(
+    st.sampled_from(["http", "https"]),
+    st.text("ax0.-_", min_size=1, max_size=8).map("a.{}".format) | st.sampled_from(["1.2.3.4", "1.2.3.04", "1.2.3"]),
+    st.sampled_from(["", ":80", ":443", ":8080", ":080", ":0"]),
+    st.text("aB/.?%2#\\ ", max_size=10),
+)
+def test_the_short_cut_agrees_with_the_full_rules(scheme, host, port, rest):
+    assert canonical_url(f"{scheme}://{host}{port}/{rest}") == canonical_url(f"{scheme.upper()}://{host}{port}/{rest}")
 
 
 @given(st.text("aé/.?%25F#\\ ", max_size=12))

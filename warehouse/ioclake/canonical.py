@@ -12,10 +12,12 @@ _DEFAULT_PORTS = {"": ("80", "443"), "http": ("80",), "https": ("443",), "ftp": 
 _UNESCAPED = bytes(byte for byte in range(33, 127) if byte not in b"#%")
 _HEX_DIGITS = b"0123456789abcdefABCDEF"
 
-# Most URLs are canonical already, but for the scheme.
-_PLAIN = re.compile(
-    r"https?://(((?:[a-z0-9_-]++\.)++(?!0x)[a-z][a-z0-9-]*+)"
-    r"(?=/)(?:/(?!\.)[!$&-.0->@-\[\]-~]++)*+/?(?:\?[!$&-~]*+)?)"
+OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+# Most URLs: canonical already but for the scheme, and with nothing that could be defanging.
+PLAIN_URL = re.compile(
+    rf"https?://(((?:[a-z0-9-]++\.)++[a-z]++|{OCTET}(?:\.{OCTET}){{3}})(?::(?!80/|443/)[1-9][0-9]{{0,4}})?"
+    r"(?=/)(?:/(?!\.)[\w.~=&+,-]++)*+/?(?:\?[\w.~=&+,/:-]++)?)",
+    re.ASCII,
 )
 _PARTS = re.compile(
     r"(?:([a-z][a-z0-9+.-]*+):/{2,}+|(https?):[/\\]*+|//)?+"  # scheme
@@ -33,7 +35,7 @@ _MAX_NAME_BYTES = 1024
 
 def canonical_url(url: str) -> tuple[str | None, str]:
     """The URL's host and its canonical form. Text with no host, such as a UNC path, is its own canonical form."""
-    if plain := _PLAIN.fullmatch(url):
+    if plain := PLAIN_URL.fullmatch(url):
         return plain[2], plain[1]
     url = _BREAKS.sub("", url).strip()
     parts = _PARTS.fullmatch(url.partition("#")[0])

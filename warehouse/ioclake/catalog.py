@@ -10,7 +10,7 @@ from pathlib import Path
 import duckdb
 
 from ioclake.days import WINDOW_DAYS
-from ioclake.engine import Connection, file_literal, literal, new_connection
+from ioclake.engine import Connection, confine, file_literal, literal, new_connection
 from ioclake.errors import IoclakeError
 from ioclake.records import Files
 from ioclake.settings import Settings, load_settings
@@ -49,10 +49,8 @@ def working_views(
 ) -> Iterator[Connection]:
     """Views for work on whole tables, in bounded memory: what does not fit goes to a scratch folder."""
     with warehouse.store.scratch.folder() as spill, open_views(warehouse, settings, only, files) as connection:
-        connection.execute(f"SET temp_directory = {literal(str(spill))}; SET memory_limit = '{settings.memory_mb}MB'")
-        connection.execute("SET preserve_insertion_order = false")
         # Each thread needs memory of its own that cannot spill.
-        connection.execute(f"SET threads = {max(1, min(os.cpu_count() or 1, settings.memory_mb // 250))}")
+        confine(connection, settings.memory_mb, threads=settings.memory_mb // 250, spill=spill)
         with explained_errors():
             yield connection
 

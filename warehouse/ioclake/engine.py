@@ -1,8 +1,11 @@
 """DuckDB, set up the same way everywhere."""
 
+import os
 import tempfile
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -31,3 +34,17 @@ def literal(text: str) -> str:
 def file_literal(address: str) -> str:
     """One file's name, for a reader that would take `*`, `?` and `[` as a pattern."""
     return literal("".join(f"[{character}]" if character in "*?[" else character for character in address))
+
+
+def confine(connection: Connection, memory_mb: int, *, threads: int, spill: Path | None = None) -> None:
+    """Bound the memory: what does not fit goes to disk, and rows keep only the order that a query asks for."""
+    connection.execute(f"SET memory_limit = '{memory_mb}MB'; SET preserve_insertion_order = false")
+    connection.execute(f"SET threads = {max(1, min(os.cpu_count() or 1, threads))}")
+    if spill:
+        connection.execute(f"SET temp_directory = {literal(str(spill))}")
+
+
+def stream_rows(connection: Connection) -> Iterator[tuple[Any, ...]]:
+    """The rest of the last query's rows, without holding them all."""
+    while rows := connection.fetchmany(8192):
+        yield from rows

@@ -6,10 +6,11 @@ hunt/sieve.py passes over lines in which none of this can find a listed value. T
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from ioclake.canonical import canonical_host, canonical_ipv6, canonical_url, unescape
+from ioclake.text import valid_text
 from ioclake.values import HASH_LENGTHS, Value, refang
 
 
@@ -22,6 +23,11 @@ class Sighting(NamedTuple):
     url: str | None = None
     """For a host, its front page, if the text can mean that."""
     is_host: bool = False
+
+    def as_row(self) -> dict[str, Any]:
+        url = self.url and valid_text(self.url)
+        written = None if self.host else url
+        return self._asdict() | {"observed": valid_text(self.observed), "url": url, "written": written}
 
 
 Mention = list[Sighting]

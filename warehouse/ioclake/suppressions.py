@@ -88,4 +88,4 @@ def other_hashes(connection: Connection, value: Value) -> list[str]:
     """The other listed hashes of the same file."""
     if value.kind not in HASH_LENGTHS:
         return []
-    return [other for (other,) in connection.execute(sql_text("other_hashes"), [value.value]).fetchall()]
+    return [other for (other,) in connection.execute(sql_text("lookup/other_hashes"), [value.value]).fetchall()]

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ioclake.canonical import canonical_host, canonical_ipv6, canonical_url
+from ioclake.canonical import OCTET, canonical_host, canonical_ipv6, canonical_url
 from ioclake.errors import UsageError
 
 HASH_LENGTHS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
@@ -14,8 +14,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LABEL = "[^\\s\x00-\x1f\x7f-\x9f\ud800-\udfff./\\\\:@?#\\[\\]'\"<>,;|]++"
 _DOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})++")
 _DIGITS_AND_DOTS = re.compile(r"[0-9.]+")
-_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-_IPV4 = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
+_IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
 _MAX_DOMAIN = 253
 
 _FANGLESS_SCHEME = re.compile(r"(?:h(?:xx|\*\*|\[tt\])p|(fxp))(?=s?\[?:)", re.IGNORECASE | re.ASCII)

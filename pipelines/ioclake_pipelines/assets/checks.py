@@ -86,7 +86,7 @@ def check_coverage(warehouse: Warehouse) -> dg.AssetCheckResult:
 
 
 def check_drift(connection: Connection) -> dg.AssetCheckResult:
-    rows = connection.execute(sql_text("recent_drift")).fetchall()
+    rows = connection.execute(sql_text("pipeline/recent_drift")).fetchall()
     # The vendor's own examples leave fields out, so that alone is counted but passes.
     changed = [f"{api} {field}: {problem} in {count:,}" for api, field, problem, count in rows if problem != "missing"]
     return dg.AssetCheckResult(

@@ -22,9 +22,9 @@ app = typer.Typer()
 
 FOLDER = "ioclake-demo"
 _QUESTIONS = {
-    "What the warehouse holds": "demo_holdings",
-    "The families with the most files": "demo_families",
-    "The networks that host the most listed URLs": "demo_networks",
+    "What the warehouse holds": "demo/holdings",
+    "The families with the most files": "demo/families",
+    "The networks that host the most listed URLs": "demo/networks",
 }
 
 

@@ -1,6 +1,5 @@
 """Commands that fill the warehouse."""
 
-import re
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
@@ -16,6 +15,7 @@ from ioclake.settings import Settings, load_settings
 from ioclake.values import Value, recognise
 from ioclake.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note
+from ioclake_pipelines.cli.options import day_option
 
 app = typer.Typer()
 
@@ -28,23 +28,10 @@ class FeedName(StrEnum):
     URL = "url"
 
 
-def _day(text: str) -> date:
-    try:
-        if re.fullmatch(r"[12]\d{3}-\d\d-\d\d", text):
-            return date.fromisoformat(text)
-    except ValueError:
-        pass
-    raise typer.BadParameter(f"{text!r} is not a day. Write it as YYYY-MM-DD.")
-
-
 @app.command()
 def run(
-    first: Annotated[
-        date | None, typer.Option("--from", parser=_day, metavar="DAY", help="First day. Default: 90 days ago.")
-    ] = None,
-    last: Annotated[
-        date | None, typer.Option("--to", parser=_day, metavar="DAY", help="Last day. Default: yesterday, UTC.")
-    ] = None,
+    first: Annotated[date | None, day_option("--from", "First day. Default: 90 days ago.")] = None,
+    last: Annotated[date | None, day_option("--to", "Last day. Default: yesterday, UTC.")] = None,
     no_enrich: Annotated[bool, typer.Option("--no-enrich", help="Spend no quota.")] = False,
     refetch: Annotated[bool, typer.Option("--refetch", help="Download held days too, as new revisions.")] = False,
 ) -> None:
@@ -113,7 +100,7 @@ def _check_range(first: date | None, last: date | None) -> None:
 def import_(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A ZIP or JSON file of STIX.")],
     feed: Annotated[FeedName, typer.Option(help="The feed to file it under.")],
-    day: Annotated[date, typer.Option("--date", parser=_day, metavar="DAY", help="The day to file it under.")],
+    day: Annotated[date, day_option("--date", "The day to file it under.")],
     replace: Annotated[bool, typer.Option("--replace", help="Supersede the package that is loaded.")] = False,
 ) -> None:
     """Load a package from disk as one day, of any age, and publish. Needs no service.

@@ -1,19 +1,19 @@
 """Commands that hand intelligence on."""
 
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ioclake.settings import load_settings
+from ioclake.text import counted
 from ioclake.values import KINDS
 from ioclake.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note
+from ioclake_pipelines.cli.options import day_option
 
 app = typer.Typer()
-
-_DAY = ["%Y-%m-%d"]
 
 
 @app.command()
@@ -31,12 +31,8 @@ def export(
             help="Only these verdicts: malicious, suspicious, benign, unknown, or none (the service has not answered).",
         ),
     ] = None,
-    first: Annotated[
-        datetime | None, typer.Option("--from", formats=_DAY, metavar="DAY", help="Last listed on or after this day.")
-    ] = None,
-    last: Annotated[
-        datetime | None, typer.Option("--to", formats=_DAY, metavar="DAY", help="Last listed on or before this day.")
-    ] = None,
+    first: Annotated[date | None, day_option("--from", "Last listed on or after this day.")] = None,
+    last: Annotated[date | None, day_option("--to", "Last listed on or before this day.")] = None,
 ) -> None:
     """Write the active indicators for another tool.
 
@@ -51,12 +47,10 @@ def export(
     """
     from ioclake import exports
 
-    filters = exports.Filters(
-        _words(kind), _words(verdict), first.date() if first else date.min, last.date() if last else date.max
-    )
+    filters = exports.Filters(_words(kind), _words(verdict), first or date.min, last or date.max)
     settings = load_settings()
     exported = exports.export(Warehouse.open(settings.home), settings, format.lower(), out, filters)
-    note(f"Wrote {exported.written:,} indicator{'' if exported.written == 1 else 's'} to {out}.")
+    note(f"Wrote {counted(exported.written, 'indicator')} to {out}.")
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in exported.withheld.items())
     note(f"Withheld {sum(exported.withheld.values()):,}: {reasons}." if reasons else "Withheld none.")
     if "unwritable" in exported.withheld:

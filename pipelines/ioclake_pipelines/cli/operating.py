@@ -9,7 +9,7 @@ import typer
 from ioclake.catalog import open_views, write_catalog
 from ioclake.errors import UsageError
 from ioclake.settings import Settings, load_settings
-from ioclake.text import printable
+from ioclake.text import counted, printable
 from ioclake.values import defang, recognise
 from ioclake.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note, progress_bar
@@ -125,7 +125,7 @@ def suppress(
     suppressions.record_suppression(warehouse, target, reason and printable(reason), undo=undo)
     damage += suppressions.publish_suppressions(warehouse)
     write_catalog(warehouse, settings)
-    note(f"{shown} is {'no longer ' * undo}suppressed. That covers {covered} listed value{'s' * (covered != 1)}.")
+    note(f"{shown} is {'no longer ' * undo}suppressed. That covers {counted(covered, 'listed value')}.")
     if others:
         note(f"The same file is also listed as {' and '.join(others)}, which this does not cover.")
     _finish(warehouse, settings, damage)

@@ -14,6 +14,7 @@ import duckdb
 import typer
 
 from ioclake import catalog
+from ioclake.engine import stream_rows
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.output import Format, for_people, write_rows
 from ioclake.settings import load_settings
@@ -66,8 +67,7 @@ def sql(
             connection.execute(query)
             columns = [column[0] for column in connection.description or ()]
             first = connection.fetchmany(2048)  # so that most errors come before any output
-            rest = chain.from_iterable(iter(lambda: connection.fetchmany(2048), []))
-            write_rows(columns, chain(first, rest), format)
+            write_rows(columns, chain(first, stream_rows(connection)), format)
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise IoclakeError(f"The query failed. {error}") from error
         except duckdb.Error as error:
@@ -93,7 +93,9 @@ def lookup(
       ioclake lookup 'hxxp://evil[.]example/a' 192.0.2.7
       ioclake lookup --format json < advisory.txt
     """
-    from ioclake.lookup import VIEWS, coverage, look_up, pasted, typed, write_cards
+    from ioclake.lookup import VIEWS, look_up, pasted, typed
+    from ioclake.lookup.cards import write_cards
+    from ioclake.lookup.coverage import describe_coverage
 
     settings = load_settings()
     warehouse = Warehouse.open(settings.home)
@@ -114,7 +116,7 @@ def lookup(
         for text in answers.not_found:
             note(f"Not found: {for_people(text)}")
         if answers.not_found:
-            note(coverage(connection))
+            note(describe_coverage(connection))
 
 
 @app.command()

@@ -17,6 +17,7 @@ from ioclake.days import Feed
 from ioclake.errors import IoclakeError
 from ioclake.records import DayRecord
 from ioclake.settings import Settings
+from ioclake.text import counted
 from ioclake_pipelines import coverage
 from ioclake_pipelines.alerts import send_alert
 from ioclake_pipelines.assets import jobs
@@ -66,7 +67,7 @@ class Runs:
         self._definitions = build_definitions(site, first_day, with_today=True)
 
     def load(self, records: Sequence[DayRecord], **config: Any) -> None:
-        with self.terminal.bar(f"Loading {len(records)} package{'s' * (len(records) != 1)}", len(records)):
+        with self.terminal.bar(f"Loading {counted(len(records), 'package')}", len(records)):
             for span, feeds in coverage.spans(records):
                 self._load(span, feeds, config)
                 if self.terminal.halted:

@@ -33,7 +33,7 @@ def due(warehouse: Warehouse, settings: Settings, account: Account, part: tuple[
             for endpoint, limit in limits.items()
             if limit
             for row in connection.execute(
-                sql_text("next_questions"), [endpoint, limit * _SPARE + account.spent[endpoint]]
+                sql_text("pipeline/next_questions"), [endpoint, limit * _SPARE + account.spent[endpoint]]
             ).fetchall()
         ]
     return [

@@ -25,7 +25,7 @@ _ROUNDS_PER_PART = 20
 BATCHES_READ = "commits/batches.json"
 """Every batch ever read, so that one that has gone keeps its tables, and is not taken for one that a kill prevented."""
 # Sorted tables for look-ups, each made from all the parts.
-_SUMMARIES = [(STANDINGS, "publishing/standings"), (ALIASES, "publishing/aliases")]
+_SUMMARIES = [(STANDINGS, "pipeline/standings"), (ALIASES, "pipeline/aliases")]
 _SOURCES = [API_CALLS.name, VERDICTS.name, FILE_HISTORY.name]
 
 Rows = defaultdict[str, list[dict[str, Any]]]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ioclake.ledger import Endpoint, Outcome
 from ioclake.settings import Settings, variable
 from ioclake.spending import Spending, spending
+from ioclake.text import counted
 from ioclake.values import Value, defang
 from ioclake.warehouse import Warehouse
 from ioclake_pipelines.enrichment import planning
@@ -95,7 +96,7 @@ def _failures(sender: Sender) -> list[str]:
     ]
     causes = Counter((question.endpoint, cause) for question, cause in sender.failed.items())
     failures += [
-        f"{count:,} {endpoint} {'query' if count == 1 else 'queries'} failed ({cause}) and will be asked again."
+        f"{counted(count, f'{endpoint} query', f'{endpoint} queries')} failed ({cause}) and will be asked again."
         for (endpoint, cause), count in causes.most_common(5)
     ]
     return failures

@@ -9,7 +9,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ioclake.engine import file_literal, new_connection
+from ioclake.engine import confine, file_literal, new_connection, stream_rows
 from ioclake.tables.declaration import sql_text
 
 _BUCKETS = 256
@@ -44,16 +44,14 @@ def without_repeats(listings: Path) -> Iterator[dict[str, "pa.Array"]]:
 
 
 def _repeated_rows(listings: Path) -> "array[int]":
-    rows = array("q")
     with new_connection() as connection:
+        confine(connection, 150, threads=1)
         connection.execute(
-            "SET threads = 1; SET memory_limit = '150MB'; CREATE VIEW written AS FROM "
+            "CREATE VIEW written AS FROM "
             f"read_parquet({file_literal(str(listings))}, file_row_number = true, hive_partitioning = false)"
         )
         try:
-            connection.execute(sql_text("_repeated_listings"))
-            while some := connection.fetchmany(8192):
-                rows.extend(row for (row,) in some)
+            connection.execute(sql_text("pipeline/repeated_listings"))
+            return array("q", (row for (row,) in stream_rows(connection)))
         except duckdb.IOException as error:  # It spills to disk, which may be full.
             raise OSError(str(error)) from error
-    return rows

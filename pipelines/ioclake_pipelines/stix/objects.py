@@ -43,7 +43,7 @@ class Batch:
         """Take one JSON value, however odd. `value` is `text` as LENIENT decodes it."""
         self.characters += max(len(text), 100)
         if not isinstance(value, dict):
-            self.rejects.append((None, "invalid: not a JSON object", storable(text)))
+            self.rejects.append((None, "invalid: not a JSON object", without_surrogates(text)))
             return
         if _too_deep(text, value):
             raise nesting_error()
@@ -53,7 +53,7 @@ class Batch:
         except (msgspec.DecodeError, UnicodeEncodeError):
             mended = json.dumps(_MENDING.decode(text), ensure_ascii=False, separators=(",", ":"))
             compact = _replace_surrogates(mended).encode()
-            self.rejects.append((fields.id, _MENDED, storable(text)))
+            self.rejects.append((fields.id, _MENDED, without_surrogates(text)))
         self.texts.append(compact)
         self.fields.append(fields)
 
@@ -103,7 +103,7 @@ def nesting_error() -> PackageError:
     return PackageError(f"An object is nested more deeply than the limit of {limits.MAX_JSON_DEPTH} levels.")
 
 
-def storable(text: str) -> str:
+def without_surrogates(text: str) -> str:
     """Text that UTF-8 can hold: a lone surrogate is spelled out."""
     return text.encode(errors="backslashreplace").decode()
 

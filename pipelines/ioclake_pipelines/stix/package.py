@@ -8,6 +8,7 @@ from pathlib import Path
 from ioclake.days import Feed
 from ioclake.tables.declaration import Table
 from ioclake.tables.feeds import LISTINGS, REJECTS, STIX_OBJECTS
+from ioclake.text import counted
 from ioclake_pipelines.stix.archive import members
 from ioclake_pipelines.stix.containers import Document
 from ioclake_pipelines.stix.duplicates import SeenIds, without_repeats
@@ -122,7 +123,11 @@ class _Tables:
 def _warnings(objects: int, listings: int, invalid: int) -> list[str]:
     warnings = []
     if objects and not listings:
-        warnings.append(f"The package yields no listing from its {objects:,} object(s). See stix_objects and rejects.")
+        warnings.append(
+            f"The package yields no listing from its {counted(objects, 'object')}. See stix_objects and rejects."
+        )
     if invalid > _UNUSUAL_SHARE * (listings + invalid):
-        warnings.append(f"The package has {invalid:,} invalid reject(s) beside {listings:,} listing(s). See rejects.")
+        warnings.append(
+            f"The package has {counted(invalid, 'invalid reject')} beside {counted(listings, 'listing')}. See rejects."
+        )
     return warnings

@@ -9,7 +9,7 @@ import pyarrow as pa
 from ioclake.tables.feeds import LISTINGS
 from ioclake_pipelines.stix import limits
 from ioclake_pipelines.stix.limits import PackageError
-from ioclake_pipelines.stix.objects import LENIENT, Batch, Fields, storable
+from ioclake_pipelines.stix.objects import LENIENT, Batch, Fields, without_surrogates
 from ioclake_pipelines.stix.patterns import Found, Listing, Term, hash_kind, read_pattern, resolve
 from ioclake_pipelines.stix.shapes import Listings
 from ioclake_pipelines.stix.times import timestamps
@@ -148,7 +148,7 @@ def reject_columns(rejects: Sequence[Reject]) -> Columns:
     return {
         "stix_id": pa.array(ids, pa.string()),
         "reason": pa.array(reasons, pa.string()),
-        "original": pa.array(map(storable, originals), pa.string()),
+        "original": pa.array(map(without_surrogates, originals), pa.string()),
     }
 
 

@@ -11,6 +11,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
+from ioclake.canonical import PLAIN_URL
 from ioclake.values import HASH_LENGTHS, InvalidValue, normalise
 from ioclake_pipelines.stix.patterns import Listing, Term, best_hash, terms_of
 from ioclake_pipelines.stix.syntax import PatternError, parse
@@ -18,13 +19,6 @@ from ioclake_pipelines.stix.syntax import PatternError, parse
 _LONGEST = 4000
 _COMPARED_NUMBER = re.compile(r"(?<=[=<>])( ?)[1-9][0-9]*+")
 _BEFORE_VALUE = ("=", "<", ">", "(", ",", "LIKE", "MATCHES")
-_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-# A URL that is its own canonical form but for the scheme, and has nothing that could be defanging.
-_PLAIN_URL = re.compile(
-    rf"https?://(((?:[a-z0-9-]++\.)++[a-z]++|{_OCTET}(?:\.{_OCTET}){{3}})(?::(?!80/|443/)[1-9][0-9]{{0,4}})?"
-    r"(?=/)(?:/(?!\.)[\w.~=&+,-]++)*+/?(?:\?[\w.~=&+,/:-]++)?)",
-    re.ASCII,
-)
 
 Parts = list[Any]
 """A pattern split at its quotes, so that its strings have the odd positions; then its owner."""
@@ -138,7 +132,7 @@ def _check(kind: str, texts: list[str]) -> list[Sequence[Any]]:
     if kind == "url":
         rows = [
             (kind, text, plain[2], plain[1], False) if plain else _normalised(kind, text)
-            for text, plain in zip(texts, map(_PLAIN_URL.fullmatch, texts), strict=True)
+            for text, plain in zip(texts, map(PLAIN_URL.fullmatch, texts), strict=True)
         ]
     else:
         rows = [_normalised(kind, text) for text in texts]

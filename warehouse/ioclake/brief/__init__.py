@@ -9,8 +9,8 @@ from ioclake import days
 from ioclake.brief import charts
 from ioclake.catalog import working_views
 from ioclake.engine import Connection
-from ioclake.exports.replacing import replacing
 from ioclake.output import for_people
+from ioclake.replacing import replacing
 from ioclake.settings import Settings
 from ioclake.spending import Spending
 from ioclake.tables.declaration import sql_text

@@ -15,18 +15,18 @@ from ioclake.warehouse import Warehouse
 __all__ = ["FORMATS", "Exported", "Filters", "export", "parse_exports", "refresh_exports"]
 
 
-class Format(NamedTuple):
+class Exporter(NamedTuple):
     write: Callable[[Connection, Path], int]
     """Replaces the output, and returns how many indicators it holds."""
     suffix: str
 
 
-FORMATS: Mapping[str, Format] = {
-    "stix": Format(stix.write, ".stix.json"),
-    "misp": Format(misp.write, ".misp"),
-    "zeek": Format(zeek.write, ".intel"),
-    "csv": Format(lines.write_csv, ".csv"),
-    "list": Format(lines.write_list, ".txt"),
+FORMATS: Mapping[str, Exporter] = {
+    "stix": Exporter(stix.write, ".stix.json"),
+    "misp": Exporter(misp.write, ".misp"),
+    "zeek": Exporter(zeek.write, ".intel"),
+    "csv": Exporter(lines.write_csv, ".csv"),
+    "list": Exporter(lines.write_list, ".txt"),
 }
 
 

@@ -4,9 +4,9 @@ import csv
 from pathlib import Path
 
 from ioclake.engine import Connection
-from ioclake.exports.replacing import replacing
 from ioclake.exports.selection import rows
 from ioclake.output import spreadsheet_safe
+from ioclake.replacing import replacing
 from ioclake.tables.declaration import sql_text
 
 

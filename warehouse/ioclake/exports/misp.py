@@ -12,8 +12,8 @@ import msgspec
 from ioclake.engine import Connection
 from ioclake.errors import UsageError
 from ioclake.exports.identifiers import stable_uuid
-from ioclake.exports.replacing import move, resolved, staging
 from ioclake.exports.selection import rows
+from ioclake.replacing import move, resolved, staging
 from ioclake.store.folder import flush
 from ioclake.store.scratch import file_lock
 from ioclake.values import HASH_LENGTHS

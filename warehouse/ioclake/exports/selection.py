@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from ioclake.catalog import explained_errors, open_views
-from ioclake.engine import Connection
+from ioclake.engine import Connection, confine, stream_rows
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
 from ioclake.tables.declaration import sql_text
@@ -15,8 +15,6 @@ from ioclake.values import KINDS
 from ioclake.warehouse import Warehouse
 
 VERDICTS = ("malicious", "suspicious", "benign", "unknown", "none")
-
-_BATCH = 10_000
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,8 @@ EVERYTHING = Filters()
 def selection(warehouse: Warehouse, settings: Settings, filters: Filters) -> Iterator[Connection]:
     """A connection with the view `chosen`."""
     with open_views(warehouse, settings, only=["_screened"]) as connection:
-        # What does not fit goes to disk. A second thread would need as much again, and would wait for Python.
-        connection.execute(f"SET memory_limit = '{max(settings.memory_mb, 1000) * 3 // 10}MB'; SET threads = 1")
+        # A second thread would need as much again, and would wait for Python.
+        confine(connection, max(settings.memory_mb, 1000) * 3 // 10, threads=1)
         connection.execute("SET VARIABLE kinds = ?", [list(filters.kinds or KINDS)])
         connection.execute("SET VARIABLE verdicts = ?", [list(filters.verdicts or VERDICTS)])
         connection.execute("SET VARIABLE first_day = ?", [filters.first_day])
@@ -64,6 +62,4 @@ def counts(connection: Connection) -> tuple[int, dict[str, int]]:
 
 def rows(connection: Connection, query: str) -> Iterator[tuple[Any, ...]]:
     """The rows of `sql/exports/<query>.sql`."""
-    connection.execute(sql_text(f"exports/{query}"))
-    while batch := connection.fetchmany(_BATCH):
-        yield from batch
+    yield from stream_rows(connection.execute(sql_text(f"exports/{query}")))

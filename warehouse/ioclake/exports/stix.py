@@ -9,8 +9,8 @@ import msgspec
 
 from ioclake.engine import Connection
 from ioclake.exports.identifiers import stable_uuid
-from ioclake.exports.replacing import replacing
 from ioclake.exports.selection import rows
+from ioclake.replacing import replacing
 
 _PATHS = {
     "md5": "file:hashes.MD5",

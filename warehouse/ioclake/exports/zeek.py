@@ -5,8 +5,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from ioclake.engine import Connection
-from ioclake.exports.replacing import replacing
 from ioclake.exports.selection import rows
+from ioclake.replacing import replacing
 from ioclake.values import HASH_LENGTHS
 
 _TYPES = dict.fromkeys(HASH_LENGTHS, "FILE_HASH") | {"url": "URL", "domain": "DOMAIN", "ipv4": "ADDR", "ipv6": "ADDR"}

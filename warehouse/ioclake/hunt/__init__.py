@@ -4,26 +4,25 @@ files -> reading, layouts -> sieve, sql/hunt/sift.sql -> events -> sql/hunt/hits
 bytes    records             those that may match        sightings  graded hits
 """
 
-import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from ioclake.catalog import open_views
-from ioclake.engine import Connection, literal
+from ioclake.engine import Connection, confine, stream_rows
 from ioclake.hunt import sieve
 from ioclake.hunt.layouts import Layout
 from ioclake.hunt.reading import Batch, Source, read_log
-from ioclake.lookup import counted, coverage, storable, valid_text
+from ioclake.lookup.coverage import describe_coverage
 from ioclake.settings import Settings
 from ioclake.sightings import of_host
 from ioclake.tables.declaration import sql_text
+from ioclake.text import counted, valid_text
 from ioclake.warehouse import Warehouse
 
 COLUMNS = (
@@ -50,9 +49,8 @@ def hunting(warehouse: Warehouse, settings: Settings, paths: Sequence[str], *, h
         tempfile.TemporaryDirectory(prefix="ioclake-") as spill,
         open_views(warehouse, settings, ["_found", "feed_days"]) as connection,
     ):
-        connection.execute(f"SET temp_directory = {literal(spill)}; SET memory_limit = '{settings.memory_mb}MB'")
         # One thread reads the logs, so more than a few only cost memory.
-        connection.execute(f"SET preserve_insertion_order = false; SET threads = {min(os.cpu_count() or 1, 4)}")
+        confine(connection, settings.memory_mb, threads=4, spill=Path(spill))
         yield Hunt(connection, paths, hosts=hosts)
 
 
@@ -91,7 +89,7 @@ class Hunt:
         self._connection.execute(
             f"SELECT source, {', '.join(COLUMNS[1:])} FROM hits WHERE shown ORDER BY source, line, event, grade, value"
         )
-        for source, *rest in chain.from_iterable(iter(lambda: self._connection.fetchmany(2048), [])):
+        for source, *rest in stream_rows(self._connection):
             yield (valid_text(self.sources[source].name), *rest)
 
     def summary(self) -> str:
@@ -108,7 +106,7 @@ class Hunt:
         if failed := sum(bool(source.problem) for source in self.sources):
             outcome = f"Incomplete: {counted(failed, 'file')} not read to the end. {counted(hits, 'hit')} so far"
         lines += [
-            coverage(self._connection),
+            describe_coverage(self._connection),
             f"{outcome}. Read {counted(read, 'line')}; could not read {unreadable:,}.",
         ]
         return "\n".join(lines)
@@ -139,7 +137,7 @@ class Hunt:
                 "client": event.client and valid_text(event.client),
             }
             hosts = {of_host(s.observed, s.host) for s in event.sightings if s.host and not s.is_host}
-            yield from (place | storable(sighting) for sighting in event.sightings | hosts)
+            yield from (place | sighting.as_row() for sighting in event.sightings | hosts)
 
     def _count(self, rows: str) -> int:
         return int(self._connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])

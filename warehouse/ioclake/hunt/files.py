@@ -20,7 +20,7 @@ CONTROL = rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]"
 
 _COMPRESSED: dict[bytes, tuple[str, Callable[[IO[bytes]], io.BufferedIOBase]]] = {
     b"\x1f\x8b": ("gzip", lambda file: gzip.GzipFile(fileobj=file)),
-    b"BZh9": ("bzip2", bz2.BZ2File),
+    **{b"BZh%d1AY&SY" % level: ("bzip2", bz2.BZ2File) for level in range(1, 10)},
     b"\xfd7zXZ\x00": ("xz", lzma.LZMAFile),
 }
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -58,7 +58,7 @@ class Counted(io.RawIOBase):
 def content(file: IO[bytes], advance: Callable[[int], object]) -> Iterator[bytes]:
     """The file's bytes, decompressed, in large pieces. What precedes any damage comes before the error."""
     stream = io.BufferedReader(Counted(file, advance), 1 << 20)
-    head = stream.peek(8)
+    head = stream.peek(10)
     name, opener = next((found for magic, found in _COMPRESSED.items() if head.startswith(magic)), (None, None))
     source = opener(stream) if opener else stream
     pieces: list[bytes] = []

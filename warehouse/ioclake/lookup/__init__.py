@@ -1,0 +1,65 @@
+"""Looking up many values at once, in their full canonical form, with what the reports link them to."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ioclake.engine import Connection, literal
+from ioclake.sightings import Mention, mentions, of_value
+from ioclake.tables.declaration import sql_text
+from ioclake.values import InvalidValue, recognise
+
+VIEWS = ("_found", "relations", "feed_days")
+
+_SIGHTINGS = (
+    '[{"mention": "INTEGER", "reading": "INTEGER", "observed": "VARCHAR", "hash": "VARCHAR", "host": "VARCHAR", '
+    '"url": "VARCHAR", "is_host": "BOOLEAN", "written": "VARCHAR"}]'
+)
+
+
+class Answers(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+    not_found: list[str]
+
+
+def typed(text: str) -> Mention:
+    """One value. Raises InvalidValue."""
+    return [of_value(text.strip(), recognise(text))]
+
+
+def pasted(text: str) -> list[Mention]:
+    """The values in a list, a mail or a report. A line that is one value and nothing else is first read whole."""
+    found: list[Mention] = []
+    for line in map(str.strip, text.splitlines()):
+        inside = list(mentions(line))
+        try:
+            whole = typed(line)
+        except InvalidValue:
+            whole = []
+        if whole and not inside and " " not in line and (whole[0].host or line.startswith("\\\\")):
+            inside = [whole]
+        elif whole and inside and line.startswith(inside[0][0].observed):
+            inside[0] = inside[0] + whole
+        found += inside
+    return found
+
+
+def look_up(connection: Connection, asked: Iterable[Mention]) -> Answers:
+    """The best matches of each mention. `connection` needs `VIEWS`."""
+    distinct = list({mention[0].observed: mention for mention in asked}.values())
+    sightings = [
+        {"mention": number, "reading": reading} | sighting.as_row()
+        for number, mention in enumerate(distinct)
+        for reading, sighting in enumerate(mention)
+    ]
+    # Not as a parameter or an Arrow table: importing what those need takes longer than the look-up.
+    connection.execute(
+        "CREATE OR REPLACE TABLE sightings AS "
+        f"SELECT unnest(from_json({literal(json.dumps(sightings))}, '{_SIGHTINGS}'), recursive := true)"
+    )
+    rows = connection.execute(sql_text("lookup/answers")).fetchall()
+    columns = [column[0] for column in connection.description or ()]
+    found = {row[0] for row in rows}
+    not_found = [mention[0].observed for number, mention in enumerate(distinct) if number not in found]
+    return Answers(columns[1:], [row[1:] for row in rows], not_found)
