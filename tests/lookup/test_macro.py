@@ -12,6 +12,7 @@ from ioclake.lookup import look_up, typed
 from ioclake.values import defang
 from tests.hunt import listed
 from tests.hunt.listed import SHA256, URL
+from tests.lake import ago, indicator
 
 CASES = [
     (SHA256.upper(), [(SHA256, "exact")]),
@@ -56,6 +57,16 @@ def test_lookup_returns_the_row_of_indicators(views):
     every = views.execute("FROM indicators ORDER BY value").fetchall()
     found = look_up(views, [typed(row[1]) for row in every])
     assert [row[1:-2] for row in found.rows] == every
+
+
+def test_a_value_finds_itself_alone_however_its_host_is_written(lake):
+    hosts = ["ｗｉｄｅ.example", "caf%C3%A9.example", "%61.example", "é@b.example", "c。example"]
+    values = [*(f"http://{host}/a" for host in hosts), "müll.example", "ab" * 16, "ab" * 20, "ab" * 31 + "00"]
+    lake.load(ago(1), [indicator(value) for value in values])
+    lake.publish()
+    found = lake.rows("SELECT i.value, hit.value, hit.match FROM indicators AS i, lookup(i.value) AS hit")
+    assert sorted(found) == sorted((value, value, "exact") for value in values)
+    assert lake.rows("SELECT value FROM lookup('wide.example/a')") == [(values[0],)]
 
 
 def test_lookup_takes_a_column(views):

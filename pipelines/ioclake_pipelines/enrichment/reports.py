@@ -24,9 +24,10 @@ from ioclake_pipelines.enrichment.answers import REPORTS_VERSION, read_answer
 _ROUNDS_PER_PART = 20
 BATCHES_READ = "commits/batches.json"
 """Every batch ever read, so that one that has gone keeps its tables, and is not taken for one that a kill prevented."""
-# Sorted tables for look-ups, each made from all the parts.
-_SUMMARIES = [(STANDINGS, "pipeline/standings"), (ALIASES, "pipeline/aliases")]
-_SOURCES = [API_CALLS.name, VERDICTS.name, FILE_HISTORY.name]
+_SUMMARIES = [
+    (STANDINGS, "pipeline/standings", [API_CALLS.name, VERDICTS.name]),
+    (ALIASES, "pipeline/aliases", [FILE_HISTORY.name]),
+]
 
 Rows = defaultdict[str, list[dict[str, Any]]]
 
@@ -51,12 +52,22 @@ def publish_reports(warehouse: Warehouse, settings: Settings, *, force: bool = F
                 parts[name] = earlier
         if force or parts != before.parts:
             files = merged(parts.values())
-            with working_views(warehouse, settings, _SOURCES, files) as connection:
-                for table, query in _SUMMARIES:
-                    files[table.name] = [warehouse.put_query(connection, table, sql_text(query))]
+            files |= _summaries(warehouse, settings, files, {} if force else before.files)
             warehouse.commit(REPORTS, TablesRecord(files=files, parts=parts))
             warehouse.commit(BATCHES_READ, [one.batch.key for one in rounds if one.batch])
     return damage
+
+
+def _summaries(warehouse: Warehouse, settings: Settings, files: Files, earlier: Files) -> Files:
+    """The sorted tables that look-ups use. Each is made from all the parts, unless its sources are as before."""
+    made = {}
+    for table, query, sources in _SUMMARIES:
+        if table.name in earlier and all(files.get(name) == earlier.get(name) for name in sources):
+            made[table.name] = earlier[table.name]
+        else:
+            with working_views(warehouse, settings, sources, files) as connection:
+                made[table.name] = [warehouse.put_query(connection, table, sql_text(query))]
+    return made
 
 
 def _parts(rounds: Sequence[Round]) -> Iterator[list[Round]]:
