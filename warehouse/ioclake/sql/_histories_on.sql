@@ -31,7 +31,7 @@ summed AS (
         max(CASE WHEN NOT withdrawn THEN file_hash END) AS file_hash,
         min(feed_date) AS first_seen,
         max(feed_date) AS last_seen,
-        count(DISTINCT feed_date)::INTEGER AS days_listed,
+        count(*) AS times_listed,
         bool_and(withdrawn) AS revoked,
         coalesce(bool_and(CASE WHEN stands THEN conditional END), bool_and(conditional)) AS conditional,
         min(CASE WHEN stands THEN coalesce(valid_from, _day_start(feed_date)) END) AS valid_from,
@@ -41,13 +41,32 @@ summed AS (
         max((recency::HUGEINT << 64) + epoch_us(valid_until) + (1::HUGEINT << 62)) AS newest_end
     FROM judged
     GROUP BY kind, value, host, canonical_url
+),
+-- Counting distinct days for every value would double the time. Few are listed twice in a day, and a hash finds those.
+dated AS NOT MATERIALIZED (SELECT kind, value, feed_date FROM listings WHERE feed_date <= last_day),
+repeats AS (
+    SELECT kind, value, count(*) - count(DISTINCT feed_date) AS repeats
+    FROM dated
+    WHERE hash(value, feed_date) IN (SELECT hash(value, feed_date) AS key FROM dated GROUP BY key HAVING count(*) > 1)
+    GROUP BY kind, value
 )
 SELECT
-    * EXCLUDE (newest, newest_open, newest_end),
+    kind,
+    value,
+    host,
+    canonical_url,
+    file_hash,
+    first_seen,
+    last_seen,
+    (times_listed - coalesce(repeats, 0))::INTEGER AS days_listed,
+    revoked,
+    conditional,
+    valid_from,
     CASE WHEN newest_end >> 64 = newest THEN
         make_timestamptz((newest_end - (newest::HUGEINT << 64) - (1::HUGEINT << 62))::BIGINT)
     END AS valid_until,
     CASE WHEN newest_open = newest THEN DATE '0001-01-01' + (newest % 10000000)::INTEGER END AS open_since,
     coalesce(_is_private(host), kind = 'url') AS private,
     _shelf(kind, value, host) AS shelf
-FROM summed;
+FROM summed
+LEFT JOIN repeats USING (kind, value);
