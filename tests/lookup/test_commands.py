@@ -11,7 +11,7 @@ from tests.lake import COMMAND, ago
 
 
 def test_lookup_shows_history_verdict_and_relations_and_names_what_it_did_not_find(searched_lake):
-    done = searched_lake.cli("lookup", MD5, URL, "192.0.2.7", "http://ok.example/")
+    done = searched_lake.cli("lookup", MD5, URL, "192.0.2.7", "http://ok.example/", "Shared.example")
     assert done.returncode == 0
     for text in (
         f"sha256 {SHA256}\n  asked    {MD5}\n  match    alias",
@@ -23,6 +23,7 @@ def test_lookup_shows_history_verdict_and_relations_and_names_what_it_did_not_fi
     ):
         assert text in done.stdout
     assert done.stderr.startswith("Not found: hxxp://ok[.]example/\n")
+    assert "Not found: Shared.example (no feed lists it, but the service's verdict is benign)" in done.stderr
 
 
 def test_lookup_reads_pasted_text(searched_lake):

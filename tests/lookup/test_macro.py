@@ -31,6 +31,9 @@ CASES = [
     ("2001:DB8:0:0:0:0:0:07", [("2001:db8::7", "exact")]),
     ("http://0xc6336409/bin.sh", [(listed.BY_ADDRESS, "exact")]),
     ("http://xn--bcher-kva.example/%c3%a9", [(listed.INTERNATIONAL, "exact")]),
+    ("https://bücher.example/%C3%A9#top", [(listed.INTERNATIONAL, "exact")]),
+    ("Bücher.example/é?q", [(listed.INTERNATIONAL, "path")]),
+    ("bücher.example", [(listed.INTERNATIONAL, "host")]),
     *((value, [(value, "exact")]) for value in (listed.INTERNATIONAL, listed.HOSTILE, listed.UNC, listed.SPACED)),
 ]
 
@@ -40,7 +43,7 @@ def test_the_macro_and_the_command_find_the_same(views, text, expected):
     assert views.execute("SELECT value, match FROM lookup(?)", [text]).fetchall() == expected
     answers = look_up(views, [typed(text)])
     assert [(row[2], row[-2]) for row in answers.rows] == expected
-    assert answers.not_found == ([] if expected else [text])
+    assert list(answers.not_found) == ([] if expected else [text])
 
 
 @pytest.mark.parametrize("text", [None, "", "word", "%", "'; --", "[::::]", "%ff", "1:2:3:4:5:6:7:8:9", "0x", "\0"])
@@ -67,6 +70,7 @@ def test_a_value_finds_itself_alone_however_its_host_is_written(lake):
     found = lake.rows("SELECT i.value, hit.value, hit.match FROM indicators AS i, lookup(i.value) AS hit")
     assert sorted(found) == sorted((value, value, "exact") for value in values)
     assert lake.rows("SELECT value FROM lookup('wide.example/a')") == [(values[0],)]
+    assert lake.rows("SELECT value, match FROM lookup('http://müll.example/x')") == [("müll.example", "host")]
 
 
 def test_lookup_takes_a_column(views):
@@ -81,7 +85,10 @@ def test_lookup_works_from_the_catalog_in_duckdb_1_4(searched_lake):
     script = (
         "import duckdb, json, sys; assert duckdb.__version__.startswith('1.4');"
         "c = duckdb.connect(sys.argv[1], read_only=True);"
-        "print(json.dumps([c.execute('SELECT value, match FROM lookup(?)', [t]).fetchall() for t in sys.argv[2:]]))"
+        "each = [c.execute('SELECT value, match FROM lookup(?)', [t]).fetchall() for t in sys.argv[2:]];"
+        "query = 'SELECT value, match FROM (SELECT unnest(?) AS text) AS mine, lookup(mine.text)';"
+        "assert sorted(c.execute(query, [sys.argv[2:]]).fetchall()) == sorted(sum(each, []));"
+        "print(json.dumps(each))"
     )
     command = [sys.executable, "-c", script, searched_lake.home / "catalog.duckdb", *(text for text, _ in CASES)]
     output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(old)})

@@ -113,8 +113,9 @@ def lookup(
                 write_cards(answers, sys.stdout)
             else:
                 write_rows(answers.columns, answers.rows, format)
-        for text in answers.not_found:
-            note(f"Not found: {for_people(text)}")
+        for text, verdict in answers.not_found.items():
+            said = f" (no feed lists it, but the service's verdict is {verdict})" if verdict else ""
+            note(f"Not found: {for_people(text)}{said}")
         if answers.not_found:
             note(describe_coverage(connection))
 

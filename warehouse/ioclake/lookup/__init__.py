@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ioclake.engine import Connection, literal
-from ioclake.sightings import Mention, mentions, of_value
+from ioclake.sightings import Mention, Sighting, mentions, of_value
 from ioclake.tables.declaration import sql_text
-from ioclake.values import InvalidValue, recognise
+from ioclake.text import valid_text
+from ioclake.values import InvalidValue, recognise, refang
 
 VIEWS = ("_found", "relations", "feed_days")
 
@@ -20,7 +21,8 @@ _SIGHTINGS = (
 class Answers(NamedTuple):
     columns: list[str]
     rows: list[tuple[Any, ...]]
-    not_found: list[str]
+    not_found: dict[str, str | None]
+    """What no feed lists, with the service's verdict if it was asked: about a pivot, or by a person."""
 
 
 def typed(text: str) -> Mention:
@@ -61,5 +63,15 @@ def look_up(connection: Connection, asked: Iterable[Mention]) -> Answers:
     rows = connection.execute(sql_text("lookup/answers")).fetchall()
     columns = [column[0] for column in connection.description or ()]
     found = {row[0] for row in rows}
-    not_found = [mention[0].observed for number, mention in enumerate(distinct) if number not in found]
-    return Answers(columns[1:], [row[1:] for row in rows], not_found)
+    unlisted = [mention[0] for number, mention in enumerate(distinct) if number not in found]
+    return Answers(columns[1:], [row[1:] for row in rows], _verdicts(connection, unlisted))
+
+
+def _verdicts(connection: Connection, sightings: list[Sighting]) -> dict[str, str | None]:
+    if not sightings:
+        return {}
+    questions = {s.observed: s.hash or (s.host if s.is_host else None) or refang(s.observed) for s in sightings}
+    values = literal(json.dumps([valid_text(question) for question in questions.values()]))
+    query = f"SELECT value, verdict FROM _standings WHERE value IN (SELECT unnest({values}::JSON::VARCHAR[]))"
+    known = dict(connection.execute(f"{query} AND verdict IS NOT NULL").fetchall())
+    return {observed: known.get(question) for observed, question in questions.items()}

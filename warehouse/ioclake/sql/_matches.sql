@@ -2,12 +2,13 @@
 -- beside each history that it matches.
 -- A scan is joined on the column that its file is sorted by: DuckDB hands it the keys, and it skips most row groups.
 -- With no key at all it skips nothing, so it gets at least a space.
+-- No SEMI or ANTI joins, here or in _found: DuckDB 1.4 refuses them in lookup(column).
 CREATE MACRO _matches(asked, with_hosts) AS TABLE
 WITH wanted AS MATERIALIZED (SELECT DISTINCT hash, host, url, is_host, written FROM query_table(asked)),
 hashes AS MATERIALIZED (
     SELECT hash, hash AS value FROM wanted WHERE hash IS NOT NULL
     UNION ALL
-    SELECT hash, alias FROM _aliases SEMI JOIN (SELECT coalesce(hash, ' ') AS hash FROM wanted) USING (hash)
+    SELECT hash, alias FROM _aliases JOIN (SELECT DISTINCT coalesce(hash, ' ') AS hash FROM wanted) USING (hash)
 ),
 -- A value is filed under each key by which it can be found, and joined to the wanted keys all at once.
 keys AS MATERIALIZED (
@@ -26,27 +27,50 @@ keys AS MATERIALIZED (
     SELECT hash, NULL, NULL, false, NULL, 'value ' || value, CASE WHEN hash = value THEN 'exact' ELSE 'alias' END
     FROM hashes
 ),
+-- Of the shared shelf, only the wanted hosts matter, unless a value is sought as it was written.
 shelves AS (
-    SELECT _shelf('sha256', value, NULL) AS shelf FROM hashes
-    UNION ALL
-    SELECT unnest([host, ' ']) FROM wanted WHERE hash IS NULL
+    SELECT shelf, bool_or(whole) AS whole
+    FROM (
+        SELECT _shelf('sha256', value, NULL) AS shelf, true AS whole FROM hashes
+        UNION ALL
+        SELECT unnest([host, ' ']), unnest([true, written IS NOT NULL]) FROM wanted WHERE hash IS NULL
+    )
+    GROUP BY shelf
+),
+near AS (
+    SELECT * EXCLUDE (whole), regexp_extract(value, '^(?:[^/]*//)?(?:[^/]*@)?([^/:?#]*)', 1) AS as_listed
+    FROM _histories
+    JOIN shelves USING (shelf)
+    WHERE whole OR host IN (SELECT host FROM wanted)
+),
+-- _spelling leaves an international name percent-encoded, so such a value is filed under that name too.
+named AS (
+    SELECT * EXCLUDE (as_listed), unnest(
+        CASE
+            WHEN shelf <> ' ' OR host IS NULL THEN [host]
+            ELSE [host, url_encode(_ascii_lower(as_listed)), url_encode(lower(as_listed))]
+        END
+    ) AS name
+    FROM near
 ),
 filed AS (
     SELECT
-        *,
+        * EXCLUDE (name, named_url),
         unnest(
             CASE
                 WHEN kind = 'url' THEN [
                     'value ' || value,
-                    'url ' || canonical_url,
-                    'path ' || CASE WHEN host IS NOT NULL THEN string_split(canonical_url, '?')[1] END,
-                    'on ' || host
+                    'url ' || named_url,
+                    'path ' || CASE WHEN host IS NOT NULL THEN string_split(named_url, '?')[1] END,
+                    'on ' || name
                 ]
-                ELSE ['value ' || value, 'host ' || host]
+                ELSE ['value ' || value, 'host ' || name]
             END
         ) AS key
-    FROM _histories
-    SEMI JOIN shelves USING (shelf)
+    FROM (
+        SELECT *, CASE WHEN name <> host THEN replace(canonical_url, host, name) ELSE canonical_url END AS named_url
+        FROM named
+    )
 )
 SELECT
     filed.* EXCLUDE (key),

@@ -78,9 +78,7 @@ unescaped AS (
 numbered AS (
     SELECT
         *,
-        regexp_extract_all(
-            translate(bytes[1], 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'), '[^.]+'
-        ) AS labels,
+        regexp_extract_all(_ascii_lower(bytes[1]), '[^.]+') AS labels,
         [
             CASE
                 WHEN regexp_full_match(label, '0x[0-9a-f]{1,8}|[1-9]\d{0,9}') THEN try_cast(label AS BIGINT)
