@@ -15,6 +15,7 @@ from tests.lake import ago, indicator
 
 NOON = "2023-11-14T22:13:20+00:00"
 CSV = f"time,client,url\n2023-11-14T22:13:20Z,10.0.0.1,http://ok.example/\n2023-11-14T22:13:20Z,10.0.0.2,{URL}\n"
+APART = "Time,Client IP,Host,Path\n2023-11-14T22:13:20Z,10.0.0.2,evil.example,/gate.php?id=7\n"
 ZEEK = "#separator \\x09\n#fields\tts\tid.orig_h\thost\turi\n1700000000.000\t10.0.0.2\tevil.example\t/gate.php?id=7\n"
 EVE = {"timestamp": "2023-11-14T23:13:20.000+0100", "event_type": "fileinfo", "src_ip": "203.0.113.1", "src_port": 80}
 EVE |= {"dest_ip": "10.0.0.2", "dest_port": 50000, "http": {"hostname": "evil.example", "url": "/gate.php?id=7"}}
@@ -32,6 +33,9 @@ LOGS = {
     "windows-1252": (CSV.replace("ok.", "é.").encode("cp1252"), 3),
     "old mac": (CSV.replace("\n", "\r"), 3),
     "title and empty rows": ("\nProxy export,,\nMade by,Ann,\n,,\n" + CSV.replace("\n", "\n\n,,\n"), 11),
+    "a title as wide as the header": ("Log for Sales, IT, Legal, and HR\n\n" + APART, 4),
+    "a wider title": ("Report,Proxy,Period,December,Made by,Ann\n" + APART, 3),
+    "a title that holds a column's name": ("Date,Monday,By,Ann\n" + APART, 3),
     "quoted": ("\n".join('"' + row.replace(",", '","') + '"' for row in CSV.splitlines()), 3),
     "cell of many lines": (CSV.replace("http://ok.example/", '"a\n""b"",\nc"'), 5),
     "gzip": (gzip.compress(CSV[:30].encode()) + gzip.compress(CSV[30:].encode()), 3),

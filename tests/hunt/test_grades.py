@@ -37,6 +37,8 @@ CASES = [
     ({"a": "from bob@bad.example."}, [("bad.example", "exact")]),
     ({"a": "请访问bad.example获取"}, [("bad.example", "exact")]),
     ({"a": "to 192.0.2.7:4444"}, [("192.0.2.7", "exact")]),
+    ({"a": "IP 10.0.0.5.5555 > 192.0.2.7.443: Flags [S]"}, [("192.0.2.7", "exact")]),
+    ({"a": "IP6 fe80::1.5555 > 2001:db8::7.443: Flags [S]"}, [("2001:db8::7", "exact")]),
     ({"a": "to [2001:DB8:0::7]:443"}, [("2001:db8::7", "exact")]),
     ({"a": f"C:\\t\\{SHA256.upper()}.exe"}, [(SHA256, "exact")]),
     ({"md5": MD5}, [(SHA256, "alias")]),

@@ -50,6 +50,7 @@ _IPV6 = re.compile(r"(?<![0-9a-z])(?:[0-9a-f]{0,4}:){2,8}(?:[0-9.]{7,15}|[0-9a-f
 _HASHES = re.compile(r"(?P<other>(?:imp(?:ort)?.?hash|ja3s?|hassh)\W{1,8})?(?<![0-9a-f])(?P<hex>[0-9a-f]{32,}+)", re.I)
 _SHORT_NUMBER = re.compile(rf"(?!{_NUMBER}\Z)[0-9]++(?:\.[0-9]++){{0,2}}\.?|0x[0-9a-f]{{1,6}}", re.IGNORECASE)
 _PADDED_IPV4 = re.compile(r"(?:[0-9]{1,3}\.){3}[0-9]{1,3}")
+_DOTTED_PORT = re.compile(rf"({_PADDED_IPV4.pattern})\.[0-9]{{1,5}}")  # as tcpdump and BSD's netstat write it
 
 _WORDS = re.compile(r'[^\s"<>\x00-\x08]++')
 _QUOTED_URLS = re.compile(rf"""(?<=")\s?{_SCHEME}[^"\r\n]*+(?=")|(?<=')\s?{_SCHEME}[^'\r\n]*+(?=')""", re.IGNORECASE)
@@ -198,7 +199,9 @@ def _names(piece: str, *, tunnel: bool) -> Iterator[Mention]:
         name = found["name"]
         if is_version(refang(name)) or _RELEASE.fullmatch(name):
             continue
-        if found["path"] and (paths := paths + 1) <= _MAX_NESTED:
+        if not found["path"] and (address := _DOTTED_PORT.fullmatch(name)):
+            yield [of_host(name, address[1])]
+        elif found["path"] and (paths := paths + 1) <= _MAX_NESTED:
             yield _readings(piece[found.start() :])
         elif found["path"]:
             yield [of_url(re.split("[,;|]", piece[found.start() : found.end() + 300], maxsplit=1)[0])]

@@ -95,6 +95,11 @@ def read_event(groups: list[list[Field]]) -> Event:
     return Event(sightings, _time(top), client and client[1])
 
 
+def count_known(names: Iterable[str]) -> int:
+    """How many different roles these column names have."""
+    return len({_role(name)[0] for name in names} - {None})
+
+
 def _sightings(fields: list[Field]) -> Iterator[Sighting]:
     for name, text in fields:
         if (text := text.strip()) not in _EMPTY:

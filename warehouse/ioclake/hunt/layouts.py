@@ -9,7 +9,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ioclake.hunt.events import Event, Field, read_event, read_json
+from ioclake.hunt.events import Event, Field, count_known, read_event, read_json
 from ioclake.hunt.files import CONTROL, MAX_LINE_BYTES
 from ioclake.sightings import mentions
 
@@ -183,17 +183,21 @@ def split(record: str, delimiter: str) -> list[str]:
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int | None:
-    """Which row names the columns: of those that hold only names and fit the rows below, the fullest."""
-    best, most = None, 0
+    """Which row names the columns.
+
+    Of those that hold only names and fit the rows below, the one with the most names that we know, then the fullest.
+    """
+    best, most = None, (0, 0)
     for index, row in enumerate(rows[:50]):
         names = [cell.strip() for cell in row if cell.strip()]
-        if len(names) > most and all(map(_is_name, names)):
+        score = count_known(names), len(names)
+        if score > most and all(map(_is_name, names)):
             widths = [len(below) for below in rows[index + 1 :] if any(below)]
             # Some programs end each row but the header with a delimiter, and some leave out empty last cells.
             fitting = sum(min(2, len(row)) <= width <= len(row) + 1 for width in widths)
             if 2 * fitting >= len(widths) and index + 1 < len(rows):
-                best, most = index, len(names)
-        elif any(found[0].hash or found[0].url for cell in names for found in mentions(cell[:200])) and most > 1:
+                best, most = index, score
+        elif any(found[0].hash or found[0].url for cell in names for found in mentions(cell[:200])) and most[1] > 1:
             break
     return best
 

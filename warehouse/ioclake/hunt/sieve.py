@@ -38,6 +38,7 @@ _ODD = "|".join(
         rf"(?:tps?:[/\\]*|/\\*/|@)(?:0x|(?:\d+\.){{0,2}}\d+{_END})",  # a URL's numeric host, in a short form
         rf"{_START}(?:0x[0-9a-f]+\.|(?:0x[0-9a-f]{{7,8}}|0[0-7]{{9,11}}){_END})|\.0x",  # hexadecimal and octal
         rf"{_START}(?:0\d+\.\d+\.\d+\.|\d+\.0\d+\.\d+\.|\d+\.\d+\.0\d+\.|\d+\.\d+\.\d+\.0)\d",  # padded with zeros
+        rf"{_START}(?:\d+\.){{4}}\d",  # an address, a dot and a port
         r'(?:[a-z0-9]{2}:(?:\\*/){2}|(?:ur[il]|host|path|link)\w*"\s*:\s*")[^"]*\\[nrt]',  # a break inside a URL
     ]
 )
