@@ -21,8 +21,8 @@ from ioclake.catalog import CATALOG, open_views
 from ioclake.days import Feed
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.ledger import ENDPOINTS, Call, Endpoint, Outcome, Question
+from ioclake.output import for_people
 from ioclake.settings import Settings, configured, variable
-from ioclake.values import defang
 from ioclake.warehouse import Warehouse
 from ioclake_pipelines.assets.resources import Site
 from ioclake_pipelines.enrichment.answers import read_answer
@@ -111,7 +111,8 @@ def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) 
             try:
                 reading = yield from _package(settings, client, feed, day, Path(folder))
             except (DownloadFailed, PackageError) as error:
-                yield Finding(Level.FAIL, f"{feed} feed, {day}: {error}")
+                hint = " Check the path in IOCLAKE_BASE_URL." * isinstance(error, Unpublished)
+                yield Finding(Level.FAIL, f"{feed} feed, {day}: {error}{hint}")
                 continue
             yield from _contents(reading, probes)
     with tempfile.TemporaryDirectory() as folder:
@@ -152,7 +153,7 @@ def _contents(reading: Reading, probes: dict[Endpoint, str]) -> Iterator[Finding
         types = Counter(row["type"] for row in objects)
         lines.append(f"Types among the first {len(objects)}: " + ", ".join(f"{n} {t}" for t, n in types.most_common()))
         example = next((row for row in objects if row["type"] == "indicator"), objects[0])
-        lines.append(defang("url", " ".join(example["object"].split())[:800]))
+        lines.append(for_people(" ".join(example["object"].replace('","', '", "').replace("\\/", "/").split())[:800]))
     lines += [f"A reject: {row['reason']}" for row in _first_rows(reading, "rejects")[:3]]
     yield Finding(Level.OK, "\n".join(lines))
     yield from (Finding(Level.FAIL, warning) for warning in reading.warnings)

@@ -247,6 +247,11 @@ def test_an_outage_does_not_burn_the_budget(lake, sim):
     assert sim.count() <= ROUND
 
 
+def test_nothing_but_no_data_raises_a_warning(lake, sim):
+    listed(lake.configure(base_url=f"{sim.url}/v2"), urls(10))
+    assert "IOCLAKE_BASE_URL" in " ".join(spend(lake).notes)
+
+
 def test_in_progress_stays_pending_and_refused_and_unreadable_are_not_repeated(lake, sim):
     busy, refused, garbled = urls(3)
     sim.fail("in_progress", subject=busy, times=1)

@@ -87,6 +87,8 @@ def test_doctor_passes_on_a_service_that_is_as_assumed(lake, sim):
     done = lake.configure(sim).call("doctor")
     assert done.returncode == 0, done.stdout
     assert f"url_{ago(3):%Y%m%d}.json" in done.stdout
+    assert '"2.1"' in done.stdout
+    assert "url:value = 'hxxp" in done.stdout
     assert done.stdout.count("Its fields are as documented") == 4
     assert sim.count() == 3 + 4
     lake.publish()
@@ -109,17 +111,30 @@ def test_doctor_finds_each_wrong_assumption(lake, sim, monkeypatch):
         assert expected in done.stdout
     assert "`day` selects the day" in lake.configure(feed_date_parameter="day").call("doctor").stdout
     assert "refused the key" in lake.configure(api_key=Secret("wrong-key-1")).call("doctor").stdout
+    assert "IOCLAKE_BASE_URL" in lake.configure(sim, base_url=f"{sim.url}/v2").call("doctor").stdout
     assert lake.configure(base_url=None).call("doctor").returncode == 2
 
 
 def test_raw_alone_rebuilds_everything_offline(filled, sim, tmp_path):
     shutil.copytree(filled.home / "raw", tmp_path / "restored/raw")
     restored, before = Lake(tmp_path / "restored"), sim.count()
+    early = restored.call("export", "list", "--out", "blocklist.txt")
+    assert (early.returncode, "ioclake rebuild" in early.stderr) == (1, True)
+    assert not (tmp_path / "blocklist.txt").exists()
     assert restored.call("rebuild").returncode == 0
     assert everything(restored) == everything(filled)
     assert (restored.home / "catalog.duckdb").is_file()
     assert sim.count() == before
     assert not [record for record in coverage.wanted(restored.warehouse) if record.day >= ago(2)]
+
+
+def test_a_run_also_brings_back_a_warehouse_of_raw_alone(filled, sim, tmp_path):
+    shutil.copytree(filled.home / "raw", tmp_path / "restored/raw")
+    restored, before = Lake(tmp_path / "restored").configure(sim), sim.count()
+    done = restored.call("run", "--from", ago(1), "--no-enrich")
+    assert done.returncode == 0, done.stderr
+    assert restored.rows("SELECT count(*) > 0 FROM listings") == [(True,)]
+    assert sim.count() == before
 
 
 def test_rebuild_mends_damaged_tables_and_records(filled):

@@ -15,7 +15,7 @@ from ioclake import days
 from ioclake.days import Feed
 from ioclake.engine import Connection, literal
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.records import PUBLISHED, DayRecord, Files, TablesRecord, day_key
+from ioclake.records import INDICATORS, PUBLISHED, DayRecord, Files, TablesRecord, day_key
 from ioclake.store import Store, open_store
 from ioclake.tables.declaration import Table
 
@@ -98,6 +98,9 @@ class Warehouse:
         if not cls.exists(home):
             with store.lock("create"):
                 if not cls.exists(home):
+                    # First, so that a marker without this record can only mean a restored raw/.
+                    if not any(store.list("commits/")):
+                        store.write(INDICATORS, msgspec.json.encode(TablesRecord()))
                     store.write(MARKER, msgspec.json.encode(Marker(FORMAT, days.window_start(), synthetic)))
         return cls(store)
 
@@ -136,7 +139,10 @@ class Warehouse:
 
     def published(self) -> Files:
         """The files that readers see now."""
-        return merged(self.tables(key).files for key in PUBLISHED)
+        records = {key: self.read(key, TablesRecord) for key in PUBLISHED}
+        if records[INDICATORS] is None:
+            raise IoclakeError(f"The warehouse at {self.store.location} has no tables. Run `ioclake rebuild`.")
+        return merged(record.files for record in records.values() if record)
 
     def put_table(self, table: str, source: Path, partition: str = "") -> str:
         """Store a Parquet file from a scratch folder. Readers see it once a committed record lists its key."""

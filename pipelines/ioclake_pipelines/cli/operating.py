@@ -126,6 +126,8 @@ def suppress(
     damage += suppressions.publish_suppressions(warehouse)
     write_catalog(warehouse, settings)
     note(f"{shown} is {'no longer ' * undo}suppressed. That covers {counted(covered, 'listed value')}.")
+    if not covered and not undo:
+        note("It covers that value if a feed lists it later. A host does not cover its URLs: see `ioclake lookup`.")
     if others:
         note(f"The same file is also listed as {' and '.join(others)}, which this does not cover.")
     _finish(warehouse, settings, damage)

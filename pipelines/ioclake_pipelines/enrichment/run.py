@@ -16,6 +16,7 @@ from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.service.queries import QueryClient
 
+_SUSPICIOUS = 10
 _CLOSED = {
     Outcome.QUOTA_SPENT: "The service's quota for {} queries is spent. They resume tomorrow.",
     Outcome.NO_ACCESS: "The key has no access to {} queries. They are off until tomorrow.",
@@ -48,8 +49,10 @@ def enrich(
     damage += publish_reports(warehouse, settings)
     budgets = spending(warehouse, settings)
     notes += [_CLOSED[outcome].format(endpoint) for endpoint, outcome in sender.account.closed.items()]
+    if sender.outcomes.total() >= _SUSPICIOUS and all(outcome == Outcome.NO_DATA for _, outcome in sender.outcomes):
+        notes.append('Warning: every reply was "no data", as with a wrong IOCLAKE_BASE_URL. Run `ioclake doctor`.')
     notes += [_summary(budget, sender.outcomes) for budget in budgets]
-    return Enriched(sender.outcomes, budgets, notes, _failures(sender) + damage)
+    return Enriched(sender.outcomes, budgets, notes, _failures(sender, requested=bool(values)) + damage)
 
 
 def _ask_about(warehouse: Warehouse, settings: Settings, sender: Sender, values: Sequence[Value]) -> list[str]:
@@ -64,9 +67,12 @@ def _ask_about(warehouse: Warehouse, settings: Settings, sender: Sender, values:
     ]
     for endpoint, wanted in Counter(question.endpoint for question in set(sendable)).items():
         sent = sum(count for (other, _), count in sender.outcomes.items() if other == endpoint)
-        if sent < wanted and sender.account.spent[endpoint] >= sender.account.budget(endpoint):
-            setting = variable(f"budget_{endpoint}")
-            notes.append(f"Today's {endpoint} budget ({setting}) is spent, so {wanted - sent} could not be asked.")
+        budget = sender.account.budget(endpoint)
+        if sent < wanted and sender.account.spent[endpoint] >= budget:
+            setting, state = variable(f"budget_{endpoint}"), "spent" if budget else "0"
+            notes.append(f"Today's {endpoint} budget ({setting}) is {state}, so {wanted - sent} could not be asked.")
+    if any(outcome == Outcome.IN_PROGRESS for _, outcome in sender.outcomes):
+        notes.append("The service is still working on an answer. Repeat the command later.")
     return notes
 
 
@@ -88,15 +94,16 @@ def _summary(budget: Spending, outcomes: Counter[tuple[Endpoint, Outcome]]) -> s
     )
 
 
-def _failures(sender: Sender) -> list[str]:
+def _failures(sender: Sender, *, requested: bool) -> list[str]:
     failures = [str(sender.halt)] if sender.halt else []
     failures += [
         f"The {endpoint} endpoint kept failing ({cause}), so it was left alone to save quota."
         for endpoint, cause in sender.given_up.items()
     ]
     causes = Counter((question.endpoint, cause) for question, cause in sender.failed.items())
+    then = "Repeat the command to ask again." if requested else "A later run asks again."
     failures += [
-        f"{counted(count, f'{endpoint} query', f'{endpoint} queries')} failed ({cause}) and will be asked again."
+        f"{counted(count, f'{endpoint} query', f'{endpoint} queries')} failed ({cause}). {then}"
         for (endpoint, cause), count in causes.most_common(5)
     ]
     return failures
