@@ -11,8 +11,8 @@ from typing import NamedTuple
 class Row(NamedTuple):
     measure: str
     result: str
-    target: str
-    met: bool
+    target: str = "none"
+    met: bool = True
 
 
 class Cost(NamedTuple):

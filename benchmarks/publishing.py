@@ -23,6 +23,13 @@ settings = load_settings()
 for step in (publish_indicators, publish_catalog):
     step(Warehouse.open(settings.home), settings)
 """
+_AFRESH = """
+from benchmarks.history import *
+from ioclake.settings import load_settings
+
+settings = load_settings()
+publish_indicators(Warehouse.open(settings.home), settings, force=True)
+"""
 
 
 def run(folder: Path) -> Iterator[Row]:
@@ -34,6 +41,7 @@ def run(folder: Path) -> Iterator[Row]:
 
     run_python(["-c", _HISTORY, str(folder / "history")])
     one_more = run_python(["-c", _PUBLISH], IOCLAKE_HOME=str(folder / "history"))
+    afresh = run_python(["-c", _AFRESH], IOCLAKE_HOME=str(folder / "history"))
 
     ratio = INDICATORS / whole.cpu_seconds / stix2_baseline()
     yield Row(
@@ -48,3 +56,4 @@ def run(folder: Path) -> Iterator[Row]:
         "30 s, 1.5 GB (aim 3 s)",
         max(one_more.wall_seconds, one_more.cpu_seconds) <= 30 and one_more.peak_mb <= 1500,
     )
+    yield Row("Summing that history afresh", f"{afresh.wall_seconds:.0f} s, {afresh.peak_mb:.0f} MB")
