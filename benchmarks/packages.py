@@ -76,7 +76,7 @@ def write_package(path: Path, indicators: int, seed: int = 0, pattern: PatternMa
             member.write("]}")
 
 
-def stix2_baseline(indicators: int = 2000, seed: int = 0, pattern: PatternMaker = usual_pattern) -> float:
+def stix2_baseline(indicators: int = 10_000, seed: int = 0, pattern: PatternMaker = usual_pattern) -> float:
     """Indicators a CPU second for `stix2.parse` on each object, the pattern inspector, and pyarrow."""
     import pyarrow as pa
     import pyarrow.parquet as pq
