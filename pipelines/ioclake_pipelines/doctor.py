@@ -153,7 +153,8 @@ def _contents(reading: Reading, probes: dict[Endpoint, str]) -> Iterator[Finding
         types = Counter(row["type"] for row in objects)
         lines.append(f"Types among the first {len(objects)}: " + ", ".join(f"{n} {t}" for t, n in types.most_common()))
         example = next((row for row in objects if row["type"] == "indicator"), objects[0])
-        lines.append(for_people(" ".join(example["object"].replace('","', '", "').replace("\\/", "/").split())[:800]))
+        # With spaces, so that defanging a URL stops at its end.
+        lines.append(for_people(msgspec.json.format(example["object"], indent=0).replace("\\/", "/")[:800]))
     lines += [f"A reject: {row['reason']}" for row in _first_rows(reading, "rejects")[:3]]
     yield Finding(Level.OK, "\n".join(lines))
     yield from (Finding(Level.FAIL, warning) for warning in reading.warnings)

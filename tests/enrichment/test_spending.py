@@ -247,6 +247,16 @@ def test_an_outage_does_not_burn_the_budget(lake, sim):
     assert sim.count() <= ROUND
 
 
+def test_a_person_is_told_when_their_question_needs_asking_again(lake, sim):
+    sim.fail("server_error", "domain")
+    sim.fail("in_progress", "url")
+    done = lake.configure(budget_domain=10).call("enrich", "a.example", "http://a.example/x", "192.0.2.7")
+    assert done.returncode == 1
+    assert "Repeat the command to ask again." in done.stderr
+    assert "still working on an answer" in done.stderr
+    assert "(IOCLAKE_BUDGET_IP) is 0, so 1 could not be asked" in done.stderr
+
+
 def test_nothing_but_no_data_raises_a_warning(lake, sim):
     listed(lake.configure(base_url=f"{sim.url}/v2"), urls(10))
     assert "IOCLAKE_BASE_URL" in " ".join(spend(lake).notes)

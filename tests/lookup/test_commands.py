@@ -7,7 +7,7 @@ import pytest
 
 from ioclake.lookup import pasted
 from tests.hunt.listed import MD5, SHA256, URL
-from tests.lake import COMMAND, ago
+from tests.lake import COMMAND, ago, indicator
 
 
 def test_lookup_shows_history_verdict_and_relations_and_names_what_it_did_not_find(searched_lake):
@@ -24,6 +24,14 @@ def test_lookup_shows_history_verdict_and_relations_and_names_what_it_did_not_fi
         assert text in done.stdout
     assert done.stderr.startswith("Not found: hxxp://ok[.]example/\n")
     assert "Not found: Shared.example (no feed lists it, but the service's verdict is benign)" in done.stderr
+
+
+def test_suppressing_a_host_says_that_its_urls_are_not_covered(lake):
+    lake.load(ago(1), [indicator("http://front.example/")])
+    lake.publish()
+    done = lake.call("suppress", "front.example", "--reason", "ours")
+    assert "covers 0 listed values" in done.stderr
+    assert "A host does not cover its URLs" in done.stderr
 
 
 def test_lookup_reads_pasted_text(searched_lake):

@@ -16,7 +16,8 @@ from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.service.queries import QueryClient
 
-_SUSPICIOUS = 10
+# A few "no data" replies and nothing else are ordinary.
+_SUSPICIOUS_NO_DATA = 10
 _CLOSED = {
     Outcome.QUOTA_SPENT: "The service's quota for {} queries is spent. They resume tomorrow.",
     Outcome.NO_ACCESS: "The key has no access to {} queries. They are off until tomorrow.",
@@ -49,7 +50,8 @@ def enrich(
     damage += publish_reports(warehouse, settings)
     budgets = spending(warehouse, settings)
     notes += [_CLOSED[outcome].format(endpoint) for endpoint, outcome in sender.account.closed.items()]
-    if sender.outcomes.total() >= _SUSPICIOUS and all(outcome == Outcome.NO_DATA for _, outcome in sender.outcomes):
+    only_no_data = all(outcome == Outcome.NO_DATA for _, outcome in sender.outcomes)
+    if only_no_data and sender.outcomes.total() >= _SUSPICIOUS_NO_DATA:
         notes.append('Warning: every reply was "no data", as with a wrong IOCLAKE_BASE_URL. Run `ioclake doctor`.')
     notes += [_summary(budget, sender.outcomes) for budget in budgets]
     return Enriched(sender.outcomes, budgets, notes, _failures(sender, requested=bool(values)) + damage)

@@ -64,10 +64,10 @@ def look_up(connection: Connection, asked: Iterable[Mention]) -> Answers:
     columns = [column[0] for column in connection.description or ()]
     found = {row[0] for row in rows}
     unlisted = [mention[0] for number, mention in enumerate(distinct) if number not in found]
-    return Answers(columns[1:], [row[1:] for row in rows], _verdicts(connection, unlisted))
+    return Answers(columns[1:], [row[1:] for row in rows], _with_verdicts(connection, unlisted))
 
 
-def _verdicts(connection: Connection, sightings: list[Sighting]) -> dict[str, str | None]:
+def _with_verdicts(connection: Connection, sightings: list[Sighting]) -> dict[str, str | None]:
     if not sightings:
         return {}
     questions = {s.observed: s.hash or (s.host if s.is_host else None) or refang(s.observed) for s in sightings}

@@ -38,7 +38,11 @@ shelves AS (
     GROUP BY shelf
 ),
 near AS (
-    SELECT * EXCLUDE (whole), regexp_extract(value, '^(?:[^/]*//)?(?:[^/]*@)?([^/:?#]*)', 1) AS as_listed
+    SELECT
+        * EXCLUDE (whole),
+        CASE WHEN shelf = ' ' AND host IS NOT NULL THEN
+            regexp_extract(value, '^(?:[^/]*//)?(?:[^/]*@)?([^/:?#]*)', 1)
+        END AS as_listed
     FROM _histories
     JOIN shelves USING (shelf)
     WHERE whole OR host IN (SELECT host FROM wanted)
@@ -47,7 +51,7 @@ near AS (
 named AS (
     SELECT * EXCLUDE (as_listed), unnest(
         CASE
-            WHEN shelf <> ' ' OR host IS NULL THEN [host]
+            WHEN as_listed IS NULL THEN [host]
             ELSE [host, url_encode(_ascii_lower(as_listed)), url_encode(lower(as_listed))]
         END
     ) AS name
