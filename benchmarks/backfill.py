@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Row
-from ioclake.records import INDICATORS
+from ioclake.storage.commits import INDICATORS
 from ioclake_pipelines.simulator import Simulator
 from tests.daemon import serving
 from tests.lake import Lake, wait_for

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Row, run_ioclake
-from ioclake import days
+from ioclake import calendar
 from ioclake_pipelines.simulator import Simulator
 
 RATE = 3000
@@ -23,7 +23,7 @@ def run(folder: Path) -> Iterator[Row]:
             "IOCLAKE_BUDGET_DOMAIN": "0",
             "IOCLAKE_BUDGET_IP": "0",
         }
-        run_ioclake("run", "--from", str(days.yesterday()), "--no-enrich", **variables)
+        run_ioclake("run", "--from", str(calendar.yesterday()), "--no-enrich", **variables)
         simulator.requests.clear()
         simulator.latency = 0.1
         run_ioclake("enrich", **variables)

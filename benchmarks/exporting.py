@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.history import make_history
 from benchmarks.measure import Row, run_ioclake
-from ioclake.catalog import connect
+from ioclake.catalog.views import connect
 from ioclake.exports import FORMATS
 
 # A tenth of each day's values are repeats. None has expired after 20 days.

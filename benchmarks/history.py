@@ -3,14 +3,14 @@
 from datetime import timedelta
 from pathlib import Path
 
-from ioclake import days as calendar
-from ioclake.engine import literal, new_connection
-from ioclake.records import DayRecord
+from ioclake import calendar
+from ioclake.catalog.feeds import LISTINGS, STIX_OBJECTS
 from ioclake.settings import Settings
-from ioclake.tables.feeds import LISTINGS, STIX_OBJECTS
-from ioclake.warehouse import Warehouse
-from ioclake_pipelines.publishing import publish_catalog, publish_indicators
-from ioclake_pipelines.stix import READER_VERSION
+from ioclake.storage.day_records import DayRecord
+from ioclake.storage.engine import literal, new_connection
+from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.feeds.stix import READER_VERSION
+from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
 
 # A tenth of each day's values were listed the day before too. One indicator in 10,000 is revoked.
 # One URL in 1,000 does not spell its host plainly.

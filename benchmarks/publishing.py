@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.measure import Row, run_ioclake, run_python
 from benchmarks.packages import stix2_baseline
-from ioclake import days
+from ioclake import calendar
 
 INDICATORS = 1_000_000
 _PACKAGE = "import sys; from benchmarks.packages import *; write_package(Path(sys.argv[1]), int(sys.argv[2]))"
@@ -36,7 +36,7 @@ def run(folder: Path) -> Iterator[Row]:
     # Inputs are made in other processes, to keep this one small: a child's peak memory starts at its parent's.
     package = str(folder / "package.zip")
     run_python(["-c", _PACKAGE, package, str(INDICATORS)])
-    day = str(days.yesterday())
+    day = str(calendar.yesterday())
     whole = run_ioclake("import", package, "--feed", "hash", "--date", day, IOCLAKE_HOME=str(folder / "imported"))
 
     run_python(["-c", _HISTORY, str(folder / "history")])

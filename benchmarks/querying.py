@@ -10,7 +10,7 @@ import duckdb
 
 from benchmarks.history import make_history
 from benchmarks.measure import Row, run_ioclake, run_python
-from ioclake.engine import literal
+from ioclake.storage.engine import literal
 
 # One line in 1,000 asks for a listed URL. Of the others, a tenth are for other pages of hosts that have listed URLs,
 # and a twentieth hold percent escapes. No two URLs are the same.

@@ -54,7 +54,7 @@ def _measure(work: str, package: Path) -> tuple[float, float]:
 
 
 def _read(package: Path) -> float:
-    from ioclake_pipelines.stix import read_package
+    from ioclake_pipelines.feeds.stix import read_package
 
     started = time.process_time()
     read_package(package, "hash", date(2026, 1, 1), package.with_suffix(""))

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from benchmarks.measure import Row
 from benchmarks.packages import write_package
-from ioclake import days
+from ioclake import calendar
 from ioclake_pipelines.simulator import Simulator
 from tests.cluster.cluster import cluster_lake, launch_backfill, worker
 from tests.daemon import dagster, is_idle, open_instance, serving
 from tests.lake import ago, wait_for
 
-DAYS = days.between(ago(21), ago(2))
+DAYS = calendar.between(ago(21), ago(2))
 INDICATORS = 25_000
 
 
@@ -29,7 +29,7 @@ def run(folder: Path) -> Iterator[Row]:
 def _backfill(folder: Path, package: bytes, workers: int) -> float:
     with ExitStack() as stack:
         simulator = stack.enter_context(Simulator())
-        simulator.packages = {(feed, day): package for feed in days.FEEDS for day in DAYS}
+        simulator.packages = {(feed, day): package for feed in calendar.FEEDS for day in DAYS}
         lake = stack.enter_context(cluster_lake(folder)).configure(simulator)
         instance = stack.enter_context(open_instance(lake))
         for kind, name in [("sensor", "heal_gaps"), ("sensor", "refresh_when_settled"), ("schedule", "daily_feeds")]:

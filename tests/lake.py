@@ -15,16 +15,17 @@ from unittest import mock
 import msgspec
 import pytest
 
-from ioclake import days, ledger
-from ioclake.catalog import open_views
+from ioclake import calendar
+from ioclake.catalog.views import open_views
+from ioclake.curation.suppressions import record_suppression
+from ioclake.observables.kinds import recognise
+from ioclake.quota import ledger
 from ioclake.settings import Secret, Settings, as_variables
-from ioclake.suppressions import record_suppression
-from ioclake.values import recognise
-from ioclake.warehouse import Warehouse
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli import main
 from ioclake_pipelines.enrichment.reports import publish_reports
-from ioclake_pipelines.loading import import_day, parse_day
-from ioclake_pipelines.publishing import publish_catalog, publish_indicators
+from ioclake_pipelines.feeds.load import import_day, parse_day
+from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
 
 COMMAND = [sys.executable, "-m", "ioclake_pipelines.cli"]
 _PATHS = {
@@ -40,7 +41,7 @@ _PATHS = {
 
 
 def ago(count):
-    return days.today() - timedelta(days=count)
+    return calendar.today() - timedelta(days=count)
 
 
 def comparison(value):
@@ -99,7 +100,7 @@ class Lake:
         return record
 
     def answer(self, api, value, body, at=None, outcome=ledger.Outcome.ANSWERED):
-        at = at or days.now()
+        at = at or calendar.now()
         question = ledger.Question(api.partition("_")[0], api, value, "indicator")
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         call = msgspec.structs.replace(question.call(at, outcome), http_status=200, body=data)
@@ -140,7 +141,7 @@ class Lake:
 
     def feed_tables(self):
         """All that the feeds' packages decide."""
-        views = ["listings", "stix_objects", "rejects", "_histories", "feed_days"]
+        views = ["listings", "stix_objects", "rejects", "_indicator_summary", "feed_days"]
         with open_views(self.warehouse, self.settings) as connection:
             return {view: connection.execute(f"FROM {view} ORDER BY ALL").fetchall() for view in views}
 

@@ -4,14 +4,14 @@ import tempfile
 from pathlib import Path
 
 import ioclake
-from ioclake.tables import DECLARATIONS
-from ioclake.tables.declaration import Macro
-from ioclake.warehouse import Warehouse
+from ioclake.catalog import DECLARATIONS
+from ioclake.catalog.declaration import Macro
+from ioclake.storage.warehouse import Warehouse
 
 PAGE = Path(__file__).parents[1] / "docs/tables.md"
 _HEAD = """# Tables
 
-Generated from the declarations in `warehouse/ioclake/tables/` by `make docs`. The views carry the same text.
+Generated from the declarations in `warehouse/ioclake/catalog/` by `make docs`. The views carry the same text.
 Views and macros whose names start with `_` are internal and may change.
 """
 

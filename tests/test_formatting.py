@@ -5,8 +5,8 @@ from decimal import Decimal
 
 import pytest
 
-from ioclake.engine import new_connection
-from ioclake.output import Format, write_rows
+from ioclake.formatting import Format, write_rows
+from ioclake.storage.engine import new_connection
 
 
 def written(format, columns, rows, out=None):

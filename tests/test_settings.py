@@ -60,5 +60,5 @@ def test_settings_reach_a_child_whole_and_show_no_secret():
 
 
 def test_the_settings_page_names_exactly_the_settings():
-    page = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
     assert set(re.findall(r"IOCLAKE_[A-Z_]+", page)) == set(map(variable, Settings.__struct_fields__))

@@ -5,7 +5,7 @@ import dagster as dg
 from ioclake.settings import load_settings
 from ioclake_pipelines.assets.assembly import build_definitions
 from ioclake_pipelines.assets.resources import Site
-from ioclake_pipelines.coverage import first_day
+from ioclake_pipelines.feeds.gaps import first_day
 
 
 def _load() -> dg.Definitions:

@@ -10,14 +10,14 @@ import dagster as dg
 import pytest
 from msgspec.structs import replace
 
-from ioclake import days
+from ioclake import calendar
 from ioclake.settings import Secret
-from ioclake_pipelines.alerts import send_alert
 from ioclake_pipelines.assets import jobs
 from ioclake_pipelines.assets.assembly import build_definitions
 from ioclake_pipelines.assets.resources import Site
+from ioclake_pipelines.feeds.stix import READER_VERSION
+from ioclake_pipelines.operations.alerts import send_alert
 from ioclake_pipelines.simulator import zipped
-from ioclake_pipelines.stix import READER_VERSION
 from tests.daemon import open_instance
 from tests.lake import ago, bundle, indicator
 from tests.webhook import webhook
@@ -26,13 +26,13 @@ from tests.webhook import webhook
 class Daemon:
     def __init__(self, lake):
         self.site = Site(lake.settings)
-        self.definitions = build_definitions(self.site, days.window_start())
+        self.definitions = build_definitions(self.site, calendar.window_start())
         self.instance = open_instance(lake)
         self.shared = {"instance": self.instance, "repository_def": self.definitions.get_repository_def()}
         self.cursors = {}
 
     def schedule(self, name, hour):
-        moment = datetime.combine(days.today(), time(hour), UTC)
+        moment = datetime.combine(calendar.today(), time(hour), UTC)
         with dg.build_schedule_context(
             scheduled_execution_time=moment, resources={"site": self.site}, **self.shared
         ) as context:
@@ -52,7 +52,7 @@ class Daemon:
         )
 
 
-def hold(lake, ages, feeds=days.FEEDS):
+def hold(lake, ages, feeds=calendar.FEEDS):
     """Mark days as loaded, which is all that the automation looks at."""
     for age in ages:
         for feed in feeds:
@@ -63,7 +63,7 @@ def hold(lake, ages, feeds=days.FEEDS):
 
 
 def spans(requests):
-    ages = [[(days.today() - day).days for day in jobs.days_of(request)] for request in requests]
+    ages = [[(calendar.today() - day).days for day in jobs.days_of(request)] for request in requests]
     return [
         (span, sorted(key.path[0] for key in request.asset_selection)[0])
         for span, request in zip(ages, requests, strict=True)
@@ -120,10 +120,10 @@ def test_gaps_heal_yesterday_first_then_nearest_to_expiry_and_back_off(lake, mon
         ([2], "hash_listings"),
     ]
     hold(lake, set(range(1, 91)) - {40})
-    start, tried = datetime.combine(days.today(), time(0), UTC), []
+    start, tried = datetime.combine(calendar.today(), time(0), UTC), []
     daemon.cursors.clear()
     for minute in range(32):
-        monkeypatch.setattr(days, "now", lambda minute=minute: start + timedelta(minutes=minute))
+        monkeypatch.setattr(calendar, "now", lambda minute=minute: start + timedelta(minutes=minute))
         tried += [minute] * len(daemon.sense("heal_gaps"))
     assert tried == [0, 2, 6, 14, 30]
 

@@ -3,11 +3,12 @@ from html.parser import HTMLParser
 
 import pytest
 
+import ioclake.brief
 from ioclake.brief import _VIEWS, _share, write_brief
-from ioclake.catalog import working_views
-from ioclake.spending import Spending
-from ioclake.tables.declaration import sql_text
-from ioclake.warehouse import Warehouse
+from ioclake.catalog.views import working_views
+from ioclake.quota.spending import Spending
+from ioclake.storage.engine import read_sql
+from ioclake.storage.warehouse import Warehouse
 from tests.lake import Lake, ago, comparison, indicator
 
 HOSTILE = "</text></svg><img src=x>$\\bad{$ & 木马\u202e"
@@ -97,8 +98,11 @@ def test_the_figures(page, section, expected):
 
 def test_a_day_counts_new_and_repeated_values(filled):
     with working_views(filled.warehouse, filled.settings, _VIEWS) as connection:
-        connection.execute(sql_text("brief/prelude"))
-        assert connection.execute(sql_text("brief/days")).fetchall() == [(ago(10), 3, 0), (ago(1), 9, 1)]
+        connection.execute(read_sql(ioclake.brief.__file__, "prelude"))
+        assert connection.execute(read_sql(ioclake.brief.__file__, "days")).fetchall() == [
+            (ago(10), 3, 0),
+            (ago(1), 9, 1),
+        ]
 
 
 def test_feed_text_stays_text(page):

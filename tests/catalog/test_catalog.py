@@ -10,9 +10,9 @@ import duckdb
 import pytest
 
 import ioclake
-from ioclake import days
-from ioclake.tables import DECLARATIONS
-from ioclake.tables.declaration import Macro
+from ioclake import calendar
+from ioclake.catalog import DECLARATIONS
+from ioclake.catalog.declaration import Macro
 from tests import tables_page
 from tests.lake import Lake, ago, indicator
 
@@ -89,10 +89,10 @@ def test_a_newer_format_is_refused(lake):
 def test_an_open_connection_keeps_its_snapshot_until_the_grace_is_over(lake, monkeypatch):
     def publish_after(hours):
         moment = start + timedelta(hours=hours)
-        monkeypatch.setattr(days, "now", lambda: moment)
+        monkeypatch.setattr(calendar, "now", lambda: moment)
         lake.publish()
 
-    start, day = days.now(), ago(1)
+    start, day = calendar.now(), ago(1)
     lake.load(day, [indicator("old.example")])
     lake.publish()
     (lake.home / "tmp/left-by-a-kill").mkdir()

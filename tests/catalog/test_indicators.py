@@ -52,7 +52,7 @@ def test_any_order_of_days_gives_the_same_tables(tmp_path):
         tables.append(lake.feed_tables())
         chance.shuffle(packages)
     assert tables[0] == tables[1]
-    assert len(tables[0]["_histories"]) == 7
+    assert len(tables[0]["_indicator_summary"]) == 7
 
 
 def test_small_days_on_a_large_history_give_what_summing_afresh_gives(lake):
@@ -68,9 +68,9 @@ def test_small_days_on_a_large_history_give_what_summing_afresh_gives(lake):
     for age, objects in additions.items():
         lake.load(ago(age), objects)
         lake.publish()
-        layers.append(len(lake.warehouse.published()["_histories"]))
-        afresh = lake.rows("FROM _histories_on(current_date) ORDER BY ALL")
-        assert lake.rows("FROM _histories ORDER BY ALL") == afresh
+        layers.append(len(lake.warehouse.published()["_indicator_summary"]))
+        afresh = lake.rows("FROM _indicator_summary_on(current_date) ORDER BY ALL")
+        assert lake.rows("FROM _indicator_summary ORDER BY ALL") == afresh
     assert layers == [2, 3, 3, 3, 1]
     assert lake.rows("SELECT host FROM indicators WHERE revoked") == [("day8-1.example",)]
 

@@ -5,8 +5,8 @@ import signal
 import pytest
 from msgspec.structs import replace
 
-from ioclake import days
-from ioclake_pipelines import coverage
+from ioclake import calendar
+from ioclake_pipelines.feeds import gaps
 from tests.cluster.cluster import cluster_lake, launch_backfill, worker
 from tests.cluster.servers import BUCKET, s3_server
 from tests.daemon import dagster, is_idle, open_instance, serving
@@ -14,7 +14,7 @@ from tests.lake import Lake, ago, bundle, indicator, wait_for
 
 pytestmark = pytest.mark.cluster
 
-DAYS = days.between(ago(20), ago(1))
+DAYS = calendar.between(ago(20), ago(1))
 BUDGETS = {"budget_file": 10, "budget_url": 10, "budget_domain": 0, "budget_ip": 0}
 
 
@@ -32,9 +32,9 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
     with cluster_lake(tmp_path) as lake, open_instance(lake) as instance:
         lake.configure(sim, heal_seconds=3, stall_seconds=60, **BUDGETS)
         # The rest of the window counts as just tried and backed off, so that the sensor heals only these days.
-        for record in coverage.window(lake.warehouse):
+        for record in gaps.window(lake.warehouse):
             if record.day not in DAYS:
-                lake.warehouse.commit(record.key, replace(record, tries=30, tried_at=days.now()))
+                lake.warehouse.commit(record.key, replace(record, tries=30, tried_at=calendar.now()))
         dagster(lake, "sensor", "stop", "heal_gaps")
         dagster(lake, "schedule", "stop", "daily_enrichment")
         dagster(lake, "schedule", "stop", "daily_feeds")

@@ -6,11 +6,11 @@ from datetime import timedelta
 
 import pytest
 
-from ioclake import days
-from ioclake.ledger import Outcome
+from ioclake import calendar
+from ioclake.observables.kinds import recognise
+from ioclake.quota.ledger import Outcome
+from ioclake.quota.spending import spending
 from ioclake.settings import Secret
-from ioclake.spending import spending
-from ioclake.values import recognise
 from ioclake_pipelines.enrichment import reports
 from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.enrichment.sending import ROUND
@@ -79,8 +79,8 @@ def test_a_persons_questions_come_out_of_the_same_budget(lake, sim):
 def test_the_budget_starts_anew_each_utc_day(lake, sim, monkeypatch):
     listed(lake.configure(budget_url=3, reserve_share=0), urls(9))
     spend(lake)
-    tomorrow = days.now() + timedelta(days=1)
-    monkeypatch.setattr(days, "now", lambda: tomorrow)
+    tomorrow = calendar.now() + timedelta(days=1)
+    monkeypatch.setattr(calendar, "now", lambda: tomorrow)
     spend(lake)
     assert len(set(asked(sim))) == sim.count() == 6
 
@@ -153,8 +153,8 @@ def test_only_a_doubtful_old_answer_is_asked_for_again_when_listed_anew(lake, si
     cases = {"clean": 9, "unknown": 9, "malicious": 9, "suspicious": 9}
     for level, age in [*cases.items(), ("clean", 5)]:
         body = {"response_code": 200, "data": {"threat_level": level}}
-        lake.answer("url", f"http://{level}{age}.example/", body, days.now() - timedelta(days=age))
-    lake.answer("url", "http://quiet.example/", body, days.now() - timedelta(days=9))
+        lake.answer("url", f"http://{level}{age}.example/", body, calendar.now() - timedelta(days=age))
+    lake.answer("url", "http://quiet.example/", body, calendar.now() - timedelta(days=9))
     listed(lake, ["http://quiet.example/"], age=10)
     listed(lake, [f"http://{level}9.example/" for level in cases] + ["http://clean5.example/"])
     spend(lake)
@@ -167,7 +167,7 @@ def test_only_a_doubtful_old_answer_is_asked_for_again_when_listed_anew(lake, si
 def test_no_data_is_asked_again_once_after_seven_days(lake, sim):
     for name, ages in {"once": [8], "recent": [6], "twice": [20, 10]}.items():
         for age in ages:
-            lake.answer("url", f"http://{name}.example/", b"", days.now() - timedelta(days=age), Outcome.NO_DATA)
+            lake.answer("url", f"http://{name}.example/", b"", calendar.now() - timedelta(days=age), Outcome.NO_DATA)
     listed(lake, [f"http://{name}.example/" for name in ("once", "recent", "twice")])
     spend(lake)
     assert asked(sim) == ["http://once.example/"]
@@ -279,7 +279,7 @@ def test_in_progress_stays_pending_and_refused_and_unreadable_are_not_repeated(l
 def test_requests_overlap_on_kept_connections_and_keep_under_the_rate(lake, sim):
     sim.latency = 0.05
     listed(lake.configure(rate_per_minute=6000, budget_url=200), urls(120))
-    started = days.now()
+    started = calendar.now()
     spend(lake)
     ((last,),) = lake.rows("SELECT max(called_at) FROM api_calls")
     assert last - started >= timedelta(seconds=119 * 0.01 - 0.5)  # a floor, which no slow machine can break
@@ -290,7 +290,7 @@ def test_requests_overlap_on_kept_connections_and_keep_under_the_rate(lake, sim)
 def test_a_later_day_reads_only_its_own_answers(lake, monkeypatch):
     body = {"response_code": 200, "data": {"threat_level": "malicious"}}
     for age, url in enumerate(urls(3), 1):
-        lake.answer("url", url, body, days.now() - timedelta(days=age))
+        lake.answer("url", url, body, calendar.now() - timedelta(days=age))
     lake.publish()
     read, real = [], reports.read_answer
     monkeypatch.setattr(reports, "read_answer", lambda api, value, *rest: read.append(value) or real(api, value, *rest))

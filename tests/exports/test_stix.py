@@ -6,7 +6,7 @@ import requests
 import stix2
 import stix2validator
 
-from ioclake import days
+from ioclake import calendar
 from tests.exports.samples import AWKWARD, FAMILY, HASHES, file_answer
 from tests.lake import ago, indicator
 
@@ -80,7 +80,7 @@ def test_a_family_is_one_object(lake, write):
 
 
 def test_the_feeds_own_times_are_kept(lake, write):
-    start, end = (f"{days.now() + timedelta(minutes=step):%Y-%m-%dT%H:%M:%S.%fZ}" for step in (-5, 30))
+    start, end = (f"{calendar.now() + timedelta(minutes=step):%Y-%m-%dT%H:%M:%S.%fZ}" for step in (-5, 30))
     lake.load(ago(1), [indicator("a.example", valid_from=start, valid_until=end)])
     lake.publish()
     (item,) = objects(write(lake, "stix"), "indicator")

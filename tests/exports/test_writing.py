@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.exports import FORMATS, parse_exports, refresh_exports
-from ioclake.replacing import replacing
 from ioclake.settings import Settings, as_variables, parse_settings
-from ioclake_pipelines.cli.handing_on import app
+from ioclake.storage.atomic_write import atomic_write
+from ioclake_pipelines.cli.export import app
 from tests.exports.samples import HASHES
 
 
@@ -27,7 +27,7 @@ def test_two_exports_are_the_same_bytes(awkward, write, format):
 def test_a_failure_leaves_the_earlier_file(tmp_path):
     out = tmp_path / "out"
     out.write_text("earlier")
-    with pytest.raises(IoclakeError, match="out cannot be written: No space left"), replacing(out) as file:
+    with pytest.raises(IoclakeError, match="out cannot be written: No space left"), atomic_write(out) as file:
         file.write("half")
         file.flush()
         raise OSError(28, "No space left on device")
@@ -37,7 +37,7 @@ def test_a_failure_leaves_the_earlier_file(tmp_path):
 def test_what_a_killed_export_left_goes_but_a_running_ones_work_stays(tmp_path):
     (tmp_path / ".ioclake-staging-dead").mkdir()
     (tmp_path / ".ioclake-staging-dead" / "out").write_text("half")
-    with replacing(tmp_path / "one") as one, replacing(tmp_path / "two") as two:
+    with atomic_write(tmp_path / "one") as one, atomic_write(tmp_path / "two") as two:
         one.write("1")
         two.write("2")
     assert content(tmp_path) == {"one": b"1", "two": b"2"}

@@ -11,9 +11,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["ioclake_pipelines", "ioclake"]):
-    from ioclake_pipelines.stix.containers import Document
-    from ioclake_pipelines.stix.rows import BatchRows
-    from tests.stix import oracles
+    from ioclake_pipelines.feeds.stix.containers import Document
+    from ioclake_pipelines.feeds.stix.rows import BatchRows
+    from tests.feeds.stix import oracles
 
 PATTERNS = [
     f"[file:hashes.'MD5' = '{'a' * 32}' OR file:hashes.SHA1 IN ('{'b' * 40}', 1.5, true) AND file:size >= 12]",

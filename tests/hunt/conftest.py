@@ -31,7 +31,7 @@ def hunt(hunted_lake, tmp_path):
             if isinstance(log, str | bytes):
                 (tmp_path / paths[-1]).write_bytes(log.encode() if isinstance(log, str) else log)
         with hunting(lake.warehouse, lake.settings, paths, hosts=hosts) as search:
-            search.sift(lambda size: None)
+            search.prefilter(lambda size: None)
             search.match(lambda count: None)
             return Result([dict(zip(COLUMNS, row, strict=True)) for row in search.hits()], search.summary())
 

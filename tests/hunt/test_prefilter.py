@@ -1,4 +1,4 @@
-"""The sieve may only save time: with it and without it, a hunt finds the same."""
+"""The prefilter may only save time: with it and without it, a hunt finds the same."""
 
 import csv
 import io
@@ -57,7 +57,7 @@ def logs(seed, count):
 
 
 @pytest.mark.parametrize("hosts", [False, True])
-def test_the_sieve_loses_no_hit(hunt, monkeypatch, hosts):
+def test_the_prefilter_loses_no_hit(hunt, monkeypatch, hosts):
     texts = logs(seed=hosts, count=800)
     sifted = hunt(*texts, hosts=hosts)
     for layout in (layouts.Layout, layouts.Json, layouts.Delimited):
@@ -74,4 +74,4 @@ def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, t
     lines = [f"1700000000.012 5 10.0.0.2 TCP_MISS/200 0 GET {url} - HIER_DIRECT/203.0.113.1 text/html" for url in urls]
     (tmp_path / "log").write_text("\n".join(lines))
     with hunting(hunted_lake.warehouse, hunted_lake.settings, ["log"], hosts=False) as search:
-        assert search.sift(lambda size: None) == 1
+        assert search.prefilter(lambda size: None) == 1

@@ -1,6 +1,6 @@
 import pytest
 
-from ioclake.catalog import open_views
+from ioclake.catalog.views import open_views
 from tests.hunt.listed import fill
 from tests.lake import Lake
 

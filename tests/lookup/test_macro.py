@@ -9,7 +9,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from ioclake.lookup import look_up, typed
-from ioclake.values import defang
+from ioclake.observables.kinds import defang
 from tests.hunt import listed
 from tests.hunt.listed import SHA256, URL
 from tests.lake import ago, indicator
@@ -125,6 +125,6 @@ URLS = st.tuples(
     )
 )
 def test_sql_and_python_agree_on_the_canonical_form(views, texts):
-    query = "SELECT typed, hash, host, url, is_host FROM (SELECT unnest(?) AS typed) t, _spelling(t.typed)"
+    query = "SELECT typed, hash, host, url, is_host FROM (SELECT unnest(?) AS typed) t, _canonicalize(t.typed)"
     for text, *spelled in views.execute(query, [texts]).fetchall():
         assert tuple(spelled) == typed(text)[0][1:], text

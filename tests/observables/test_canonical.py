@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ioclake.canonical import canonical_host, canonical_url
+from ioclake.observables.canonical import canonical_host, canonical_url
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ioclake.values import InvalidValue, defang, normalise, recognise, refang
+from ioclake.observables.kinds import InvalidValue, defang, normalise, recognise, refang
 
 
 @pytest.mark.parametrize(

@@ -6,19 +6,19 @@ from datetime import timedelta
 
 import pytest
 
-from ioclake import days
+from ioclake import calendar
 from ioclake.settings import Secret
-from ioclake_pipelines import coverage, loading
 from ioclake_pipelines.enrichment.run import enrich
+from ioclake_pipelines.feeds import gaps, load
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
 from tests.lake import Lake, ago, indicator
 
 
 def download(lake, *ages):
     for age in ages:
-        for feed in days.FEEDS:
-            loading.download_day(lake.warehouse, FeedClient(lake.settings), feed, ago(age))
-            loading.parse_day(lake.warehouse, feed, ago(age))
+        for feed in calendar.FEEDS:
+            load.download_day(lake.warehouse, FeedClient(lake.settings), feed, ago(age))
+            load.parse_day(lake.warehouse, feed, ago(age))
 
 
 @pytest.fixture
@@ -57,8 +57,10 @@ def test_status_shows_gaps_budget_and_disk(filled, sim):
     }
     assert status["budgets"][1]["spent"] == sim.count("url") == 9
     assert status["disk_bytes"]["raw"] == sum(path.stat().st_size for path in filled.home.glob("raw/**/*.*"))
-    calendar = "".join(line[11:].strip() for line in filled.call("status").stdout.splitlines() if line[:4] == "  20")
-    assert calendar == "!" + "." * 87 + "##" + "." * 88 + "##"
+    marks_by_day = "".join(
+        line[11:].strip() for line in filled.call("status").stdout.splitlines() if line[:4] == "  20"
+    )
+    assert marks_by_day == "!" + "." * 87 + "##" + "." * 88 + "##"
 
 
 def test_status_is_stale_until_yesterday_is_loaded_and_published(lake, sim):
@@ -72,9 +74,9 @@ def test_status_is_stale_until_yesterday_is_loaded_and_published(lake, sim):
 
 
 def test_days_that_left_the_window_unfetched_are_lost(tmp_path, monkeypatch):
-    earlier = days.now() - timedelta(days=3)
+    earlier = calendar.now() - timedelta(days=3)
     with monkeypatch.context() as patch:
-        patch.setattr(days, "now", lambda: earlier)
+        patch.setattr(calendar, "now", lambda: earlier)
         lake = Lake(tmp_path / "older")
     lake.load(ago(92), [indicator("a.example")])
     lake.publish()
@@ -93,7 +95,7 @@ def test_doctor_passes_on_a_service_that_is_as_assumed(lake, sim):
     assert sim.count() == 3 + 4
     lake.publish()
     assert lake.rows("SELECT count(*) FROM api_calls") == [(4,)]
-    assert not loading.stored_days(lake.warehouse)
+    assert not load.stored_days(lake.warehouse)
 
 
 def test_doctor_finds_each_wrong_assumption(lake, sim, monkeypatch):
@@ -125,7 +127,7 @@ def test_raw_alone_rebuilds_everything_offline(filled, sim, tmp_path):
     assert everything(restored) == everything(filled)
     assert (restored.home / "catalog.duckdb").is_file()
     assert sim.count() == before
-    assert not [record for record in coverage.wanted(restored.warehouse) if record.day >= ago(2)]
+    assert not [record for record in gaps.wanted(restored.warehouse) if record.day >= ago(2)]
 
 
 def test_a_run_also_brings_back_a_warehouse_of_raw_alone(filled, sim, tmp_path):
@@ -161,7 +163,7 @@ def test_rebuild_names_damaged_raw_files_and_keeps_their_tables(filled):
         assert f"{path.name} is {problem}" in done.stderr
     assert everything(filled) == before
 
-    wanted = [(record.feed, record.day) for record in coverage.wanted(filled.warehouse) if record.day >= ago(2)]
+    wanted = [(record.feed, record.day) for record in gaps.wanted(filled.warehouse) if record.day >= ago(2)]
     assert wanted == [("hash", ago(2)), ("url", ago(1))]
     download(filled, 1, 2)
     batch.unlink()
@@ -195,8 +197,8 @@ def test_a_parser_fix_reaches_old_days_without_a_download(lake, sim, monkeypatch
         raise loading.PackageError("An earlier version could not read this.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(loading, "READER_VERSION", 0)
-        patch.setattr(loading, "read_package", broken)
+        patch.setattr(load, "READER_VERSION", 0)
+        patch.setattr(load, "read_package", broken)
         with pytest.raises(AssertionError, match="earlier version"):
             lake.load(ago(400), [indicator("old.example")])
     assert lake.configure(sim).call("run", "--to", ago(300), "--no-enrich").returncode == 0

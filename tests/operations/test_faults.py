@@ -12,7 +12,7 @@ import duckdb
 import pytest
 
 import ioclake
-from ioclake.store import folder
+from ioclake.storage import folder
 from ioclake_pipelines.simulator import Simulator
 from tests.daemon import is_idle, open_instance
 from tests.lake import COMMAND, Lake, ago, indicator

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 import pytest
 
-from ioclake.ledger import Outcome, Question
+from ioclake.quota.ledger import Outcome, Question
 from ioclake_pipelines.service import transport
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
 from ioclake_pipelines.service.protocol import classify

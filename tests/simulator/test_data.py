@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import stix2
 
-from ioclake import days
+from ioclake import calendar
 from ioclake_pipelines.simulator import Simulator
 from tests.simulator.client import ask, bundle, fetch
 
@@ -14,13 +14,13 @@ RESERVED = re.compile(r"(192\.0\.2|198\.51\.100|203\.0\.113|10\.0\.0)\.\d+|2001:
 
 def listed(sim, feed, age=1):
     """The values of each indicator."""
-    objects = bundle(fetch(sim, feed, days.today() - timedelta(age)))["objects"]
+    objects = bundle(fetch(sim, feed, calendar.today() - timedelta(age)))["objects"]
     found = (re.findall(r"(?:hashes\S+|url:value) = '(\w[^']*)'", one.get("pattern", "")) for one in objects)
     return [values for values in found if values and not values[0].startswith("hxxp")]
 
 
 def test_packages_are_valid_stix_and_follow_the_seed(sim):
-    for feed in days.FEEDS:
+    for feed in calendar.FEEDS:
         assert {one.type for one in stix2.parse(bundle(fetch(sim, feed))).objects} >= {"indicator", "malware"}
     with Simulator(per_day=sim.per_day) as same, Simulator(seed=1, per_day=sim.per_day) as other:
         assert fetch(sim).content == fetch(same).content != fetch(other).content
@@ -67,7 +67,7 @@ def test_one_day_gives_an_analyst_something_to_find(sim):
     assert {one for url in urls for one in url["sha256s"]} & {file["summary"]["sample_sha256"] for file in files}
     assert any(url["finalUrl"] != url["url"] for url in urls)
     assert {domain["verdict"] for domain in domains} == {"malicious", "benign"}
-    assert min(days.yesterday() - date.fromisoformat(one["whois"]["cdate"][:10]) for one in domains).days < 30
+    assert min(calendar.yesterday() - date.fromisoformat(one["whois"]["cdate"][:10]) for one in domains).days < 30
 
 
 def test_every_field_in_the_references_tables_is_answered(sim, shared):

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 import requests
 
-from ioclake import days
+from ioclake import calendar
 from ioclake_pipelines.simulator import Simulator, zipped
 from tests.simulator.client import PATHS, archive, ask, bundle, fetch
 
@@ -17,7 +17,7 @@ def test_wrong_requests_get_their_codes(sim):
 
 @pytest.mark.parametrize(("age", "served"), [(-1, False), (0, False), (1, True), (90, True), (91, False)])
 def test_the_window_is_90_days(sim, age, served):
-    day = days.today() - timedelta(age)
+    day = calendar.today() - timedelta(age)
     response = fetch(sim, day=day)
     if served:
         assert archive(response).namelist() == [f"url_{day:%Y%m%d}.json", f"__MACOSX/._url_{day:%Y%m%d}.json"]
@@ -27,8 +27,8 @@ def test_the_window_is_90_days(sim, age, served):
 
 def test_an_unknown_date_parameter_gives_yesterday(sim):
     sim.date_parameter = "day"
-    assert fetch(sim, day=days.window_start()).content == fetch(sim).content
-    assert sim.requests[0].subject == days.yesterday()
+    assert fetch(sim, day=calendar.window_start()).content == fetch(sim).content
+    assert sim.requests[0].subject == calendar.yesterday()
 
 
 @pytest.mark.parametrize(("where", "codes"), [("both", (429, 429)), ("status", (429, None)), ("body", (200, 429))])
@@ -58,7 +58,7 @@ def test_layouts_and_selectors(sim):
 
 
 def test_bodies_can_be_replaced(sim):
-    sim.packages["url", days.yesterday()] = zipped("url", days.yesterday(), b"[1]")
+    sim.packages["url", calendar.yesterday()] = zipped("url", calendar.yesterday(), b"[1]")
     sim.answers["domain", "a.example"] = {"own": 1}
     assert (bundle(fetch(sim)), ask(sim).json()) == ([1], {"own": 1})
 
@@ -105,8 +105,8 @@ def test_a_stall_lasts_until_healed(sim):
 def test_packages_are_spoiled_in_turn(sim):
     for fault in ("corrupt_zip", "wrong_day", "html", "error_envelope"):
         sim.fail(fault, times=1)
-    assert archive(fetch(sim)).testzip() == f"url_{days.yesterday():%Y%m%d}.json"
-    assert archive(fetch(sim)).namelist()[0] == f"url_{days.today() - timedelta(2):%Y%m%d}.json"
+    assert archive(fetch(sim)).testzip() == f"url_{calendar.yesterday():%Y%m%d}.json"
+    assert archive(fetch(sim)).namelist()[0] == f"url_{calendar.today() - timedelta(2):%Y%m%d}.json"
     assert fetch(sim).text.startswith("<!DOCTYPE")
     assert fetch(sim).json()["response_code"] == 500
 

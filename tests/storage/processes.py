@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 _OPENING = """
 import sys
-from ioclake.store import open_store
+from ioclake.storage import open_store
 store = open_store(sys.argv[1])
 if not store.folder:
     store = type(store)(sys.argv[1], lease_seconds=float(sys.argv[2]))

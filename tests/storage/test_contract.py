@@ -8,14 +8,14 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import ioclake
-from ioclake.catalog import CATALOG, write_catalog
+from ioclake.catalog.suppressions import SUPPRESSION_LOG
+from ioclake.catalog.views import CATALOG, write_catalog
 from ioclake.errors import UsageError
-from ioclake.records import SUPPRESSIONS, TablesRecord
 from ioclake.settings import Settings
-from ioclake.store import open_store
-from ioclake.tables.indicators import SUPPRESSION_LOG
-from ioclake.warehouse import Warehouse
-from tests.store.processes import another_process
+from ioclake.storage import open_store
+from ioclake.storage.commits import SUPPRESSIONS, TablesRecord
+from ioclake.storage.warehouse import Warehouse
+from tests.storage.processes import another_process
 
 
 def test_a_file_is_written_replaced_and_deleted(home):

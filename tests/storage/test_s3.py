@@ -13,9 +13,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.store import open_store
-from ioclake.warehouse import Warehouse
-from tests.store.processes import another_process
+from ioclake.storage import open_store
+from ioclake.storage.warehouse import Warehouse
+from tests.storage.processes import another_process
 
 pytestmark = pytest.mark.cluster
 
@@ -49,7 +49,7 @@ def test_a_live_holder_keeps_its_lock_for_many_leases(s3_home):
 def test_a_holder_that_was_paused_too_long_changes_nothing(s3_home, action):
     code = f"""
 import os, signal
-from ioclake.store.lease import LockLost
+from ioclake.storage.lease import LockLost
 events = store._bucket._client.meta.events
 def stop(): os.kill(os.getpid(), signal.SIGSTOP)
 def stop_at_commit(params, **_):

@@ -1,6 +1,6 @@
 """Query an ioclake warehouse. The public names are `connect` and `IoclakeError`; every module is internal."""
 
-from ioclake.catalog import connect
+from ioclake.catalog.views import connect
 from ioclake.errors import IoclakeError
 
 __all__ = ["IoclakeError", "connect"]

@@ -12,8 +12,8 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import TextIO
 
+from ioclake.observables.kinds import defang
 from ioclake.text import printable
-from ioclake.values import defang
 
 Rows = Iterable[Sequence[object]]
 

@@ -11,7 +11,7 @@ import msgspec.inspect
 from dotenv.parser import parse_stream
 
 from ioclake.errors import UsageError
-from ioclake.text import detect_encoding
+from ioclake.text import decode
 
 PREFIX = "IOCLAKE_"
 _PATHS = ("IOCLAKE_HOME", "IOCLAKE_EXPORT_DIR")
@@ -143,8 +143,7 @@ def _from_dotenv() -> dict[str, str]:
     path = next((folder / ".env" for folder in (here, *here.parents) if (folder / ".env").is_file()), None)
     if path is None:
         return {}
-    data = path.read_bytes()
-    text = data.decode(detect_encoding(data), errors="replace")
+    text, _ = decode(path.read_bytes())
     variables = {}
     # The parser itself: dotenv_values would skip a broken line, and expand a "${" in a key.
     for binding in parse_stream(io.StringIO(text, newline=None)):

@@ -2,28 +2,32 @@
 
 import codecs
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_ZERO_BYTES = {
-    (False, True, True, True): "utf-32-le",
-    (True, True, True, False): "utf-32-be",
-    (False, True, False, True): "utf-16-le",
-    (True, False, True, False): "utf-16-be",
-}
+from ioclake.errors import UsageError
+
+# Unlimited, the detector reads Excel's `bücher` as `b³cher`.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
 
 
-def detect_encoding(head: bytes) -> str:
-    """The codec for a file that starts with `head`, from its byte order mark or its zero bytes; else "utf-8"."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    zeros = tuple(byte == 0 for byte in head[:4])
-    return next((encoding for shape, encoding in _ZERO_BYTES.items() if shape == zeros), "utf-8")
+def detect_encoding(sample: bytes) -> str:
+    """The codec of a file that a person saved. The sample must not end inside a character."""
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
+    return codecs.lookup(best.encoding if best else "utf-8").name
+
+
+def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """A person's file as text, with stray bytes replaced, and the encoding that it was read in."""
+    encoding = encoding or detect_encoding(data)
+    return data.decode(encoding, errors="replace").removeprefix("\ufeff"), encoding
+
+
+def checked_encoding(name: str) -> str:
+    try:
+        b"a".decode(name, errors="replace")
+    except (LookupError, UnicodeError):
+        raise UsageError(f"There is no encoding {name!r}. Try utf-8, utf-16 or cp1252.") from None
+    return codecs.lookup(name).name
 
 
 def printable(text: str) -> str:

@@ -6,13 +6,13 @@ from datetime import UTC, date, datetime, timedelta
 import dagster as dg
 import msgspec
 
-from ioclake import days
-from ioclake.records import DayRecord
-from ioclake_pipelines import coverage
-from ioclake_pipelines.alerts import send_alert
+from ioclake import calendar
+from ioclake.storage.day_records import DayRecord
 from ioclake_pipelines.assets import jobs
 from ioclake_pipelines.assets.instance import fail_abandoned_runs, unfinished_runs
 from ioclake_pipelines.assets.resources import Site
+from ioclake_pipelines.feeds import gaps
+from ioclake_pipelines.operations.alerts import send_alert
 
 _ON = dg.DefaultSensorStatus.RUNNING
 _ENRICHED_DAY = "ioclake/enriched_day"
@@ -30,8 +30,8 @@ _URGENT_PAUSE = timedelta(minutes=30)
     description="Loads yesterday's packages. Their publish time is unknown, so it tries each hour until it has them.",
 )
 def daily_feeds(context: dg.ScheduleEvaluationContext, site: dg.ResourceParam[Site]) -> dg.RunRequest | dg.SkipReason:
-    day = context.scheduled_execution_time.date() - days.ONE_DAY
-    feeds = [feed for feed in days.FEEDS if not site.warehouse.day(feed, day).downloaded]
+    day = context.scheduled_execution_time.date() - calendar.ONE_DAY
+    feeds = [feed for feed in calendar.FEEDS if not site.warehouse.day(feed, day).downloaded]
     if not feeds or day in _days_in_hand(context.instance):
         return dg.SkipReason(f"{day} is {'being loaded' if feeds else 'held'}.")
     return dg.RunRequest(partition_key=str(day), asset_selection=jobs.keys_of(feeds), tags={"dagster/priority": "1"})
@@ -52,7 +52,7 @@ def daily_enrichment(
     earlier = context.instance.get_runs(dg.RunsFilter(tags=tags))
     if any(run.is_success or not run.is_finished for run in earlier) or len(earlier) >= 3:
         return dg.SkipReason("Today's enrichment has run.")
-    waiting = any(not site.warehouse.day(feed, moment.date() - days.ONE_DAY).revision for feed in days.FEEDS)
+    waiting = any(not site.warehouse.day(feed, moment.date() - calendar.ONE_DAY).revision for feed in calendar.FEEDS)
     if waiting and moment.hour < _ENRICH_ANYWAY_HOUR:
         return dg.SkipReason("Yesterday's packages come first: the budget goes to the newest indicators.")
     return dg.RunRequest(tags=tags)
@@ -69,9 +69,9 @@ def heal_gaps_sensor(seconds: int) -> dg.SensorDefinition:
         fail_abandoned_runs(context.instance, site.settings)
         # Kept here and not in the warehouse, so that a day whose run crashes outright is backed off too.
         before = msgspec.json.decode(context.cursor or "{}", type=dict[str, tuple[int, datetime]])
-        in_hand, now = _days_in_hand(context.instance), days.now()
+        in_hand, now = _days_in_hand(context.instance), calendar.now()
         tries, due = {}, []
-        for record in coverage.wanted(site.warehouse):
+        for record in gaps.wanted(site.warehouse):
             count, last = before.get(record.key, (0, datetime.min.replace(tzinfo=UTC)))
             pause = _pause(record, max(count, record.tries), seconds)
             if (
@@ -83,9 +83,9 @@ def heal_gaps_sensor(seconds: int) -> dg.SensorDefinition:
                 due.append(record)
             tries[record.key] = count, last
         context.update_cursor(msgspec.json.encode(tries).decode())
-        newest = [record for record in due if record.day == days.yesterday()]
-        older = [record for record in due if record.day != days.yesterday()]
-        for place, (span, feeds) in enumerate(coverage.spans(newest) + coverage.spans(older)):
+        newest = [record for record in due if record.day == calendar.yesterday()]
+        older = [record for record in due if record.day != calendar.yesterday()]
+        for place, (span, feeds) in enumerate(gaps.spans(newest) + gaps.spans(older)):
             tags = jobs.span_tags(span) | {"dagster/priority": str(-place)}
             yield dg.RunRequest(asset_selection=jobs.keys_of(feeds), tags=tags)
 
@@ -99,11 +99,11 @@ def heal_gaps_sensor(seconds: int) -> dg.SensorDefinition:
 )
 def alert_on_expiry(context: dg.SensorEvaluationContext, site: dg.ResourceParam[Site]) -> dg.SkipReason:
     # A warehouse made today has gaps only because its first backfill is under way.
-    new = site.warehouse.marker.first_day == days.window_start()
-    message = coverage.describe_urgent(record for record in coverage.window(site.warehouse) if record.tries or not new)
-    if message and context.cursor != str(days.today()):
+    new = site.warehouse.marker.first_day == calendar.window_start()
+    message = gaps.describe_urgent(record for record in gaps.window(site.warehouse) if record.tries or not new)
+    if message and context.cursor != str(calendar.today()):
         send_alert(site.settings, message)
-        context.update_cursor(str(days.today()))
+        context.update_cursor(str(calendar.today()))
     return dg.SkipReason(message or "No day is about to be lost.")
 
 
@@ -118,7 +118,7 @@ def alert_on_failure(context: dg.RunFailureSensorContext, site: dg.ResourceParam
 
 
 def _pause(record: DayRecord, tries: int, seconds: int) -> timedelta:
-    longest = _URGENT_PAUSE if coverage.is_urgent(record) and record.day >= days.window_start() else _LONGEST_PAUSE
+    longest = _URGENT_PAUSE if gaps.is_urgent(record) and record.day >= calendar.window_start() else _LONGEST_PAUSE
     return min(timedelta(seconds=seconds * 2 ** min(tries, 20)), longest) if tries else timedelta()
 
 

@@ -4,20 +4,20 @@ from collections.abc import Collection, Iterator, Sequence
 
 import dagster as dg
 
-from ioclake import days
-from ioclake.engine import Connection
-from ioclake.records import DayRecord
-from ioclake.tables.declaration import sql_text
-from ioclake.warehouse import Warehouse
-from ioclake_pipelines import coverage, quality
-from ioclake_pipelines.assets.reporting import Step
+from ioclake import calendar
+from ioclake.storage.day_records import DayRecord
+from ioclake.storage.engine import Connection
+from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.assets.step_log import StepLog
+from ioclake_pipelines.enrichment.drift import recent_drift
+from ioclake_pipelines.feeds import gaps, quality
 
 _WARN = dg.AssetCheckSeverity.WARN
 
 COVERAGE = dg.AssetCheckSpec(
     "coverage",
     asset="indicators",
-    description=f"Yesterday is loaded, and no gap is within {coverage.URGENT_DAYS} days of being lost.",
+    description=f"Yesterday is loaded, and no gap is within {gaps.URGENT_DAYS} days of being lost.",
 )
 ANSWER_DRIFT = dg.AssetCheckSpec(
     "answer_drift",
@@ -37,12 +37,12 @@ def package_check_specs(asset: dg.AssetKey) -> list[dg.AssetCheckSpec]:
 
 def package_checks(
     warehouse: Warehouse,
-    step: Step,
+    step: StepLog,
     asset: dg.AssetKey,
     records: Sequence[DayRecord],
     selected: Collection[dg.AssetCheckKey],
 ) -> Iterator[dg.AssetCheckResult]:
-    from ioclake_pipelines.stix.conformance import check_sample
+    from ioclake_pipelines.feeds.stix.conformance import check_sample
 
     findings: dict[str, list[str]] = {"reject_share": [], "volume": [], "stix2_sample": []}
     sampled = conforming = 0
@@ -73,20 +73,20 @@ def package_checks(
 
 
 def check_coverage(warehouse: Warehouse) -> dg.AssetCheckResult:
-    gaps = coverage.gaps(coverage.window(warehouse))
-    urgent = coverage.describe_urgent(gaps)
-    findings = [f"Yesterday's {gap.feed} package is not loaded." for gap in gaps if gap.day == days.yesterday()]
+    missing = gaps.not_loaded(gaps.window(warehouse))
+    urgent = gaps.describe_urgent(missing)
+    findings = [f"Yesterday's {gap.feed} package is not loaded." for gap in missing if gap.day == calendar.yesterday()]
     findings += [urgent] if urgent else []
     return dg.AssetCheckResult(
         check_name=COVERAGE.name,
         passed=not findings,
         severity=dg.AssetCheckSeverity.ERROR if urgent else _WARN,
-        metadata={"gaps": len(gaps), "findings": "\n".join(findings)},
+        metadata={"gaps": len(missing), "findings": "\n".join(findings)},
     )
 
 
 def check_drift(connection: Connection) -> dg.AssetCheckResult:
-    rows = connection.execute(sql_text("pipeline/recent_drift")).fetchall()
+    rows = recent_drift(connection)
     # The vendor's own examples leave fields out, so that alone is counted but passes.
     changed = [f"{api} {field}: {problem} in {count:,}" for api, field, problem, count in rows if problem != "missing"]
     return dg.AssetCheckResult(

@@ -10,16 +10,16 @@ from pathlib import Path
 
 import dagster as dg
 
-from ioclake import days
-from ioclake.days import Feed
-from ioclake.records import DayRecord
-from ioclake.tables.feeds import LISTINGS
-from ioclake.warehouse import RawFile
-from ioclake_pipelines import loading
+from ioclake import calendar
+from ioclake.calendar import Feed
+from ioclake.catalog.feeds import LISTINGS
+from ioclake.storage.day_records import DayRecord
+from ioclake.storage.warehouse import RawFile
 from ioclake_pipelines.assets.checks import package_check_specs, package_checks
-from ioclake_pipelines.assets.reporting import Step, columns_of, reporting
 from ioclake_pipelines.assets.resources import Site
-from ioclake_pipelines.coverage import DAYS_PER_RUN
+from ioclake_pipelines.assets.step_log import StepLog, columns_of, step_log
+from ioclake_pipelines.feeds import load
+from ioclake_pipelines.feeds.gaps import DAYS_PER_RUN
 from ioclake_pipelines.service.feeds import DownloadFailed, Unpublished
 
 
@@ -64,11 +64,11 @@ def feed_assets(feed: Feed, partitions: dg.DailyPartitionsDefinition) -> dg.Asse
     def assets(
         context: dg.AssetExecutionContext, config: FeedConfig, site: dg.ResourceParam[Site]
     ) -> Iterator[dg.AssetMaterialization | dg.AssetCheckResult]:
-        with reporting(context, site) as step:
+        with step_log(context, site) as step:
             loaded = []
             for day in map(date.fromisoformat, context.partition_keys):
                 package = record = None
-                with loading.day_lock(site.warehouse, feed, day):
+                with load.day_lock(site.warehouse, feed, day):
                     if raw in context.selected_asset_keys:
                         package = _fetch(site, step, config, feed, day)
                     if listings in context.selected_asset_keys:
@@ -85,25 +85,25 @@ def feed_assets(feed: Feed, partitions: dg.DailyPartitionsDefinition) -> dg.Asse
     return assets
 
 
-def _fetch(site: Site, step: Step, config: FeedConfig, feed: Feed, day: date) -> RawFile | None:
+def _fetch(site: Site, step: StepLog, config: FeedConfig, feed: Feed, day: date) -> RawFile | None:
     if config.import_file:
-        return loading.import_day(site.warehouse, feed, day, Path(config.import_file))
-    if days.window_start() <= day < days.today():
+        return load.import_day(site.warehouse, feed, day, Path(config.import_file))
+    if calendar.window_start() <= day < calendar.today():
         try:
-            return loading.download_day(site.warehouse, site.feeds, feed, day, again=config.refetch)
+            return load.download_day(site.warehouse, site.feeds, feed, day, again=config.refetch)
         except Unpublished as error:
             step.note(f"{feed} {day}: {error}")
         except DownloadFailed as error:
             step.fail(f"{feed} {day}: {error}")
         return None
-    held = loading.revisions(site.warehouse, feed, day)
+    held = load.revisions(site.warehouse, feed, day)
     if not held:
-        step.note(f"{feed} {day}: The service keeps a day for {days.WINDOW_DAYS} days, so this one has expired.")
+        step.note(f"{feed} {day}: The service keeps a day for {calendar.WINDOW_DAYS} days, so this one has expired.")
     return held[-1] if held else None
 
 
-def _parse(site: Site, step: Step, feed: Feed, day: date, package: RawFile | None) -> DayRecord | None:
-    record = loading.parse_day(site.warehouse, feed, day)
+def _parse(site: Site, step: StepLog, feed: Feed, day: date, package: RawFile | None) -> DayRecord | None:
+    record = load.parse_day(site.warehouse, feed, day)
     if package and package.key in record.unreadable:
         kept = " The earlier revision stays loaded." if record.revision else ""
         step.fail(f"{feed} {day}: {record.unreadable[package.key]} The package is kept in raw/.{kept}")

@@ -9,9 +9,9 @@ from pathlib import Path
 import dagster as dg
 
 from ioclake.settings import Settings
-from ioclake.store.folder import flush
-from ioclake.store.scratch import Scratch, is_abandoned
-from ioclake.warehouse import Warehouse, fingerprint
+from ioclake.storage.folder import flush
+from ioclake.storage.scratch import Scratch, is_abandoned
+from ioclake.storage.warehouse import Warehouse, fingerprint
 
 UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,

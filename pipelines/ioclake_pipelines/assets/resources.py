@@ -4,7 +4,7 @@ from functools import cached_property
 
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.settings import Settings
-from ioclake.warehouse import Warehouse
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.service.feeds import FeedClient
 
 DEMO_KEY = "synthetic-demo-key"

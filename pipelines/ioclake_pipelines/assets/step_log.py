@@ -7,13 +7,13 @@ from contextlib import contextmanager
 import dagster as dg
 
 from ioclake.errors import IoclakeError
-from ioclake.tables.declaration import Table
+from ioclake.storage.table import Table
 from ioclake_pipelines.assets.resources import Site
 
 _HEARTBEAT_SECONDS = 30
 
 
-class Step:
+class StepLog:
     def __init__(self, context: dg.AssetExecutionContext, site: Site) -> None:
         self._log, self._watcher = context.log, site.watcher
         self.failures: list[str] = []
@@ -43,9 +43,9 @@ class Step:
 
 
 @contextmanager
-def reporting(context: dg.AssetExecutionContext, site: Site) -> Iterator[Step]:
+def step_log(context: dg.AssetExecutionContext, site: Site) -> Iterator[StepLog]:
     """Turn expected errors into a Dagster failure that is a sentence."""
-    step = Step(context, site)
+    step = StepLog(context, site)
     try:
         yield step
     except IoclakeError as error:

@@ -2,20 +2,20 @@
 
 import dagster as dg
 
-from ioclake import days
-from ioclake.catalog import CATALOG, open_views, write_catalog
-from ioclake.engine import Connection
+from ioclake import calendar
+from ioclake.catalog.enrichment import API_CALLS
+from ioclake.catalog.indicators import FULL_INDICATORS
+from ioclake.catalog.views import CATALOG, open_views, write_catalog
 from ioclake.exports import refresh_exports
-from ioclake.tables.enrichment import API_CALLS
-from ioclake.tables.indicators import FULL_INDICATORS
-from ioclake.values import recognise
+from ioclake.observables.kinds import recognise
+from ioclake.storage.engine import Connection
 from ioclake_pipelines.assets.checks import ANSWER_DRIFT, COVERAGE, check_coverage, check_drift
 from ioclake_pipelines.assets.feeds import feed_keys
-from ioclake_pipelines.assets.reporting import columns_of, reporting
 from ioclake_pipelines.assets.resources import Site
+from ioclake_pipelines.assets.step_log import columns_of, step_log
 from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.run import enrich
-from ioclake_pipelines.publishing import publish_catalog, publish_indicators
+from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
 
 _REPORT_VIEWS = ["file_reports", "url_reports", "domain_reports", "ip_reports"]
 
@@ -33,7 +33,7 @@ class EnrichConfig(dg.Config):
 
 
 @dg.asset(
-    deps=[feed_keys(feed)[1] for feed in days.FEEDS],
+    deps=[feed_keys(feed)[1] for feed in calendar.FEEDS],
     description="One row per kind and value that a feed ever listed. Readers see new days once this has run.",
     group_name="warehouse",
     kinds={"parquet"},
@@ -41,13 +41,13 @@ class EnrichConfig(dg.Config):
     automation_condition=ONCE_SETTLED,
 )
 def indicators(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult:  # type: ignore[type-arg]
-    with reporting(context, site):
+    with step_log(context, site):
         publish_indicators(site.warehouse, site.settings)
         with open_views(site.warehouse, site.settings, ["indicators"]) as connection:
             view, comments = connection.view("indicators"), FULL_INDICATORS.comments
             columns = [dg.TableColumn(name, str(type_), comments[name]) for name, type_, *_ in view.description]
             metadata: dict[str, int | dg.TableSchema] = {
-                "dagster/row_count": _count(connection, "_histories"),
+                "dagster/row_count": _count(connection, "_indicator_summary"),
                 "dagster/column_schema": dg.TableSchema(columns),
             }
         return dg.MaterializeResult(metadata=metadata, check_results=[check_coverage(site.warehouse)])
@@ -63,7 +63,7 @@ def indicators(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) 
 def raw_answers(
     context: dg.AssetExecutionContext, config: EnrichConfig, site: dg.ResourceParam[Site]
 ) -> dg.MaterializeResult:  # type: ignore[type-arg]
-    with reporting(context, site) as step:
+    with step_log(context, site) as step:
         if "dagster/backfill" in context.run.tags:
             step.note("A backfill spends no quota. Its indicators wait in the backlog.")
             return dg.MaterializeResult(metadata={"requests": 0})
@@ -89,7 +89,7 @@ def raw_answers(
     automation_condition=ONCE_SETTLED,
 )
 def reports(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult:  # type: ignore[type-arg]
-    with reporting(context, site) as step:
+    with step_log(context, site) as step:
         for damage in publish_reports(site.warehouse, site.settings):
             step.fail(damage)
         with open_views(site.warehouse, site.settings, [*_REPORT_VIEWS, "answer_drift"]) as connection:
@@ -113,7 +113,7 @@ def reports(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> 
     automation_condition=ONCE_SETTLED,
 )
 def catalog(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult:  # type: ignore[type-arg]
-    with reporting(context, site) as step:
+    with step_log(context, site) as step:
         for damage in publish_catalog(site.warehouse, site.settings):
             step.fail(damage)
         return dg.MaterializeResult(metadata={"path": f"{site.warehouse.store.location}/{CATALOG}"})
@@ -127,7 +127,7 @@ def catalog(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> 
     automation_condition=ONCE_SETTLED,
 )
 def exports(context: dg.AssetExecutionContext, site: dg.ResourceParam[Site]) -> dg.MaterializeResult:  # type: ignore[type-arg]
-    with reporting(context, site) as step:
+    with step_log(context, site) as step:
         written = {name: done.written for name, done in refresh_exports(site.warehouse, site.settings).items()}
         for name, count in written.items():
             step.note(f"Exported {count:,} indicators as {name}.")

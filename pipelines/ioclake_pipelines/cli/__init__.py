@@ -1,11 +1,12 @@
 """The `ioclake` command. Heavy imports, Dagster above all, stay inside the commands that need them."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from ioclake.errors import IoclakeError
-from ioclake_pipelines.cli import demo, filling, handing_on, operating, querying
+from ioclake_pipelines.cli import admin, brief, demo, enrich, export, hunt, ingest, query, repair, suppress
 from ioclake_pipelines.cli.console import note
 
 app = typer.Typer(
@@ -15,8 +16,25 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they can show local variables, and with them the key
     rich_markup_mode=None,
 )
-for commands in (demo, filling, querying, handing_on, operating):
+for commands in (demo, ingest, enrich, query, hunt, export, brief, suppress, admin, repair):
     app.add_typer(commands.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"ioclake {version('ioclake')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Options of the program itself."""
 
 
 def main() -> None:

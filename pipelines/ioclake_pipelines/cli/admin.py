@@ -6,17 +6,13 @@ from typing import Annotated
 import msgspec
 import typer
 
-from ioclake.catalog import open_views, write_catalog
-from ioclake.errors import UsageError
-from ioclake.settings import Settings, load_settings
-from ioclake.text import counted, printable
-from ioclake.values import defang, recognise
-from ioclake.warehouse import Warehouse
-from ioclake_pipelines.cli.console import note, progress_bar
+from ioclake.settings import load_settings
+from ioclake.storage.warehouse import Warehouse
+from ioclake.text import printable
+from ioclake_pipelines.cli.console import note
+from ioclake_pipelines.cli.options import PortOption
 
 app = typer.Typer()
-
-PortOption = Annotated[int, typer.Option(min=1, max=65535, help="The UI's port, on 127.0.0.1.")]
 
 
 class StatusFormat(StrEnum):
@@ -33,7 +29,7 @@ def status(format: Annotated[StatusFormat, typer.Option(help="json is one object
       ioclake status
       ioclake status --format json
     """
-    from ioclake_pipelines.status import describe, read_status
+    from ioclake_pipelines.operations.status import describe, read_status
 
     settings = load_settings()
     found = read_status(Warehouse.open(settings.home), settings)
@@ -54,7 +50,7 @@ def doctor() -> None:
     Example:
       ioclake doctor
     """
-    from ioclake_pipelines.doctor import Level, examine
+    from ioclake_pipelines.operations.doctor import Level, examine
 
     levels = set()
     for finding in examine(load_settings()):
@@ -65,86 +61,6 @@ def doctor() -> None:
 
 
 @app.command()
-def rebuild(
-    catalog_only: Annotated[bool, typer.Option("--catalog-only", help="Only renew catalog.duckdb.")] = False,
-) -> None:
-    """Remake every table and the catalog from raw/, offline. Names any file that is damaged.
-
-    \b
-    Examples:
-      ioclake rebuild
-      ioclake rebuild --catalog-only    # after moving the warehouse
-    """
-    from ioclake_pipelines import rebuilding
-
-    settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
-    note(f"Writing to {warehouse.store.location}")
-    if catalog_only:
-        write_catalog(warehouse, settings)
-        return
-    with progress_bar() as progress:
-        task = progress.add_task("Rebuilding", total=None)
-        damage, records = rebuilding.rebuild(
-            warehouse, settings, lambda done, total: progress.update(task, completed=done, total=total)
-        )
-    for record in records:
-        if record.problem:
-            note(f"{record.feed} {record.day} is not loaded: {record.problem}")
-    note(f"{sum(bool(record.revision) for record in records)} of {len(records)} packages are loaded.")
-    _finish(warehouse, settings, damage)
-
-
-@app.command()
-def suppress(
-    value: Annotated[str, typer.Argument(help="A hash, URL, domain or address, defanged or not.")],
-    reason: Annotated[str | None, typer.Option(help="Why it is a false positive.")] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Lift the suppression.")] = False,
-) -> None:
-    """Mark a value as a false positive. It is no longer active, and stays in history with the reason.
-
-    \b
-    Examples:
-      ioclake suppress cdn.example.com --reason "our own CDN"
-      ioclake suppress cdn.example.com --undo
-    """
-    from ioclake import suppressions
-
-    if not undo and not (reason or "").strip():
-        raise UsageError('Say why, as in --reason "our own CDN".')
-    settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
-    damage = suppressions.publish_suppressions(warehouse)
-    with open_views(warehouse, settings, ["_histories", "suppressions", "file_reports"]) as connection:
-        target = suppressions.as_listed(connection, recognise(value))
-        shown = defang(target.kind, target.value)
-        if undo and not suppressions.is_suppressed(connection, target):
-            raise UsageError(f"{shown} is not suppressed.")
-        covered, others = suppressions.covered(connection, target), suppressions.other_hashes(connection, target)
-    note(f"Writing to {warehouse.store.location}")
-    suppressions.record_suppression(warehouse, target, reason and printable(reason), undo=undo)
-    damage += suppressions.publish_suppressions(warehouse)
-    write_catalog(warehouse, settings)
-    note(f"{shown} is {'no longer ' * undo}suppressed. That covers {counted(covered, 'listed value')}.")
-    if not covered and not undo:
-        note("It covers that value if a feed lists it later. A host does not cover its URLs: see `ioclake lookup`.")
-    if others:
-        note(f"The same file is also listed as {' and '.join(others)}, which this does not cover.")
-    _finish(warehouse, settings, damage)
-
-
-def _finish(warehouse: Warehouse, settings: Settings, damage: list[str]) -> None:
-    """No asset has run, so nothing else would bring the exports up to date."""
-    from ioclake.exports import refresh_exports
-
-    for sentence in dict.fromkeys(damage):
-        note(f"Error: {sentence}")
-    for name in refresh_exports(warehouse, settings):
-        note(f"Refreshed the export {name}.")
-    raise typer.Exit(int(bool(damage)))
-
-
-@app.command()
 def ui(port: PortOption = 3000) -> None:
     """Start Dagster's web server and daemon. They keep the warehouse up to date until Ctrl-C or SIGTERM.
 
@@ -152,6 +68,6 @@ def ui(port: PortOption = 3000) -> None:
     Example:
       ioclake ui --port 3001
     """
-    from ioclake_pipelines.ui import serve
+    from ioclake_pipelines.operations.server import serve
 
     serve(load_settings(), port, note)

@@ -1,9 +1,12 @@
-"""Notes and progress, on standard error."""
+"""The terminal: notes and progress on standard error, text from standard input."""
 
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ioclake.text import printable
+from ioclake.text import decode, printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -20,3 +23,22 @@ def progress_bar() -> "Progress":
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     return Progress(*columns, console=Console(stderr=True, soft_wrap=True), redirect_stdout=False)
+
+
+def standard_input(encoding: str | None = None) -> str:
+    """All of it. An encoding that was detected is named, unless it is UTF-8: no detector reads a mixed file rightly."""
+    text, read_as = decode(sys.stdin.buffer.read(), encoding)
+    if not encoding and read_as != "utf-8":
+        note(f"Read the input as {read_as}. If it is not, name its encoding with --encoding.")
+    return text
+
+
+@contextmanager
+def standard_output() -> Iterator[None]:
+    """Stop writing quietly when the reader, such as `head`, has had enough."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -9,22 +9,22 @@ from typing import Annotated
 
 import typer
 
-from ioclake.catalog import open_views
-from ioclake.output import Format, write_rows
+from ioclake.catalog.views import open_views
+from ioclake.formatting import Format, write_rows
 from ioclake.settings import Secret, Settings, as_variables
-from ioclake.tables.declaration import sql_text
-from ioclake.warehouse import Warehouse
+from ioclake.storage.engine import read_sql
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note
-from ioclake_pipelines.cli.filling import load_and_enrich
-from ioclake_pipelines.cli.operating import PortOption
+from ioclake_pipelines.cli.ingest import load_and_enrich
+from ioclake_pipelines.cli.options import PortOption
 
 app = typer.Typer()
 
 FOLDER = "ioclake-demo"
 _QUESTIONS = {
-    "What the warehouse holds": "demo/holdings",
-    "The families with the most files": "demo/families",
-    "The networks that host the most listed URLs": "demo/networks",
+    "What the warehouse holds": "demo_holdings",
+    "The families with the most files": "demo_families",
+    "The networks that host the most listed URLs": "demo_networks",
 }
 
 
@@ -61,19 +61,19 @@ def demo(
         load_and_enrich(settings)
         _show(settings)
         if ui:
-            from ioclake_pipelines.ui import serve
+            from ioclake_pipelines.operations.server import serve
 
             serve(settings, port, note)
 
 
 def _show(settings: Settings) -> None:
     from ioclake.brief import write_brief
-    from ioclake.spending import spending
+    from ioclake.quota.spending import spending
 
     warehouse = Warehouse.open(settings.home)
     with open_views(warehouse, settings) as connection:
         for title, name in _QUESTIONS.items():
-            answer = connection.sql(sql_text(name))
+            answer = connection.sql(read_sql(__file__, name))
             print(f"\n{title}")
             write_rows(answer.columns, answer.fetchall(), Format.TABLE)
         ((sample,),) = connection.sql("SELECT min(value) FROM indicators WHERE malware_family IS NOT NULL").fetchall()

@@ -1,4 +1,4 @@
-"""Commands that hand intelligence on."""
+"""`ioclake export`."""
 
 from datetime import date
 from pathlib import Path
@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from ioclake.settings import load_settings
+from ioclake.observables.kinds import KINDS
+from ioclake.settings import Settings, load_settings
+from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake.values import KINDS
-from ioclake.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note
 from ioclake_pipelines.cli.options import day_option
 
@@ -57,24 +57,16 @@ def export(
         note(f"The unwritable values do not fit the {format} format. The stix and csv formats carry them.")
 
 
-@app.command()
-def report(out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write or replace.")]) -> None:
-    """Write the daily brief: one page, which needs no network.
-
-    It shows indicators by day, feed coverage, families, techniques, hosts and networks, budget and backlog.
-
-    \b
-    Example:
-      ioclake report --out brief.html
-    """
-    from ioclake.brief import write_brief
-    from ioclake.spending import spending
-
-    settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
-    write_brief(warehouse, settings, out, spending(warehouse, settings))
-    note(f"Wrote the brief to {out}.")
-
-
 def _words(options: list[str] | None) -> list[str]:
     return [word.strip() for option in options or () for word in option.lower().split(",")]
+
+
+def finish_with_exports(warehouse: Warehouse, settings: Settings, damage: list[str]) -> None:
+    """No asset has run, so nothing else would bring the exports up to date."""
+    from ioclake.exports import refresh_exports
+
+    for sentence in dict.fromkeys(damage):
+        note(f"Error: {sentence}")
+    for name in refresh_exports(warehouse, settings):
+        note(f"Refreshed the export {name}.")
+    raise typer.Exit(int(bool(damage)))

@@ -2,9 +2,27 @@
 
 import re
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
 import typer
+
+from ioclake.formatting import Format
+from ioclake.text import checked_encoding
+
+FormatOption = Annotated[
+    Format, typer.Option("--format", help="table defangs URLs; csv and json (one array) carry the real values.")
+]
+
+
+PortOption = Annotated[int, typer.Option(min=1, max=65535, help="The UI's port, on 127.0.0.1.")]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(
+        parser=checked_encoding,
+        metavar="NAME",
+        help="Read the input in this encoding, such as utf-8, and replace stray bytes. Default: detect it.",
+    ),
+]
 
 
 def day_option(flag: str, help: str) -> Any:

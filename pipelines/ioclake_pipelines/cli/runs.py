@@ -12,20 +12,20 @@ import dagster as dg
 import typer
 from sqlalchemy.exc import OperationalError
 
-from ioclake import days
-from ioclake.days import Feed
+from ioclake import calendar
+from ioclake.calendar import Feed
 from ioclake.errors import IoclakeError
-from ioclake.records import DayRecord
 from ioclake.settings import Settings
+from ioclake.storage.day_records import DayRecord
 from ioclake.text import counted
-from ioclake_pipelines import coverage
-from ioclake_pipelines.alerts import send_alert
 from ioclake_pipelines.assets import jobs
 from ioclake_pipelines.assets.assembly import build_definitions
 from ioclake_pipelines.assets.instance import fail_abandoned_runs, holder_tags, instance_folder
 from ioclake_pipelines.assets.resources import Site, Watcher
 from ioclake_pipelines.cli.console import note, progress_bar
-from ioclake_pipelines.preflight import check_settings
+from ioclake_pipelines.feeds import gaps
+from ioclake_pipelines.operations.alerts import send_alert
+from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.service.transport import ServiceUnusable
 
 
@@ -63,12 +63,12 @@ class Terminal(Watcher):
 class Runs:
     def __init__(self, site: Site, terminal: Terminal, instance: dg.DagsterInstance, scratch: Path, day: date | None):
         self.site, self.terminal, self._instance, self._tags = site, terminal, instance, holder_tags(scratch)
-        first_day = min(coverage.first_day(site.warehouse), days.window_start(), day or date.max)
+        first_day = min(gaps.first_day(site.warehouse), calendar.window_start(), day or date.max)
         self._definitions = build_definitions(site, first_day, with_today=True)
 
     def load(self, records: Sequence[DayRecord], **config: Any) -> None:
         with self.terminal.bar(f"Loading {counted(len(records), 'package')}", len(records)):
-            for span, feeds in coverage.spans(records):
+            for span, feeds in gaps.spans(records):
                 self._load(span, feeds, config)
                 if self.terminal.halted:
                     break

@@ -3,7 +3,7 @@
 import time
 from datetime import datetime
 
-from ioclake import days
+from ioclake import calendar
 
 # Time lost between rounds is made up, to this much. The pace is slower by as much a minute, so no minute is over.
 _CATCH_UP_SECONDS = 0.5
@@ -30,4 +30,4 @@ class Pacer:
     def follow(self, last_call: datetime | None) -> None:
         """Keep pace with the last request in the ledger, which may be another process's."""
         if last_call:
-            self.hold(self._interval - max(0, (days.now() - last_call).total_seconds()))
+            self.hold(self._interval - max(0, (calendar.now() - last_call).total_seconds()))

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 
-from ioclake.catalog import open_views, working_views
-from ioclake.ledger import ENDPOINTS, Question
+from ioclake.catalog.views import open_views, working_views
+from ioclake.observables.kinds import Value
+from ioclake.quota.ledger import ENDPOINTS, Question
+from ioclake.quota.spending import Account
 from ioclake.settings import Settings
-from ioclake.spending import Account
-from ioclake.tables.declaration import sql_text
-from ioclake.values import Value
-from ioclake.warehouse import Warehouse
+from ioclake.storage.engine import read_sql
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.service.protocol import api_for
 
 # The parts of the backlog, in the order in which they are asked: a view, and which of its rows.
 INDICATORS = "_due_indicators", "failures < 3"
 PIVOTS = "_due_pivots", "failures < 3"
-STUBBORN = "backlog", "failures >= 3"
+REPEATED_FAILURES = "backlog", "failures >= 3"
 
 # Up to two in three hashes drop out on the way, when an answer shows that they name a file just asked about.
 _SPARE = 3
@@ -33,7 +33,7 @@ def due(warehouse: Warehouse, settings: Settings, account: Account, part: tuple[
             for endpoint, limit in limits.items()
             if limit
             for row in connection.execute(
-                sql_text("pipeline/next_questions"), [endpoint, limit * _SPARE + account.spent[endpoint]]
+                read_sql(__file__, "next_questions"), [endpoint, limit * _SPARE + account.spent[endpoint]]
             ).fetchall()
         ]
     return [

@@ -7,17 +7,17 @@ from typing import Any
 
 import msgspec
 
-from ioclake import ledger
-from ioclake.catalog import working_views
-from ioclake.ledger import Call, Outcome, Round
-from ioclake.records import REPORTS, Files, TablesRecord
+from ioclake.catalog import TABLES
+from ioclake.catalog.enrichment import ALIASES, API_CALLS, ENRICHMENT_STATE, VERDICTS
+from ioclake.catalog.reports import FILE_HISTORY
+from ioclake.catalog.views import working_views
+from ioclake.observables.kinds import HASH_LENGTHS
+from ioclake.quota import ledger
+from ioclake.quota.ledger import Call, Outcome, Round
 from ioclake.settings import Settings
-from ioclake.tables import TABLES
-from ioclake.tables.declaration import sql_text
-from ioclake.tables.enrichment import ALIASES, API_CALLS, STANDINGS, VERDICTS
-from ioclake.tables.reports import FILE_HISTORY
-from ioclake.values import HASH_LENGTHS
-from ioclake.warehouse import DamagedFile, Warehouse, fingerprint, merged
+from ioclake.storage.commits import REPORTS, Files, TablesRecord
+from ioclake.storage.engine import read_sql
+from ioclake.storage.warehouse import DamagedFile, Warehouse, fingerprint, merged
 from ioclake_pipelines.enrichment.answers import REPORTS_VERSION, read_answer
 
 # A day's rounds are read in parts of this many. New answers change only the last part.
@@ -25,8 +25,8 @@ _ROUNDS_PER_PART = 20
 BATCHES_READ = "commits/batches.json"
 """Every batch ever read, so that one that has gone keeps its tables, and is not taken for one that a kill prevented."""
 _SUMMARIES = [
-    (STANDINGS, "pipeline/standings", [API_CALLS.name, VERDICTS.name]),
-    (ALIASES, "pipeline/aliases", [FILE_HISTORY.name]),
+    (ENRICHMENT_STATE, "enrichment_state", [API_CALLS.name, VERDICTS.name]),
+    (ALIASES, "aliases", [FILE_HISTORY.name]),
 ]
 
 Rows = defaultdict[str, list[dict[str, Any]]]
@@ -66,7 +66,7 @@ def _summaries(warehouse: Warehouse, settings: Settings, files: Files, earlier: 
             made[table.name] = earlier[table.name]
         else:
             with working_views(warehouse, settings, sources, files) as connection:
-                made[table.name] = [warehouse.put_query(connection, table, sql_text(query))]
+                made[table.name] = [warehouse.put_query(connection, table, read_sql(__file__, query))]
     return made
 
 

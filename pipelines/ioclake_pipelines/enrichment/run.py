@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from ioclake.ledger import Endpoint, Outcome
+from ioclake.observables.kinds import Value, defang
+from ioclake.quota.ledger import Endpoint, Outcome
+from ioclake.quota.spending import Spending, spending
 from ioclake.settings import Settings, variable
-from ioclake.spending import Spending, spending
+from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake.values import Value, defang
-from ioclake.warehouse import Warehouse
 from ioclake_pipelines.enrichment import planning
 from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.sending import Sender
@@ -46,7 +46,7 @@ def enrich(
                 for part in (planning.INDICATORS, planning.PIVOTS):
                     damage += publish_reports(warehouse, settings)
                     sender.work(planning.due(warehouse, settings, sender.account, part))
-                notes = _try_stubborn(warehouse, settings, sender)
+                notes = _try_repeated_failures(warehouse, settings, sender)
     damage += publish_reports(warehouse, settings)
     budgets = spending(warehouse, settings)
     notes += [_CLOSED[outcome].format(endpoint) for endpoint, outcome in sender.account.closed.items()]
@@ -78,9 +78,9 @@ def _ask_about(warehouse: Warehouse, settings: Settings, sender: Sender, values:
     return notes
 
 
-def _try_stubborn(warehouse: Warehouse, settings: Settings, sender: Sender) -> list[str]:
+def _try_repeated_failures(warehouse: Warehouse, settings: Settings, sender: Sender) -> list[str]:
     """One attempt each, with the budget that is left. That they fail again is no news, so it is only a note."""
-    due = planning.due(warehouse, settings, sender.account, planning.STUBBORN)
+    due = planning.due(warehouse, settings, sender.account, planning.REPEATED_FAILURES)
     questions = [question for question in due if question not in sender.failed]
     sender.work(questions, attempts=1)
     count = sum(sender.failed.pop(question, None) is not None for question in questions)

@@ -7,11 +7,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 
-from ioclake import days, ledger
-from ioclake.ledger import Call, Endpoint, Outcome, Question
+from ioclake import calendar
+from ioclake.quota import ledger
+from ioclake.quota.ledger import Call, Endpoint, Outcome, Question
+from ioclake.quota.spending import Account
 from ioclake.settings import Settings
-from ioclake.spending import Account
-from ioclake.warehouse import Warehouse
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.enrichment.answers import read_answer
 from ioclake_pipelines.enrichment.pacing import Pacer
 from ioclake_pipelines.service.queries import QueryClient, Reply
@@ -32,7 +33,7 @@ class Sender:
     def __init__(
         self, warehouse: Warehouse, settings: Settings, client: QueryClient, on_call: Callable[[], None] = lambda: None
     ) -> None:
-        self.account = Account(warehouse, settings, days.today())
+        self.account = Account(warehouse, settings, calendar.today())
         self.account.refresh()
         self.outcomes: Counter[tuple[Endpoint, Outcome]] = Counter()
         self.failed: dict[Question, str] = {}
@@ -65,7 +66,7 @@ class Sender:
                         self._round(pool, chosen)
 
     def _stopped(self) -> bool:
-        return self.halt is not None or days.today() != self.account.day
+        return self.halt is not None or calendar.today() != self.account.day
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -185,7 +186,7 @@ class Sender:
         if call.outcome == Outcome.RATE_LIMITED:
             self._proven.discard(endpoint)  # one request at a time, until one gets through
             if not limits or call.called_at > limits[-1]:  # those already on their way met the same limit
-                limits.append(days.now())
+                limits.append(calendar.now())
         elif call.outcome in _BAD:
             bad.add(question.value)
         else:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from datetime import date
 
-from ioclake import days
-from ioclake.days import Feed
-from ioclake.records import DayRecord
-from ioclake.warehouse import Warehouse
-from ioclake_pipelines.loading import stored_days
-from ioclake_pipelines.stix import READER_VERSION
+from ioclake import calendar
+from ioclake.calendar import Feed
+from ioclake.storage.day_records import DayRecord
+from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.feeds.load import stored_days
+from ioclake_pipelines.feeds.stix import READER_VERSION
 
 URGENT_DAYS = 7
 DAYS_PER_RUN = 10
@@ -17,30 +17,30 @@ DAYS_PER_RUN = 10
 
 def window(warehouse: Warehouse) -> list[DayRecord]:
     """A record for each feed and each day that the service still has."""
-    first = days.window_start()
+    first = calendar.window_start()
     known = {(record.feed, record.day): record for record in warehouse.day_records(since=first)}
     return [
         known.get((feed, day)) or DayRecord(feed=feed, day=day)
-        for feed in days.FEEDS
-        for day in days.between(first, days.yesterday())
+        for feed in calendar.FEEDS
+        for day in calendar.between(first, calendar.yesterday())
     ]
 
 
-def gaps(records: Iterable[DayRecord]) -> list[DayRecord]:
+def not_loaded(records: Iterable[DayRecord]) -> list[DayRecord]:
     """Those not loaded, the nearest to expiry first."""
     return sorted((record for record in records if not record.revision), key=lambda record: record.day)
 
 
 def is_urgent(record: DayRecord) -> bool:
-    return (days.retrievable_until(record.day) - days.today()).days < URGENT_DAYS
+    return (calendar.retrievable_until(record.day) - calendar.today()).days < URGENT_DAYS
 
 
 def describe_urgent(records: Iterable[DayRecord]) -> str | None:
     """A sentence on the gaps that are about to be lost, if there are any."""
-    urgent = [record for record in gaps(records) if is_urgent(record)]
+    urgent = [record for record in not_loaded(records) if is_urgent(record)]
     if not urgent:
         return None
-    named = ", ".join(f"{one.feed} {one.day} (until {days.retrievable_until(one.day)})" for one in urgent)
+    named = ", ".join(f"{one.feed} {one.day} (until {calendar.retrievable_until(one.day)})" for one in urgent)
     return f"The service will soon drop these packages, which are not loaded: {named}."
 
 
@@ -68,7 +68,7 @@ def spans(records: Iterable[DayRecord]) -> list[tuple[list[date], set[Feed]]]:
     runs: list[tuple[list[date], set[Feed]]] = []
     for day in sorted(feeds):
         span, same = runs[-1] if runs else ([], set())
-        if same == feeds[day] and span[-1] + days.ONE_DAY == day and len(span) < DAYS_PER_RUN:
+        if same == feeds[day] and span[-1] + calendar.ONE_DAY == day and len(span) < DAYS_PER_RUN:
             span.append(day)
         else:
             runs.append(([day], feeds[day]))

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ioclake import days
-from ioclake.days import Feed
-from ioclake.records import DayRecord
-from ioclake.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
+from ioclake import calendar
+from ioclake.calendar import Feed
+from ioclake.storage.day_records import DayRecord
+from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
+from ioclake_pipelines.feeds.stix import READER_VERSION, PackageError, read_package
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
 from ioclake_pipelines.service.transport import ServiceUnusable
-from ioclake_pipelines.stix import READER_VERSION, PackageError, read_package
 
 PACKAGES = "raw/feeds/"
 DOWNLOAD, IMPORT = "download", "import"
@@ -35,7 +35,7 @@ def stored_days(warehouse: Warehouse) -> dict[tuple[Feed, date], RawFile]:
     """The newest package of each day that has one."""
     return {
         (feed, date.fromisoformat(file.key.split("/")[3].removeprefix("feed_date="))): file
-        for feed in days.FEEDS
+        for feed in calendar.FEEDS
         for file in warehouse.raw_files(f"{PACKAGES}feed={feed}/")
     }
 
@@ -48,7 +48,7 @@ def download_day(warehouse: Warehouse, client: FeedClient, feed: Feed, day: date
     ]
     if held and not again:
         return held[-1]
-    record = replace(record, tries=record.tries + 1, tried_at=days.now(), error=None, unpublished=False)
+    record = replace(record, tries=record.tries + 1, tried_at=calendar.now(), error=None, unpublished=False)
     with warehouse.store.scratch.folder() as folder:
         try:
             client.download(feed, day, folder / "package.zip")

@@ -4,10 +4,10 @@ from statistics import median
 
 import pyarrow.parquet as pq
 
-from ioclake import days
-from ioclake.records import DayRecord
-from ioclake.tables.feeds import STIX_OBJECTS
-from ioclake.warehouse import Warehouse
+from ioclake import calendar
+from ioclake.catalog.feeds import STIX_OBJECTS
+from ioclake.storage.day_records import DayRecord
+from ioclake.storage.warehouse import Warehouse
 
 _RECENT_DAYS = 7
 _UNUSUAL_FACTOR = 4
@@ -17,7 +17,7 @@ _SAMPLED_ROW_GROUPS = 4
 
 def unusual_volume(warehouse: Warehouse, record: DayRecord) -> str | None:
     """A sentence, if the day has far more or fewer listings than the week before it."""
-    week = days.between(record.day - _RECENT_DAYS * days.ONE_DAY, record.day - days.ONE_DAY)
+    week = calendar.between(record.day - _RECENT_DAYS * calendar.ONE_DAY, record.day - calendar.ONE_DAY)
     recent = [other.listings for day in week if (other := warehouse.day(record.feed, day)).revision]
     if len(recent) < 3:
         return None

@@ -16,22 +16,23 @@ import duckdb
 import msgspec
 import pyarrow.parquet as pq
 
-from ioclake import days, ledger
-from ioclake.catalog import CATALOG, open_views
-from ioclake.days import Feed
+from ioclake import calendar
+from ioclake.calendar import Feed
+from ioclake.catalog.views import CATALOG, open_views
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.ledger import ENDPOINTS, Call, Endpoint, Outcome, Question
-from ioclake.output import for_people
+from ioclake.formatting import for_people
+from ioclake.quota import ledger
+from ioclake.quota.ledger import ENDPOINTS, Call, Endpoint, Outcome, Question
 from ioclake.settings import Settings, configured, variable
-from ioclake.warehouse import Warehouse
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.assets.resources import Site
 from ioclake_pipelines.enrichment.answers import read_answer
 from ioclake_pipelines.enrichment.sending import Sender
-from ioclake_pipelines.preflight import check_settings
+from ioclake_pipelines.feeds.stix import PackageError, Reading, read_package
+from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
 from ioclake_pipelines.service.protocol import api_for
 from ioclake_pipelines.service.queries import QueryClient
-from ioclake_pipelines.stix import PackageError, Reading, read_package
 
 # Used where the packages offer nothing better. The hash is the EICAR test file's.
 _PROBES: dict[Endpoint, str] = {
@@ -105,8 +106,8 @@ def _existing_warehouse(settings: Settings) -> Iterator[Finding]:
 
 def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) -> Iterator[Finding]:
     # Not yesterday, which is also what an ignored date parameter gives.
-    day = days.yesterday() - 2 * days.ONE_DAY
-    for feed in days.FEEDS:
+    day = calendar.yesterday() - 2 * calendar.ONE_DAY
+    for feed in calendar.FEEDS:
         with tempfile.TemporaryDirectory() as folder:
             try:
                 reading = yield from _package(settings, client, feed, day, Path(folder))
@@ -117,7 +118,7 @@ def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) 
             yield from _contents(reading, probes)
     with tempfile.TemporaryDirectory() as folder:
         try:
-            client.download("hash", days.today() + days.ONE_DAY, Path(folder, "package.zip"))
+            client.download("hash", calendar.today() + calendar.ONE_DAY, Path(folder, "package.zip"))
         except Unpublished as error:
             yield Finding(Level.OK, f"A day that is not published is told apart from a fault: {error}")
         except DownloadFailed as error:
@@ -174,7 +175,7 @@ def _first_rows(reading: Reading, table: str) -> list[dict[str, str]]:
 def _queries(
     warehouse: Warehouse, settings: Settings, client: QueryClient, probes: dict[Endpoint, str]
 ) -> Iterator[Finding]:
-    started = days.now()
+    started = calendar.now()
     sender = Sender(warehouse, settings, client)
     questions = [Question(endpoint, api_for(settings, endpoint), text, "request") for endpoint, text in probes.items()]
     sender.work(questions, attempts=1)

@@ -15,10 +15,10 @@ import dagster as dg
 
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.settings import Settings, as_variables
-from ioclake.store.scratch import file_lock
+from ioclake.storage.scratch import file_lock
 from ioclake_pipelines.assets.instance import fail_abandoned_runs, instance_folder, own_folder
 from ioclake_pipelines.assets.resources import Site
-from ioclake_pipelines.preflight import check_settings
+from ioclake_pipelines.operations.preflight import check_settings
 
 HOST = "127.0.0.1"
 _SECONDS_TO_END = 20

@@ -5,13 +5,13 @@ from datetime import date, timedelta
 from itertools import chain
 
 import msgspec
+from ioclake.calendar import Feed
 
-from ioclake import days
-from ioclake.days import Feed
+from ioclake import calendar
+from ioclake.quota.spending import spending
 from ioclake.settings import Settings
-from ioclake.spending import spending
-from ioclake.warehouse import Warehouse
-from ioclake_pipelines import coverage
+from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.feeds import gaps
 
 _MARKS = {"loaded": "#", "missing": ".", "failed": "!"}
 _GAPS_SHOWN = 10
@@ -48,24 +48,24 @@ class Status(msgspec.Struct):
 
 
 def read_status(warehouse: Warehouse, settings: Settings) -> Status:
-    window, records = coverage.window(warehouse), warehouse.day_records()
+    window, records = gaps.window(warehouse), warehouse.day_records()
     published = set(chain.from_iterable(warehouse.published().values()))
     hidden = [record for record in records if not published.issuperset(chain.from_iterable(record.files.values()))]
-    gaps = coverage.gaps(window)
-    expired = days.between(warehouse.marker.first_day, days.window_start() - days.ONE_DAY)
+    missing = gaps.not_loaded(window)
+    expired = calendar.between(warehouse.marker.first_day, calendar.window_start() - calendar.ONE_DAY)
     kept = {(record.feed, record.day) for record in records if record.status != "lost"}
     return Status(
         home=warehouse.store.location,
         synthetic=warehouse.marker.synthetic,
-        stale=any(record.day == days.yesterday() for record in gaps + hidden),
-        days={feed: {one.day: one.status for one in window if one.feed == feed} for feed in days.FEEDS},
-        gaps=[Gap(one.feed, one.day, one.status, days.retrievable_until(one.day), one.problem) for one in gaps],
-        lost=sum((feed, day) not in kept for feed in days.FEEDS for day in expired),
+        stale=any(record.day == calendar.yesterday() for record in missing + hidden),
+        days={feed: {one.day: one.status for one in window if one.feed == feed} for feed in calendar.FEEDS},
+        gaps=[Gap(one.feed, one.day, one.status, calendar.retrievable_until(one.day), one.problem) for one in missing],
+        lost=sum((feed, day) not in kept for feed in calendar.FEEDS for day in expired),
         unpublished=len(hidden),
         warnings=[
             f"{one.feed} {one.day}: {warning}"
             for one in window
-            if one.day >= days.today() - timedelta(days=7)
+            if one.day >= calendar.today() - timedelta(days=7)
             for warning in one.warnings
         ],
         budgets=[
@@ -84,9 +84,9 @@ def describe(status: Status) -> list[str]:
     lines = [f"Warehouse  {status.home}{' (synthetic data)' * status.synthetic}"]
     lines.append(f"State      {'STALE: yesterday is not loaded and published' if status.stale else 'up to date'}")
     lines.append("Disk       " + ", ".join(f"{part} {decimal(size)}" for part, size in status.disk_bytes.items()))
-    for feed, calendar in status.days.items():
-        counts = ", ".join(f"{count} {name}" for name, count in Counter(calendar.values()).most_common())
-        lines += ["", f"{feed + ' feed':<10} 1        10        20        30   {counts}", *_months(calendar)]
+    for feed, marks_by_day in status.days.items():
+        counts = ", ".join(f"{count} {name}" for name, count in Counter(marks_by_day.values()).most_common())
+        lines += ["", f"{feed + ' feed':<10} 1        10        20        30   {counts}", *_months(marks_by_day)]
     lines += ["", "  ".join(f"{mark} {name}" for name, mark in _MARKS.items())]
     if status.gaps:
         lines += ["", "Gaps, the nearest to expiry first"]
@@ -108,8 +108,8 @@ def describe(status: Status) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
-def _months(calendar: dict[date, str]) -> list[str]:
+def _months(marks_by_day: dict[date, str]) -> list[str]:
     rows: dict[str, list[str]] = {}
-    for day, status in calendar.items():
+    for day, status in marks_by_day.items():
         rows.setdefault(f"{day:%Y-%m}", [" "] * 31)[day.day - 1] = _MARKS[status]
     return [f"  {month}  {''.join(marks)}" for month, marks in rows.items()]

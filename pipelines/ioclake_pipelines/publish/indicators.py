@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from ioclake.catalog import write_catalog
-from ioclake.records import INDICATORS, DayRecord, TablesRecord
+from ioclake.catalog.feeds import TRIED_DAYS
+from ioclake.catalog.indicators import SUMMARY
+from ioclake.catalog.views import write_catalog
+from ioclake.curation.suppressions import publish_suppressions
 from ioclake.settings import Settings
-from ioclake.suppressions import publish_suppressions
-from ioclake.tables.feeds import TRIED_DAYS
-from ioclake.tables.indicators import HISTORIES
-from ioclake.warehouse import RawFile, Warehouse, merged
-from ioclake_pipelines.cleanup import clean_up
-from ioclake_pipelines.histories import RULES, sum_histories
+from ioclake.storage.commits import INDICATORS, TablesRecord
+from ioclake.storage.day_records import DayRecord
+from ioclake.storage.warehouse import RawFile, Warehouse, merged
+from ioclake_pipelines.publish.indicator_summary import RULES, summarise
+from ioclake_pipelines.publish.vacuum import vacuum
 
 
 def publish_indicators(warehouse: Warehouse, settings: Settings, *, force: bool = False) -> None:
@@ -20,9 +21,9 @@ def publish_indicators(warehouse: Warehouse, settings: Settings, *, force: bool 
         records = warehouse.day_records()
         day_files = merged(record.files for record in records)
         earlier = before.files if RULES in before.parts else {}
-        histories = {HISTORIES.name: sum_histories(warehouse, settings, day_files, earlier)}
+        summary = {SUMMARY.name: summarise(warehouse, settings, day_files, earlier)}
         tried = warehouse.put_rows(TRIED_DAYS, [_tried(record) for record in records])
-        after = TablesRecord(files=day_files | histories | tried, parts={RULES: histories})
+        after = TablesRecord(files=day_files | summary | tried, parts={RULES: summary})
         if after != before:
             warehouse.commit(INDICATORS, after)
 
@@ -31,7 +32,7 @@ def publish_catalog(warehouse: Warehouse, settings: Settings) -> list[str]:
     """Renew catalog.duckdb, then delete what nothing has needed for a while. Returns any damage found."""
     damage = publish_suppressions(warehouse)
     write_catalog(warehouse, settings)
-    clean_up(warehouse, settings)
+    vacuum(warehouse, settings)
     return damage
 
 

@@ -1,4 +1,4 @@
--- Finds the values whose history the added days can change, then narrows the views that _histories_on reads to those.
+-- Finds the values whose history the added days can change, then narrows the views that _indicator_summary_on reads to those.
 CREATE TABLE versions AS
 SELECT feed_date, stix_id, type, modified, revoked
 FROM stix_objects

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from datetime import date, datetime
 
-from ioclake.days import Feed
-from ioclake.records import PUBLISHED, DayRecord, TablesRecord
+from ioclake.calendar import Feed
+from ioclake.curation.suppressions import publish_suppressions
 from ioclake.settings import Settings
-from ioclake.suppressions import publish_suppressions
-from ioclake.warehouse import MARKER, DamagedFile, RawFile, Warehouse, file_sha256, missing
-from ioclake_pipelines.cleanup import SUPERSEDED
+from ioclake.storage.commits import PUBLISHED, TablesRecord
+from ioclake.storage.day_records import DayRecord
+from ioclake.storage.warehouse import MARKER, DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.enrichment.reports import BATCHES_READ, publish_reports
-from ioclake_pipelines.loading import day_lock, parse_day, stored_days
-from ioclake_pipelines.publishing import publish_catalog, publish_indicators
+from ioclake_pipelines.feeds.load import day_lock, parse_day, stored_days
+from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
+from ioclake_pipelines.publish.vacuum import SUPERSEDED
 
 
 def rebuild(

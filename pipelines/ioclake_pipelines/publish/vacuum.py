@@ -3,18 +3,18 @@
 from datetime import datetime, timedelta
 from itertools import chain
 
-from ioclake import days
+from ioclake import calendar
 from ioclake.settings import Settings
-from ioclake.warehouse import Warehouse, merged
+from ioclake.storage.warehouse import Warehouse, merged
 
 SUPERSEDED = "commits/superseded.json"
 
 
-def clean_up(warehouse: Warehouse, settings: Settings) -> None:
+def vacuum(warehouse: Warehouse, settings: Settings) -> None:
     store = warehouse.store
     store.scratch.sweep()
     with store.lock("cleanup"):
-        now = days.now()
+        now = calendar.now()
         cutoff = now - timedelta(hours=settings.grace_hours)
         entries = list(store.list("tables/"))
         current = merged([warehouse.published(), *(record.files for record in warehouse.day_records())])

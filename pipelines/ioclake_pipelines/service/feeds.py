@@ -5,10 +5,11 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from ioclake.days import Feed
+from ioclake.calendar import Feed
 from ioclake.errors import IoclakeError
-from ioclake.ledger import Outcome
+from ioclake.quota.ledger import Outcome
 from ioclake.settings import Settings
+from ioclake_pipelines.feeds.stix import PackageError, check_archive
 from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.redaction import redact
 from ioclake_pipelines.service.transport import (
@@ -20,7 +21,6 @@ from ioclake_pipelines.service.transport import (
     credential,
     retry_after,
 )
-from ioclake_pipelines.stix import PackageError, check_archive
 
 _MAX_REDIRECTS = 5
 _ERROR_BYTES = 1 << 16
@@ -35,7 +35,7 @@ class Unpublished(DownloadFailed):
     """The service does not have this day."""
 
 
-class _Passing(DownloadFailed):
+class TransientError(DownloadFailed):
     def __init__(self, message: str, wait: float | None = None) -> None:
         super().__init__(message)
         self.wait = wait
@@ -58,7 +58,7 @@ class FeedClient:
         for attempt in range(1, attempts + 1):
             try:
                 self._try(feed, day, target)
-            except (_Passing, Unreachable) as error:
+            except (TransientError, Unreachable) as error:
                 wait = getattr(error, "wait", None)
                 if attempt < attempts or wait:  # Retry-After also holds for the next day's request
                     time.sleep(self._transport.pause(attempt, wait))
@@ -73,7 +73,7 @@ class FeedClient:
         try:
             status, wait = self._save(feed, day, target)
         except Interrupted as error:
-            raise _Passing(f"The download failed: {error}.") from None
+            raise TransientError(f"The download failed: {error}.") from None
         with target.open("rb") as file:
             head = file.read(_ERROR_BYTES)
         if status != 200 or not head.startswith(b"PK"):
@@ -81,7 +81,7 @@ class FeedClient:
         try:
             check_archive(target)
         except PackageError as error:
-            raise _Passing(str(error)) from None
+            raise TransientError(str(error)) from None
 
     def _save(self, feed: Feed, day: date, target: Path) -> tuple[int, float | None]:
         transport = self._transport
@@ -132,5 +132,5 @@ class FeedClient:
             case Outcome.QUOTA_SPENT:
                 return DownloadFailed(f"The feed's quota is spent for today ({words}).")
             case Outcome.RATE_LIMITED | Outcome.FAILED | Outcome.UNREADABLE:
-                return _Passing(f"The service sent no ZIP, but an error ({words}).", wait)
+                return TransientError(f"The service sent no ZIP, but an error ({words}).", wait)
         return DownloadFailed(f"The service sent no ZIP, but a JSON message ({words}).")

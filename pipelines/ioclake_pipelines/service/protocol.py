@@ -9,9 +9,9 @@ import re
 from datetime import date
 from typing import Any
 
-from ioclake.days import Feed
+from ioclake.calendar import Feed
 from ioclake.errors import UsageError
-from ioclake.ledger import Endpoint, Outcome
+from ioclake.quota.ledger import Endpoint, Outcome
 from ioclake.settings import Settings, variable
 
 QUERY_PATHS = {
@@ -119,7 +119,7 @@ def classify(status: int, body: bytes) -> tuple[Outcome, str]:
 
 def _envelope(body: bytes) -> dict[str, Any] | None:
     try:
-        found = json.loads(body.decode("utf-8-sig", errors="replace"), strict=False)
+        found = json.loads(body.decode(json.detect_encoding(body), errors="replace"), strict=False)
     except (ValueError, RecursionError):
         return None
     return found if isinstance(found, dict) else None

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from ioclake import days
-from ioclake.ledger import ENDPOINTS, Call, Outcome, Question
+from ioclake import calendar
+from ioclake.quota.ledger import ENDPOINTS, Call, Outcome, Question
 from ioclake.settings import Settings
 from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.redaction import redact
@@ -43,7 +43,7 @@ class QueryClient:
         transport = self.transport
         url = transport.base_url + protocol.QUERY_PATHS[question.api]
         parameters = protocol.query_parameters(transport.settings, question.api, question.value, self._key)
-        call = question.call(days.now(), Outcome.FAILED)
+        call = question.call(calendar.now(), Outcome.FAILED)
         try:
             with transport.request("POST", url, parameters) as response:
                 body = redact.data(b"".join(transport.chunks(response)))

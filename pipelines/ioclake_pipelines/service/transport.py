@@ -12,7 +12,7 @@ import requests
 import urllib3.exceptions
 from requests.adapters import HTTPAdapter
 
-from ioclake import days
+from ioclake import calendar
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.settings import Secret, Settings, required, variable
 from ioclake_pipelines.service.redaction import redact
@@ -144,6 +144,6 @@ def checked_url(url: str, field: str) -> str:
 def retry_after(response: requests.Response) -> float | None:
     text = response.headers.get("Retry-After", "").strip()
     try:
-        return float(text) if text.isdecimal() else (parsedate_to_datetime(text) - days.now()).total_seconds()
+        return float(text) if text.isdecimal() else (parsedate_to_datetime(text) - calendar.now()).total_seconds()
     except (TypeError, ValueError):
         return None

@@ -10,7 +10,7 @@ from datetime import date
 from typing import Any, Literal, Self
 from urllib.parse import parse_qsl
 
-from ioclake import days
+from ioclake import calendar
 from ioclake_pipelines.simulator.faults import Fault, rate_limited
 from ioclake_pipelines.simulator.packages import bundle, zipped
 from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, CodesIn, Refusal, Reply, Request, unpublished
@@ -114,7 +114,7 @@ class Simulator:
     def _day(self, params: dict[str, str]) -> date | None:
         text = params.get(self.date_parameter)
         if text is None:
-            return days.yesterday()
+            return calendar.yesterday()
         try:
             return date.fromisoformat(text) if re.fullmatch(r"\d{8}", text) else None
         except ValueError:
@@ -135,7 +135,7 @@ class Simulator:
             raise Refusal(401, "No access to API")
 
     def _charge(self, request: Request) -> None:
-        account = (request.api, days.today())
+        account = (request.api, calendar.today())
         if self._spent[account] >= self.quotas.get(request.api, math.inf):
             raise Refusal(429, "Beyond daily quotas limitation")
         if request.api not in FEEDS:
@@ -167,7 +167,7 @@ class Simulator:
     def _package(self, feed: str, day: object) -> bytes:
         if not isinstance(day, date):
             raise Refusal(400, f"Invalid parameter: {self.date_parameter}")
-        if not days.window_start() <= day <= days.yesterday():
+        if not calendar.window_start() <= day <= calendar.yesterday():
             raise unpublished()
         if (feed, day) in self.packages:
             return self.packages[feed, day]

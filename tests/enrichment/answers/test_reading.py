@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ioclake.tables import TABLES
+from ioclake.catalog import TABLES
 from ioclake_pipelines.enrichment.answers import read_answer
-from tests.reports import full_answers as full
-from tests.reports.full_answers import ASKED, FULL
+from tests.enrichment.answers import full_answers as full
+from tests.enrichment.answers.full_answers import ASKED, FULL
 
 AT = datetime(2025, 6, 1, tzinfo=UTC)
 ABSENT = object()

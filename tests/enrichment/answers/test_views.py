@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tests.enrichment.answers import full_answers as full
+from tests.enrichment.answers.full_answers import ASKED, DOMAIN, FULL, IP, MD5, SHA1, SHA256, URL
 from tests.lake import Lake
-from tests.reports import full_answers as full
-from tests.reports.full_answers import ASKED, DOMAIN, FULL, IP, MD5, SHA1, SHA256, URL
 
 AT = datetime(2025, 6, 1, tzinfo=UTC)
 CERTIFICATE = "[1].purposes = ['SSL client', 'SSL server']"

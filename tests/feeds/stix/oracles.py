@@ -2,12 +2,12 @@
 
 import json
 
-from ioclake_pipelines.stix import PackageError
-from ioclake_pipelines.stix.conformance import grammar_comparisons, grammar_values
-from ioclake_pipelines.stix.containers import Document
-from ioclake_pipelines.stix.patterns import read_pattern
-from ioclake_pipelines.stix.shapes import Listings
-from ioclake_pipelines.stix.syntax import PatternError, parse
+from ioclake_pipelines.feeds.stix import PackageError
+from ioclake_pipelines.feeds.stix.conformance import grammar_comparisons, grammar_values
+from ioclake_pipelines.feeds.stix.containers import Document
+from ioclake_pipelines.feeds.stix.patterns import read_pattern
+from ioclake_pipelines.feeds.stix.shapes import Listings
+from ioclake_pipelines.feeds.stix.syntax import PatternError, parse
 
 
 def check_against_grammar(pattern):

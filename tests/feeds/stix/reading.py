@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import pyarrow.parquet as pq
 
-from ioclake.tables.feeds import DAY_TABLES
-from ioclake_pipelines.stix import read_package
+from ioclake.catalog.feeds import DAY_TABLES
+from ioclake_pipelines.feeds.stix import read_package
 
 DAY = date(2026, 3, 4)
 MD5, SHA1, SHA256 = "a" * 32, "b" * 40, "c" * 64

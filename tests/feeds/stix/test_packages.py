@@ -9,11 +9,11 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from ioclake.values import normalise
-from ioclake_pipelines.stix import PackageError, check_archive, conformance, limits, read_package
-from ioclake_pipelines.stix.patterns import read_pattern
+from ioclake.observables.kinds import normalise
+from ioclake_pipelines.feeds.stix import PackageError, check_archive, conformance, limits, read_package
+from ioclake_pipelines.feeds.stix.patterns import read_pattern
+from tests.feeds.stix.reading import DAY, MD5, SHA256, bundle, item, read, zipped
 from tests.lake import ago
-from tests.stix.reading import DAY, MD5, SHA256, bundle, item, read, zipped
 
 A, B = item(0, name="Bär"), item(1)
 BOTH = ["http://a.example/0", "http://a.example/1"]
@@ -85,7 +85,7 @@ def test_json_cut_anywhere_is_refused():
 
 
 def test_a_late_failure_leaves_no_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("ioclake_pipelines.stix.sink._GROUP_BYTES", 1)
+    monkeypatch.setattr("ioclake_pipelines.feeds.stix.sink._GROUP_BYTES", 1)
     (tmp_path / "in").write_bytes(zipped({"1.json": TEXT, "2.json": TEXT[:-1]}))
     with pytest.raises(PackageError, match=r"truncated.*2\.json"):
         read_package(tmp_path / "in", "url", DAY, tmp_path / "out")
@@ -187,9 +187,9 @@ def test_time(text, expected):
 
 def test_rows_do_not_depend_on_the_locale_or_time_zone():
     content = json.dumps(A | {"valid_from": "2020-01-02 03:04:05"}, ensure_ascii=False).encode()
-    code = f"from tests.stix.reading import read; print(ascii(read({content!r}).listings))"
+    code = f"from tests.feeds.stix.reading import read; print(ascii(read({content!r}).listings))"
     variables = os.environ | {"TZ": "JST-9", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    output = subprocess.check_output([sys.executable, "-c", code], env=variables, cwd=Path(__file__).parents[2])
+    output = subprocess.check_output([sys.executable, "-c", code], env=variables, cwd=Path(__file__).parents[3])
     assert output.decode().strip() == ascii(read(content).listings)
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from ioclake_pipelines.stix import limits
-from ioclake_pipelines.stix.shapes import Listings
-from tests.stix.reading import MD5, SHA1, SHA256, bundle, item, read
+from ioclake_pipelines.feeds.stix import limits
+from ioclake_pipelines.feeds.stix.shapes import Listings
+from tests.feeds.stix.reading import MD5, SHA1, SHA256, bundle, item, read
 
 URL = "url:value = 'http://a.example/'"
 H5, H1, H256 = f"file:hashes.MD5 = '{MD5}'", f"file:hashes.'SHA-1' = '{SHA1}'", f"file:hashes.sha256 = '{SHA256}'"

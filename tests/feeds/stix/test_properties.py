@@ -3,9 +3,9 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ioclake_pipelines.stix.times import microseconds, timestamps
-from tests.stix.oracles import check_against_grammar, check_against_json, check_fast_path, read_in_chunks
-from tests.stix.reading import MD5, SHA1, SHA256
+from ioclake_pipelines.feeds.stix.times import microseconds, timestamps
+from tests.feeds.stix.oracles import check_against_grammar, check_against_json, check_fast_path, read_in_chunks
+from tests.feeds.stix.reading import MD5, SHA1, SHA256
 
 PATHS = [
     "url:value",

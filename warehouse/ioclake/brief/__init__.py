@@ -5,26 +5,25 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ioclake import days
+from ioclake import calendar
 from ioclake.brief import charts
-from ioclake.catalog import working_views
-from ioclake.engine import Connection
-from ioclake.output import for_people
-from ioclake.replacing import replacing
+from ioclake.catalog.views import working_views
+from ioclake.formatting import for_people
+from ioclake.observables.kinds import defang
+from ioclake.quota.spending import Spending
 from ioclake.settings import Settings
-from ioclake.spending import Spending
-from ioclake.tables.declaration import sql_text
-from ioclake.values import defang
-from ioclake.warehouse import Warehouse
+from ioclake.storage.atomic_write import atomic_write
+from ioclake.storage.engine import Connection, read_sql
+from ioclake.storage.warehouse import Warehouse
 
 _VIEWS = ("withheld", "listings", "feed_days", "file_techniques", "ip_reports", "relations")
 _SECTIONS = ("days", "coverage", "families", "rising", "techniques", "networks", "hosts", "withheld", "findings")
 
 
 def write_brief(warehouse: Warehouse, settings: Settings, out: Path, spending: Sequence[Spending]) -> None:
-    with replacing(out) as file, working_views(warehouse, settings, _VIEWS) as connection:
+    with atomic_write(out) as file, working_views(warehouse, settings, _VIEWS) as connection:
         connection.begin()  # so that now() is the same for every figure
-        connection.execute(sql_text("brief/prelude"))
+        connection.execute(read_sql(__file__, "prelude"))
         page = _environment().get_template("page.html")
         file.write(
             page.render(
@@ -32,13 +31,13 @@ def write_brief(warehouse: Warehouse, settings: Settings, out: Path, spending: S
                 totals=_rows(connection, "totals")[0],
                 spending=spending,
                 synthetic=warehouse.marker.synthetic,
-                written_at=days.now(),
+                written_at=calendar.now(),
             )
         )
 
 
 def _rows(connection: Connection, query: str) -> list[charts.Row]:
-    names = [column[0] for column in connection.execute(sql_text(f"brief/{query}")).description]
+    names = [column[0] for column in connection.execute(read_sql(__file__, query)).description]
     return [dict(zip(names, row, strict=True)) for row in connection.fetchall()]
 
 
@@ -53,7 +52,7 @@ def _environment() -> Environment:
         inert=for_people,
         inert_host=lambda host: for_people(defang("domain", host)),
         share=_share,
-        window_days=days.WINDOW_DAYS,
+        window_days=calendar.WINDOW_DAYS,
     )
     return environment
 

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from ioclake.days import FEEDS
+from ioclake.calendar import FEEDS
 
 Row = dict[str, Any]
 

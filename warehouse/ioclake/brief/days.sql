@@ -7,5 +7,5 @@ WITH listed AS (
 )
 SELECT day, coalesce(unseen, 0) AS new, listed - coalesce(unseen, 0) AS repeated
 FROM listed
-LEFT JOIN (SELECT first_seen AS day, count(*) AS unseen FROM _histories GROUP BY day) USING (day)
+LEFT JOIN (SELECT first_seen AS day, count(*) AS unseen FROM _indicator_summary GROUP BY day) USING (day)
 ORDER BY day

@@ -1,5 +1,5 @@
 -- The trends end on the newest day that listed anything, so a warehouse of old imports has them too.
-SET VARIABLE last_day = (SELECT coalesce(max(last_seen), _today() - 1) FROM _histories);
+SET VARIABLE last_day = (SELECT coalesce(max(last_seen), _today() - 1) FROM _indicator_summary);
 
 -- A file listed under three hashes is one row.
 CREATE TABLE answered AS

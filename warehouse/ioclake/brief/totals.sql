@@ -14,4 +14,4 @@ SELECT
     count(host) FILTER (active AND host IN (SELECT host FROM placed)) AS placed,
     count(*) FILTER (reason IS NULL) AS exported,
     (SELECT count(*) FROM feed_days WHERE status = 'lost') AS lost
-FROM _screened
+FROM _export_eligibility

@@ -5,61 +5,26 @@ A name that starts with `_` is internal.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ioclake.engine import new_connection
+from ioclake.storage.table import Table
 
-if TYPE_CHECKING:
-    import pyarrow as pa
 
-_SQL = Path(__file__).parent.parent / "sql"
+@cache
+def _sql_files() -> dict[str, Path]:
+    package = Path(__file__).parent.parent
+    return {path.stem: path for pattern in ("catalog/*/*.sql", "observables/*.sql") for path in package.glob(pattern)}
 
 
 def sql_text(name: str) -> str:
-    return (_SQL / f"{name}.sql").read_text(encoding="utf-8")
-
-
-class Column(NamedTuple):
-    name: str
-    type: str
-    """As DuckDB writes it."""
-    comment: str
-
-
-@dataclass(frozen=True)
-class Table:
-    """Parquet files, seen through a view of the same name."""
-
-    name: str
-    comment: str
-    columns: Sequence[Column]
-
-    @property
-    def comments(self) -> dict[str, str]:
-        return {column.name: column.comment for column in self.columns}
-
-    @property
-    def empty_select(self) -> str:
-        return "SELECT " + ", ".join(f'NULL::{c.type} AS "{c.name}"' for c in self.columns) + " WHERE false"
-
-    @cached_property
-    def arrow_schema(self) -> "pa.Schema":
-        with new_connection() as connection:
-            return connection.sql(self.empty_select).to_arrow_table().schema
-
-    def write(self, rows: Sequence[Mapping[str, Any]], path: Path) -> None:
-        """Write rows that fit in memory. A column that a row lacks is NULL."""
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        pq.write_table(pa.Table.from_pylist(list(rows), self.arrow_schema), path, compression="zstd")
+    """The SQL of a view or macro. It stands beside the declaration, or beside the Python that does the same."""
+    return _sql_files()[name].read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True)
 class View:
-    """The SELECT in `sql/<name>.sql`."""
+    """The SELECT in `<name>.sql`."""
 
     name: str
     comment: str
@@ -76,7 +41,7 @@ class View:
 
 @dataclass(frozen=True)
 class Macro:
-    """The CREATE MACRO statement in `sql/<name>.sql`, with those of its helpers before it."""
+    """The CREATE MACRO statement in `<name>.sql`, with those of its helpers before it."""
 
     name: str
     comment: str

@@ -9,14 +9,15 @@ from pathlib import Path
 
 import duckdb
 
-from ioclake.days import WINDOW_DAYS
-from ioclake.engine import Connection, confine, file_literal, literal, new_connection
+from ioclake.calendar import WINDOW_DAYS
+from ioclake.catalog import DECLARATIONS
+from ioclake.catalog.declaration import Declaration, Macro, View, sql_text
 from ioclake.errors import IoclakeError
-from ioclake.records import Files
 from ioclake.settings import Settings, load_settings
-from ioclake.tables import DECLARATIONS
-from ioclake.tables.declaration import Declaration, Macro, Table, View, sql_text
-from ioclake.warehouse import Warehouse
+from ioclake.storage.commits import Files
+from ioclake.storage.engine import Connection, confine, file_literal, literal, new_connection, read_sql
+from ioclake.storage.table import Table
+from ioclake.storage.warehouse import Warehouse
 
 CATALOG = "catalog.duckdb"
 
@@ -100,7 +101,7 @@ def statements(
         f"WHEN 'domain' THEN {settings.lifetime_domain_days} WHEN 'url' THEN {settings.lifetime_url_days} "
         f"ELSE {settings.lifetime_ip_days} END;"
     )
-    yield sql_text("prelude")
+    yield read_sql(__file__, "prelude")
     for declaration in DECLARATIONS if only is None else _needed(only):
         match declaration:
             case Table(name):
@@ -138,7 +139,8 @@ def scan(warehouse: Warehouse, table: Table, keys: Iterable[str]) -> str:
         return table.empty_select
     # Arrow writes JSON as plain text.
     columns = ", ".join(
-        f'"{name}"::{type_} AS "{name}"' if "JSON" in type_ else f'"{name}"' for name, type_, _ in table.columns
+        f'"{table.stored_as.get(name, name)}"{f"::{type_}" * ("JSON" in type_)} AS "{name}"'
+        for name, type_, _ in table.columns
     )
     # The files hold their partition columns too. Parsing paths would let a home such as /data/kind=x override a column.
     return f"SELECT {columns} FROM read_parquet([{', '.join(map(file_literal, addresses))}], hive_partitioning = false)"

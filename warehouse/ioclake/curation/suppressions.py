@@ -4,15 +4,14 @@ from datetime import datetime
 
 import msgspec
 
-from ioclake import days
-from ioclake.catalog import open_views
-from ioclake.engine import Connection
-from ioclake.records import SUPPRESSIONS, Files, TablesRecord
+from ioclake import calendar
+from ioclake.catalog.suppressions import SUPPRESSION_LOG
+from ioclake.catalog.views import open_views
+from ioclake.observables.kinds import HASH_LENGTHS, Value, normalise
 from ioclake.settings import Settings
-from ioclake.tables.declaration import sql_text
-from ioclake.tables.indicators import SUPPRESSION_LOG
-from ioclake.values import HASH_LENGTHS, Value, normalise
-from ioclake.warehouse import DamagedFile, RawFile, Warehouse, fingerprint
+from ioclake.storage.commits import SUPPRESSIONS, Files, TablesRecord
+from ioclake.storage.engine import Connection, read_sql
+from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, fingerprint
 
 _PREFIX = "raw/suppressions/"
 
@@ -27,7 +26,7 @@ class _Entry(msgspec.Struct):
 
 
 def record_suppression(warehouse: Warehouse, value: Value, reason: str | None, *, undo: bool = False) -> None:
-    _store(warehouse, _Entry(days.now(), value.kind, value.value, value.key, not undo, reason))
+    _store(warehouse, _Entry(calendar.now(), value.kind, value.value, value.key, not undo, reason))
 
 
 def publish_suppressions(warehouse: Warehouse, *, force: bool = False) -> list[str]:
@@ -68,7 +67,7 @@ def _published(warehouse: Warehouse, files: Files) -> list[_Entry]:
 def as_listed(connection: Connection, value: Value) -> Value:
     """What looks like a domain may be listed only as a URL with no scheme."""
     if value.kind == "domain":
-        kinds = connection.execute("SELECT kind FROM _histories WHERE value = ?", [value.value]).fetchall()
+        kinds = connection.execute("SELECT kind FROM _indicator_summary WHERE value = ?", [value.value]).fetchall()
         if kinds == [("url",)]:
             return normalise("url", value.value)
     return value
@@ -80,7 +79,7 @@ def is_suppressed(connection: Connection, value: Value) -> bool:
 
 def covered(connection: Connection, value: Value) -> int:
     """How many listed values are spellings of this one."""
-    query = "SELECT value FROM _histories WHERE coalesce(canonical_url, host, value) = ?"
+    query = "SELECT value FROM _indicator_summary WHERE coalesce(canonical_url, host, value) = ?"
     return len(connection.execute(query, [value.key]).fetchall())
 
 
@@ -88,4 +87,4 @@ def other_hashes(connection: Connection, value: Value) -> list[str]:
     """The other listed hashes of the same file."""
     if value.kind not in HASH_LENGTHS:
         return []
-    return [other for (other,) in connection.execute(sql_text("lookup/other_hashes"), [value.value]).fetchall()]
+    return [other for (other,) in connection.execute(read_sql(__file__, "other_hashes"), [value.value]).fetchall()]

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ioclake.engine import Connection
 from ioclake.errors import UsageError
 from ioclake.exports import lines, misp, stix, zeek
 from ioclake.exports.selection import EVERYTHING, Filters, counts, selection
+from ioclake.observables.kinds import KINDS
 from ioclake.settings import Settings
-from ioclake.values import KINDS
-from ioclake.warehouse import Warehouse
+from ioclake.storage.engine import Connection
+from ioclake.storage.warehouse import Warehouse
 
 __all__ = ["FORMATS", "Exported", "Filters", "export", "parse_exports", "refresh_exports"]
 

@@ -13,4 +13,4 @@ SELECT
         'verdict: ' || verdict,
         'family: ' || malware_family
     ) AS description
-FROM _screened
+FROM _export_eligibility

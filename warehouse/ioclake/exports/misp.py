@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ioclake.engine import Connection
 from ioclake.errors import UsageError
 from ioclake.exports.identifiers import stable_uuid
 from ioclake.exports.selection import rows
-from ioclake.replacing import move, resolved, staging
-from ioclake.store.folder import flush
-from ioclake.store.scratch import file_lock
-from ioclake.values import HASH_LENGTHS
+from ioclake.observables.kinds import HASH_LENGTHS
+from ioclake.storage.atomic_write import move, resolved, staging
+from ioclake.storage.engine import Connection
+from ioclake.storage.folder import flush
+from ioclake.storage.scratch import file_lock
 
 EVENT_SIZE = 1000
 MANIFEST = "manifest.json"

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from ioclake.catalog import explained_errors, open_views
-from ioclake.engine import Connection, confine, stream_rows
+from ioclake.catalog.views import explained_errors, open_views
 from ioclake.errors import UsageError
+from ioclake.observables.kinds import KINDS
 from ioclake.settings import Settings
-from ioclake.tables.declaration import sql_text
-from ioclake.values import KINDS
-from ioclake.warehouse import Warehouse
+from ioclake.storage.engine import Connection, confine, read_sql, stream_rows
+from ioclake.storage.warehouse import Warehouse
 
 VERDICTS = ("malicious", "suspicious", "benign", "unknown", "none")
 
@@ -40,14 +39,14 @@ EVERYTHING = Filters()
 @contextmanager
 def selection(warehouse: Warehouse, settings: Settings, filters: Filters) -> Iterator[Connection]:
     """A connection with the view `chosen`."""
-    with open_views(warehouse, settings, only=["_screened"]) as connection:
+    with open_views(warehouse, settings, only=["_export_eligibility"]) as connection:
         # A second thread would need as much again, and would wait for Python.
         confine(connection, max(settings.memory_mb, 1000) * 3 // 10, threads=1)
         connection.execute("SET VARIABLE kinds = ?", [list(filters.kinds or KINDS)])
         connection.execute("SET VARIABLE verdicts = ?", [list(filters.verdicts or VERDICTS)])
         connection.execute("SET VARIABLE first_day = ?", [filters.first_day])
         connection.execute("SET VARIABLE last_day = ?", [filters.last_day])
-        connection.execute(sql_text("exports/chosen"))
+        connection.execute(read_sql(__file__, "chosen"))
         # now() stands still in a transaction, so nothing expires between being counted and being written.
         connection.begin()
         with explained_errors():
@@ -56,10 +55,10 @@ def selection(warehouse: Warehouse, settings: Settings, filters: Filters) -> Ite
 
 def counts(connection: Connection) -> tuple[int, dict[str, int]]:
     """How many indicators may be exported, and how many are withheld for each reason."""
-    by_reason = dict(connection.execute(sql_text("exports/counts")).fetchall())
+    by_reason = dict(connection.execute(read_sql(__file__, "counts")).fetchall())
     return by_reason.pop(None, 0), by_reason
 
 
 def rows(connection: Connection, query: str) -> Iterator[tuple[Any, ...]]:
-    """The rows of `sql/exports/<query>.sql`."""
-    yield from stream_rows(connection.execute(sql_text(f"exports/{query}")))
+    """The rows of `<query>.sql`."""
+    yield from stream_rows(connection.execute(read_sql(__file__, query)))

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from ioclake.engine import Connection
 from ioclake.exports.identifiers import stable_uuid
 from ioclake.exports.selection import rows
-from ioclake.replacing import replacing
+from ioclake.storage.atomic_write import atomic_write
+from ioclake.storage.engine import Connection
 
 _PATHS = {
     "md5": "file:hashes.MD5",
@@ -29,7 +29,7 @@ _PRODUCER = f"identity--{stable_uuid('identity', 'ioclake')}"
 
 def write(connection: Connection, out: Path) -> int:
     written, content, separator = 0, hashlib.sha256(), ""
-    with replacing(out) as file:
+    with atomic_write(out) as file:
         file.write('{"type":"bundle","objects":[\n')
         for item in _objects(rows(connection, "stix")):
             line = msgspec.json.encode(item)

@@ -9,6 +9,6 @@ SELECT
     strftime(greatest(expires_on, make_timestamp(epoch_us(valid_until))), '%Y-%m-%dT%H:%M:%S.%fZ') AS valid_until
 FROM chosen
 -- expires_on lacks the time of day, where the feed gives one.
-LEFT JOIN (SELECT kind, value, valid_until FROM _histories WHERE valid_until > now()) USING (kind, value)
+LEFT JOIN (SELECT kind, value, valid_until FROM _indicator_summary WHERE valid_until > now()) USING (kind, value)
 WHERE exported
 ORDER BY kind, value

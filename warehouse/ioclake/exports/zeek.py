@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from ioclake.engine import Connection
 from ioclake.exports.selection import rows
-from ioclake.replacing import replacing
-from ioclake.values import HASH_LENGTHS
+from ioclake.observables.kinds import HASH_LENGTHS
+from ioclake.storage.atomic_write import atomic_write
+from ioclake.storage.engine import Connection
 
 _TYPES = dict.fromkeys(HASH_LENGTHS, "FILE_HASH") | {"url": "URL", "domain": "DOMAIN", "ipv4": "ADDR", "ipv6": "ADDR"}
 _URL = re.compile(r"(?:[a-z][a-z0-9+.-]*:/{2,}|https?:[/\\]*|//)?([^/\\?#]*)[/\\]?([^#]*)", re.IGNORECASE | re.ASCII)
@@ -15,7 +15,7 @@ _URL = re.compile(r"(?:[a-z][a-z0-9+.-]*:/{2,}|https?:[/\\]*|//)?([^/\\?#]*)[/\\
 
 def write(connection: Connection, out: Path) -> int:
     written = 0
-    with replacing(out) as file:
+    with atomic_write(out) as file:
         file.write("#fields\tindicator\tindicator_type\tmeta.source\tmeta.desc\tmeta.url\n")
         for kind, value, canonical_url, description in rows(connection, "zeek"):
             if kind == "url" and canonical_url is None:  # a UNC path, which no HTTP request can match

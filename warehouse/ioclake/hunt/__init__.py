@@ -1,7 +1,7 @@
 """Matching raw logs against all history, offline.
 
-files -> reading, layouts -> sieve, sql/hunt/sift.sql -> events -> sql/hunt/hits.sql
-bytes    records             those that may match        sightings  graded hits
+files -> reading, layouts -> prefilter, sql/hunt/prefilter.sql -> events -> sql/hunt/hits.sql
+bytes    records             those that may match        observables  graded hits
 """
 
 import sys
@@ -13,17 +13,16 @@ from typing import Any
 
 import pyarrow as pa
 
-from ioclake.catalog import open_views
-from ioclake.engine import Connection, confine, stream_rows
-from ioclake.hunt import sieve
+from ioclake.catalog.views import open_views
+from ioclake.hunt import prefilter
 from ioclake.hunt.layouts import Layout
 from ioclake.hunt.reading import Batch, Source, read_log
 from ioclake.lookup.coverage import describe_coverage
+from ioclake.observables.extract import of_host
 from ioclake.settings import Settings
-from ioclake.sightings import of_host
-from ioclake.tables.declaration import sql_text
+from ioclake.storage.engine import Connection, confine, read_sql, stream_rows
+from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted, valid_text
-from ioclake.warehouse import Warehouse
 
 COLUMNS = (
     *("file", "line", "observed", "kind", "value", "match", "first_seen", "last_seen"),
@@ -32,7 +31,7 @@ COLUMNS = (
 # A shared host can have thousands of listed URLs, and each line that visits it would bring them all.
 MOST_SIMILAR = 10
 
-_SIGHTINGS = pa.schema(
+_OBSERVABLES = pa.schema(
     {"source": pa.int32(), "line": pa.int64(), "event": pa.int32(), "is_host": pa.bool_()}
     | dict.fromkeys(("observed", "hash", "host", "url", "written", "time", "client"), pa.string())
 )
@@ -55,7 +54,7 @@ def hunting(warehouse: Warehouse, settings: Settings, paths: Sequence[str], *, h
 
 
 class Hunt:
-    """Call `sift`, then `match`, then the rest."""
+    """Call `prefilter`, then `match`, then the rest."""
 
     def __init__(self, connection: Connection, paths: Sequence[str], *, hosts: bool) -> None:
         self._connection, self._paths = connection, paths
@@ -63,25 +62,25 @@ class Hunt:
         self._batches: list[tuple[int, Layout]] = []
         connection.execute(f"SET VARIABLE with_hosts = {hosts}; SET VARIABLE most_similar = {MOST_SIMILAR}")
 
-    def sift(self, advance: Advance) -> int:
+    def prefilter(self, advance: Advance) -> int:
         """Read the logs, reporting bytes. Returns how many records `match` has to parse."""
-        reader = pa.RecordBatchReader.from_batches(sieve.SCHEMA, sieve.prepared(self._read(advance)))
+        reader = pa.RecordBatchReader.from_batches(prefilter.SCHEMA, prefilter.prepared(self._read(advance)))
         self._connection.register("stream", _Stream(reader))
-        self._connection.execute(sql_text("hunt/sift"))
+        self._connection.execute(read_sql(__file__, "prefilter"))
         return self._count("kept")
 
     def match(self, advance: Advance) -> int:
         """Parse those records, reporting each. Returns the number of hits."""
-        self._connection.register("parsed", _SIGHTINGS.empty_table())
-        self._connection.execute("CREATE TABLE sightings AS FROM parsed")
+        self._connection.register("parsed", _OBSERVABLES.empty_table())
+        self._connection.execute("CREATE TABLE observables AS FROM parsed")
         with self._connection.cursor() as cursor:
-            cursor.execute(sql_text("hunt/candidates"))
+            cursor.execute(read_sql(__file__, "candidates"))
             while candidates := cursor.fetchmany(5000):
-                rows = [row for candidate in candidates for row in self._sightings(*candidate)]
-                self._connection.register("parsed", pa.Table.from_pylist(rows, _SIGHTINGS))
-                self._connection.execute("INSERT INTO sightings FROM parsed")
+                rows = [row for candidate in candidates for row in self._observables(*candidate)]
+                self._connection.register("parsed", pa.Table.from_pylist(rows, _OBSERVABLES))
+                self._connection.execute("INSERT INTO observables FROM parsed")
                 advance(len(candidates))
-        self._connection.execute("DROP TABLE seen;" + sql_text("hunt/hits"))
+        self._connection.execute("DROP TABLE seen;" + read_sql(__file__, "hits"))
         return self._count("hits WHERE shown")
 
     def hits(self) -> Iterator[tuple[Any, ...]]:
@@ -123,7 +122,7 @@ class Hunt:
             except OSError as error:
                 self.sources[-1].problem = f"cannot be read ({error.strerror or error})."
 
-    def _sightings(self, batch: int, line: int, record: bytes) -> Iterator[dict[str, Any]]:
+    def _observables(self, batch: int, line: int, record: bytes) -> Iterator[dict[str, Any]]:
         number, layout = self._batches[batch]
         events, well_formed = layout.events(record)
         if not well_formed:
@@ -136,8 +135,8 @@ class Hunt:
                 "time": event.time and valid_text(event.time),
                 "client": event.client and valid_text(event.client),
             }
-            hosts = {of_host(s.observed, s.host) for s in event.sightings if s.host and not s.is_host}
-            yield from (place | sighting.as_row() for sighting in event.sightings | hosts)
+            hosts = {of_host(s.observed, s.host) for s in event.observables if s.host and not s.is_host}
+            yield from (place | observable.as_row() for observable in event.observables | hosts)
 
     def _count(self, rows: str) -> int:
         return int(self._connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])

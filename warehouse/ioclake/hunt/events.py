@@ -10,14 +10,14 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from ioclake.sightings import Sighting, has_scheme, inside_url, is_version, mentions, of_host, of_url
+from ioclake.observables.extract import Observable, has_scheme, inside_url, is_version, mentions, of_host, of_url
 
 Field = tuple[str, str]
 """A name, dotted if it is nested, and a text."""
 
 
 class Event(NamedTuple):
-    sightings: set[Sighting]
+    observables: set[Observable]
     time: str | None = None
     client: str | None = None
 
@@ -84,15 +84,15 @@ def read_json(text: str) -> list[list[Field]]:
 
 def read_event(groups: list[list[Field]]) -> Event:
     """A host and a path make a URL only within one group of fields."""
-    sightings: set[Sighting] = set()
+    observables: set[Observable] = set()
     top = _client_first(groups[0])
     for group in (top, *groups[1:]):
-        sightings.update(_sightings(group))
+        observables.update(_observables(group))
     # A name that the record gives as a host is no visit to that host's front page.
-    hosts = {s.host for s in sightings if not (s.is_host and s.url)}
-    sightings = {s._replace(url=None) if s.is_host and s.host in hosts else s for s in sightings}
+    hosts = {s.host for s in observables if not (s.is_host and s.url)}
+    observables = {s._replace(url=None) if s.is_host and s.host in hosts else s for s in observables}
     client = _best(top, Role.CLIENT)
-    return Event(sightings, _time(top), client and client[1])
+    return Event(observables, _time(top), client and client[1])
 
 
 def count_known(names: Iterable[str]) -> int:
@@ -100,19 +100,19 @@ def count_known(names: Iterable[str]) -> int:
     return len({_role(name)[0] for name in names} - {None})
 
 
-def _sightings(fields: list[Field]) -> Iterator[Sighting]:
+def _observables(fields: list[Field]) -> Iterator[Observable]:
     for name, text in fields:
         if (text := text.strip()) not in _EMPTY:
             yield from (_in_short_field if len(text) < 200 else _in_field)(_role(name)[0], text)
     yield from map(of_url, _joined_urls(fields))
 
 
-def _in_field(role: Role | None, text: str) -> tuple[Sighting, ...]:
+def _in_field(role: Role | None, text: str) -> tuple[Observable, ...]:
     if role == Role.OTHER_HASH and text.isalnum():
         return ()
     if text[0] in "{[" and text[-1] in "]}" and '"' in text:
         with suppress(ValueError):
-            return tuple(chain.from_iterable(map(_sightings, read_json(text))))
+            return tuple(chain.from_iterable(map(_observables, read_json(text))))
     authority = _AUTHORITY.fullmatch(text)
     if role == Role.HOST and authority and not is_version(authority[1]):
         hosts = [of_host(text, host)] if (host := of_url(text).host) else []
@@ -120,8 +120,8 @@ def _in_field(role: Role | None, text: str) -> tuple[Sighting, ...]:
     whole = []
     if has_scheme(text) or (role == Role.URL and (start := _AUTHORITY.match(text)) and not is_version(start[1])):
         whole = [of_url(text)]
-    elif _ODD_SCHEME.match(text) and not (sighting := of_url(text)).host:
-        whole = [sighting]
+    elif _ODD_SCHEME.match(text) and not (observable := of_url(text)).host:
+        whole = [observable]
     if role == Role.URL and whole and whole[0].host and not re.search(r"[\s,;|]", text):
         return (*whole, *_flat(inside_url(text)))
     return (*whole, *_flat(mentions(text)))
@@ -130,7 +130,7 @@ def _in_field(role: Role | None, text: str) -> tuple[Sighting, ...]:
 _in_short_field = lru_cache(1 << 16)(_in_field)
 
 
-def _flat(found: Iterable[list[Sighting]]) -> Iterator[Sighting]:
+def _flat(found: Iterable[list[Observable]]) -> Iterator[Observable]:
     return chain.from_iterable(found)
 
 

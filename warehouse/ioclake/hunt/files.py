@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import io
+import json
 import lzma
 import re
 import zlib
@@ -12,7 +13,6 @@ from itertools import chain
 from typing import IO
 
 from ioclake.errors import IoclakeError
-from ioclake.text import detect_encoding
 
 BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 64 << 20
@@ -90,7 +90,7 @@ def text_blocks(head: bytes, rest: Iterable[bytes]) -> Iterator[bytes]:
             raise UnreadableFile(f"is {what}.")
     if head[257:262] == b"ustar" and b"\0" in head[:257]:
         raise UnreadableFile("is a tar archive. Unpack it first.")
-    pieces = _as_utf8(chain([head], rest), detect_encoding(head))
+    pieces = _as_utf8(chain([head], rest), json.detect_encoding(head))
     first = next(pieces, b"")
     lines = first[:65536].splitlines()
     if sum(len(line) for line in lines if re.search(CONTROL, line)) > 0.8 * sum(map(len, lines)):

@@ -1,7 +1,7 @@
 CREATE TABLE matched AS
 WITH graded AS (
-    FROM _found('sightings', getvariable('with_hosts'))
-    -- A URL's host is a sighting of its own, which matches a listed domain or address exactly.
+    FROM _found('observables', getvariable('with_hosts'))
+    -- A URL's host is an observable of its own, which matches a listed domain or address exactly.
     WHERE is_host OR match <> 'host'
     QUALIFY grade = min(grade) OVER (PARTITION BY hash, host, url, is_host, indicator.kind IN ('domain', 'ipv4', 'ipv6'))
 )
@@ -15,17 +15,17 @@ FROM graded;
 
 CREATE TABLE hits AS
 WITH joined AS (
-    SELECT sightings.*, match, grade, place, indicator
-    FROM sightings
-    JOIN matched ON sightings.hash IS NOT DISTINCT FROM matched.hash AND sightings.host IS NOT DISTINCT FROM matched.host
-        AND sightings.url IS NOT DISTINCT FROM matched.url AND sightings.is_host = matched.is_host
+    SELECT observables.*, match, grade, place, indicator
+    FROM observables
+    JOIN matched ON observables.hash IS NOT DISTINCT FROM matched.hash AND observables.host IS NOT DISTINCT FROM matched.host
+        AND observables.url IS NOT DISTINCT FROM matched.url AND observables.is_host = matched.is_host
     -- One more than is shown, to tell that there are more.
     WHERE match IN ('exact', 'alias') OR place <= getvariable('most_similar') + 1
     QUALIFY CASE match
         WHEN 'path' THEN NOT bool_or(match = 'exact' AND indicator.kind = 'url')
-            OVER (PARTITION BY source, line, event, split_part(sightings.url, '?', 1))
+            OVER (PARTITION BY source, line, event, split_part(observables.url, '?', 1))
         WHEN 'host' THEN NOT bool_or(match <> 'host' AND indicator.kind = 'url')
-            OVER (PARTITION BY source, line, event, sightings.host)
+            OVER (PARTITION BY source, line, event, observables.host)
         ELSE true
     END
 )

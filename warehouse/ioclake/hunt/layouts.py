@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ioclake.hunt.events import Event, Field, count_known, read_event, read_json
 from ioclake.hunt.files import CONTROL, MAX_LINE_BYTES
-from ioclake.sightings import mentions
+from ioclake.observables.extract import mentions
 
 csv.field_size_limit(MAX_LINE_BYTES)
 
@@ -171,7 +171,7 @@ TEXT = Layout()
 
 
 def _merged(readings: Sequence[Event]) -> Event:
-    return readings[0]._replace(sightings=set().union(*(reading.sightings for reading in readings)))
+    return readings[0]._replace(observables=set().union(*(reading.observables for reading in readings)))
 
 
 def split(record: str, delimiter: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which records are worth parsing. Python takes a hundred times as long over a record as DuckDB takes to sift it.
+"""Which records are worth parsing. Python takes a hundred times as long over a record as DuckDB takes to prefilter it.
 
 No hit is lost, because every hit needs a listed host or hash, and a record shows one in only three ways:
 
@@ -6,7 +6,7 @@ No hit is lost, because every hit needs a listed host or hash, and a record show
 2. as such a token once percent or backslash escapes are undone. So the unescaped text is tokenised too.
 3. in a spelling that `_ODD` describes. Those records are parsed whatever their tokens, as are malformed ones.
 
-A property test compares a hunt through the sieve with one that parses every record.
+A property test compares a hunt through the prefilter with one that parses every record.
 """
 
 import re
@@ -17,9 +17,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ioclake.canonical import unescape
 from ioclake.hunt.files import CONTROL
 from ioclake.hunt.reading import Batch
+from ioclake.observables.canonical import unescape
 
 SCHEMA = pa.schema(
     {"batch": pa.int32(), "line": pa.int64(), "record": pa.binary(), "tokens": pa.string(), "odd": pa.bool_()}
@@ -48,7 +48,7 @@ _THREADS = 2
 
 
 def prepared(batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-    """The batches, numbered, as sql/hunt/sift.sql takes them. Threads work a few ahead of DuckDB."""
+    """The batches, numbered, as sql/hunt/prefilter.sql takes them. Threads work a few ahead of DuckDB."""
     ahead: deque[Future[pa.RecordBatch]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
         for number, batch in enumerate(batches):

@@ -1,8 +1,8 @@
--- `stream` is the logs as sieve.py prepares them. It can be read only once.
+-- `stream` is the logs as prefilter.py prepares them. It can be read only once.
 CREATE MACRO _longest(words) AS list_max([(strlen(word), word) FOR word IN words])[2];
 
 CREATE TABLE landmarks AS
-WITH hosts AS (SELECT host, bool_or(kind <> 'url') AS listed FROM _histories WHERE host IS NOT NULL GROUP BY host)
+WITH hosts AS (SELECT host, bool_or(kind <> 'url') AS listed FROM _indicator_summary WHERE host IS NOT NULL GROUP BY host)
 SELECT
     -- Of a host such as `a%23b.example`, a record shows `b.example`.
     CASE
@@ -20,7 +20,7 @@ FROM hosts
 WHERE regexp_full_match(host, '(\d{1,3}\.){3}\d{1,3}')
 UNION ALL
 SELECT _longest(regexp_extract_all(lower(value), '[\w.-]+')), NULL, true
-FROM _histories
+FROM _indicator_summary
 WHERE kind = 'url' AND host IS NULL;
 
 SET VARIABLE shortest = (SELECT least(min(strlen(token)), 32) FROM landmarks WHERE token <> '' AND '.' NOT IN token);
@@ -45,7 +45,7 @@ witnesses AS MATERIALIZED (
         lower(regexp_replace(regexp_extract(canonical_url, '^(?:[^/]*://)?[^/]*([^?]*)', 1), '%..', ' ', 'g')),
         '[a-z0-9]+'
     )) AS word
-    FROM _histories
+    FROM _indicator_summary
     JOIN met USING (host)
     WHERE NOT decisive
 ),
@@ -58,7 +58,7 @@ hashes AS MATERIALIZED (
     SELECT batch, line, unnest(regexp_extract_all(token, '[0-9a-f]{32,}')) AS value FROM seen WHERE strlen(token) >= 32
 ),
 known_hashes AS (
-    SELECT value FROM _histories SEMI JOIN hashes USING (value) WHERE host IS NULL AND EXISTS (FROM hashes)
+    SELECT value FROM _indicator_summary SEMI JOIN hashes USING (value) WHERE host IS NULL AND EXISTS (FROM hashes)
     UNION ALL
     SELECT hash FROM _aliases
 )

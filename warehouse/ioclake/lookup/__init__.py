@@ -4,15 +4,14 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ioclake.engine import Connection, literal
-from ioclake.sightings import Mention, Sighting, mentions, of_value
-from ioclake.tables.declaration import sql_text
+from ioclake.observables.extract import Mention, Observable, mentions, of_value
+from ioclake.observables.kinds import InvalidValue, recognise, refang
+from ioclake.storage.engine import Connection, literal, read_sql
 from ioclake.text import valid_text
-from ioclake.values import InvalidValue, recognise, refang
 
 VIEWS = ("_found", "relations", "feed_days")
 
-_SIGHTINGS = (
+_OBSERVABLES = (
     '[{"mention": "INTEGER", "reading": "INTEGER", "observed": "VARCHAR", "hash": "VARCHAR", "host": "VARCHAR", '
     '"url": "VARCHAR", "is_host": "BOOLEAN", "written": "VARCHAR"}]'
 )
@@ -50,28 +49,28 @@ def pasted(text: str) -> list[Mention]:
 def look_up(connection: Connection, asked: Iterable[Mention]) -> Answers:
     """The best matches of each mention. `connection` needs `VIEWS`."""
     distinct = list({mention[0].observed: mention for mention in asked}.values())
-    sightings = [
-        {"mention": number, "reading": reading} | sighting.as_row()
+    observables = [
+        {"mention": number, "reading": reading} | observable.as_row()
         for number, mention in enumerate(distinct)
-        for reading, sighting in enumerate(mention)
+        for reading, observable in enumerate(mention)
     ]
     # Not as a parameter or an Arrow table: importing what those need takes longer than the look-up.
     connection.execute(
-        "CREATE OR REPLACE TABLE sightings AS "
-        f"SELECT unnest(from_json({literal(json.dumps(sightings))}, '{_SIGHTINGS}'), recursive := true)"
+        "CREATE OR REPLACE TABLE observables AS "
+        f"SELECT unnest(from_json({literal(json.dumps(observables))}, '{_OBSERVABLES}'), recursive := true)"
     )
-    rows = connection.execute(sql_text("lookup/answers")).fetchall()
+    rows = connection.execute(read_sql(__file__, "answers")).fetchall()
     columns = [column[0] for column in connection.description or ()]
     found = {row[0] for row in rows}
     unlisted = [mention[0] for number, mention in enumerate(distinct) if number not in found]
     return Answers(columns[1:], [row[1:] for row in rows], _with_verdicts(connection, unlisted))
 
 
-def _with_verdicts(connection: Connection, sightings: list[Sighting]) -> dict[str, str | None]:
-    if not sightings:
+def _with_verdicts(connection: Connection, observables: list[Observable]) -> dict[str, str | None]:
+    if not observables:
         return {}
-    questions = {s.observed: s.hash or (s.host if s.is_host else None) or refang(s.observed) for s in sightings}
+    questions = {s.observed: s.hash or (s.host if s.is_host else None) or refang(s.observed) for s in observables}
     values = literal(json.dumps([valid_text(question) for question in questions.values()]))
-    query = f"SELECT value, verdict FROM _standings WHERE value IN (SELECT unnest({values}::JSON::VARCHAR[]))"
+    query = f"SELECT value, verdict FROM _enrichment_state WHERE value IN (SELECT unnest({values}::JSON::VARCHAR[]))"
     known = dict(connection.execute(f"{query} AND verdict IS NOT NULL").fetchall())
     return {observed: known.get(question) for observed, question in questions.items()}

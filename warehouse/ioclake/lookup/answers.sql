@@ -1,9 +1,9 @@
 WITH best AS MATERIALIZED (
     SELECT mention, observed, match, indicator
-    FROM sightings
-    JOIN _found('sightings', true) AS found
-        ON sightings.hash IS NOT DISTINCT FROM found.hash AND sightings.host IS NOT DISTINCT FROM found.host
-        AND sightings.url IS NOT DISTINCT FROM found.url AND sightings.is_host = found.is_host
+    FROM observables
+    JOIN _found('observables', true) AS found
+        ON observables.hash IS NOT DISTINCT FROM found.hash AND observables.host IS NOT DISTINCT FROM found.host
+        AND observables.url IS NOT DISTINCT FROM found.url AND observables.is_host = found.is_host
     QUALIFY rank() OVER (PARTITION BY mention ORDER BY grade, reading) = 1
 ),
 -- Reports name a file by its SHA-256, whichever hash was listed.

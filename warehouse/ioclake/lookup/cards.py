@@ -2,10 +2,10 @@
 
 from typing import Any, TextIO
 
+from ioclake.formatting import for_people
 from ioclake.lookup import Answers
-from ioclake.output import for_people
+from ioclake.observables.kinds import defang
 from ioclake.text import counted
-from ioclake.values import defang
 
 _MATCHES = {
     "exact": "exact",

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ioclake.engine import Connection
-from ioclake.tables.declaration import sql_text
+from ioclake.storage.engine import Connection, read_sql
 from ioclake.text import counted
 
 _MAX_RUNS = 8
 
 
 def describe_coverage(connection: Connection) -> str:
-    runs: Sequence[tuple[Any, ...]] = connection.execute(sql_text("lookup/coverage")).fetchall()
+    runs: Sequence[tuple[Any, ...]] = connection.execute(read_sql(__file__, "coverage")).fetchall()
     loaded = [run for run in runs if run[1] == "loaded"]
     if not loaded:
         return "No feed day is loaded, so nothing can match. Load some with `ioclake run`."

@@ -25,7 +25,7 @@ CREATE MACRO _escape(bytes) AS _joined(
 );
 
 -- The host and canonical URL of what a person typed, or its hash.
-CREATE MACRO _spelling(typed) AS TABLE
+CREATE MACRO _canonicalize(typed) AS TABLE
 WITH trimmed AS (
     SELECT regexp_replace(typed::VARCHAR, '^[\s\pZ]+|[\s\pZ]+$', '', 'g') AS text
 ),

@@ -1,6 +1,6 @@
 """Finding hashes, URLs, domains and addresses in text that was not written for us.
 
-hunt/sieve.py passes over lines in which none of this can find a listed value. Teach it any new spelling too.
+hunt/prefilter.py passes over lines in which none of this can find a listed value. Teach it any new spelling too.
 """
 
 import re
@@ -9,12 +9,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from ioclake.canonical import canonical_host, canonical_ipv6, canonical_url, unescape
+from ioclake.observables.canonical import canonical_host, canonical_ipv6, canonical_url, unescape
+from ioclake.observables.kinds import HASH_LENGTHS, Value, refang
 from ioclake.text import valid_text
-from ioclake.values import HASH_LENGTHS, Value, refang
 
 
-class Sighting(NamedTuple):
+class Observable(NamedTuple):
     """Something that may be listed, in the forms that sql/_matches.sql compares."""
 
     observed: str
@@ -30,7 +30,7 @@ class Sighting(NamedTuple):
         return self._asdict() | {"observed": valid_text(self.observed), "url": url, "written": written}
 
 
-Mention = list[Sighting]
+Mention = list[Observable]
 """The readings of one stretch of text, the likeliest first: nothing says where a URL in a sentence ends."""
 
 _DOT = r"(?:[.。．｡]|[\[({](?:\.|dot)[\])}])"
@@ -62,21 +62,21 @@ _ESCAPES = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|([bfnrt]))?")
 _MAX_NESTED = 8
 
 
-def of_value(observed: str, value: Value) -> Sighting:
+def of_value(observed: str, value: Value) -> Observable:
     if value.kind in HASH_LENGTHS:
-        return Sighting(observed, value.value)
+        return Observable(observed, value.value)
     if value.kind == "url":
-        return Sighting(observed, None, value.host, value.canonical_url)
+        return Observable(observed, None, value.host, value.canonical_url)
     return of_host(observed, value.host or value.value, front_page=True)
 
 
-def of_host(observed: str, host: str, *, front_page: bool = False) -> Sighting:
+def of_host(observed: str, host: str, *, front_page: bool = False) -> Observable:
     page = f"[{host}]/" if ":" in host else f"{host}/"
-    return Sighting(observed, None, host, page if front_page else None, True)
+    return Observable(observed, None, host, page if front_page else None, True)
 
 
-def of_url(observed: str) -> Sighting:
-    return Sighting(observed, None, *canonical_url(refang(observed)))
+def of_url(observed: str) -> Observable:
+    return Observable(observed, None, *canonical_url(refang(observed)))
 
 
 def has_scheme(text: str) -> bool:
@@ -129,7 +129,7 @@ def _hashes(text: str) -> Iterator[Mention]:
     for spelling in (text, *decoded):
         for found in _HASHES.finditer(spelling):
             if not found["other"] and len(found["hex"]) in HASH_LENGTHS.values():
-                yield [Sighting(found["hex"], found["hex"].lower())]
+                yield [Observable(found["hex"], found["hex"].lower())]
 
 
 def _in_word(word: str, *, tunnel: bool) -> Iterator[Mention]:

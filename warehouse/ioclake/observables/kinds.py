@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ioclake.canonical import OCTET, canonical_host, canonical_ipv6, canonical_url
 from ioclake.errors import UsageError
+from ioclake.observables.canonical import OCTET, canonical_host, canonical_ipv6, canonical_url
 
 HASH_LENGTHS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
 KINDS = (*HASH_LENGTHS, "url", "domain", "ipv4", "ipv6")

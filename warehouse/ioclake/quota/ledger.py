@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
-from ioclake import days
-from ioclake.tables.declaration import Column, Table
-from ioclake.tables.enrichment import API_CALLS
-from ioclake.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, fingerprint, missing
+from ioclake import calendar
+from ioclake.catalog.enrichment import API_CALLS
+from ioclake.storage.table import Column, Table
+from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, fingerprint, missing
 
 Endpoint = Literal["file", "url", "domain", "ip"]
 ENDPOINTS: tuple[Endpoint, ...] = get_args(Endpoint)
@@ -75,7 +75,7 @@ class Round(NamedTuple):
 
 
 def reserve(warehouse: Warehouse, day: date, questions: Sequence[Question]) -> Round:
-    content = _Reservation(days.now(), questions)
+    content = _Reservation(calendar.now(), questions)
     name = fingerprint(content)[:12]
     return Round(day, warehouse.put_raw_json(f"{_RESERVATIONS}day={day}/", name, content), None)
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import NamedTuple
 
-from ioclake import days, ledger
-from ioclake.catalog import working_views
-from ioclake.ledger import ENDPOINTS, Call, Endpoint, Outcome
+from ioclake import calendar
+from ioclake.catalog.views import working_views
+from ioclake.quota import ledger
+from ioclake.quota.ledger import ENDPOINTS, Call, Endpoint, Outcome
 from ioclake.settings import Settings
-from ioclake.warehouse import DamagedFile, Warehouse
+from ioclake.storage.warehouse import DamagedFile, Warehouse
 
 _FINAL = (Outcome.ANSWERED, Outcome.NO_DATA, Outcome.REFUSED, Outcome.UNREADABLE)
 
@@ -90,7 +91,7 @@ class Account:
 
 
 def account_today(warehouse: Warehouse, settings: Settings) -> Account:
-    account = Account(warehouse, settings, days.today())
+    account = Account(warehouse, settings, calendar.today())
     account.refresh()
     return account
 

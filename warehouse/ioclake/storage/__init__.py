@@ -4,8 +4,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ioclake.errors import UsageError
-from ioclake.store.base import Entry, Store
-from ioclake.store.folder import FolderStore
+from ioclake.storage.folder import FolderStore
+from ioclake.storage.store import Entry, Store
 
 __all__ = ["Entry", "Store", "open_store"]
 
@@ -18,6 +18,6 @@ def open_store(home: str) -> Store:
         raise UsageError(f"IOCLAKE_HOME must be a folder or s3://bucket/prefix, not a {scheme}:// address.")
     if not (find_spec("boto3") and find_spec("fsspec")):
         raise UsageError("A warehouse on S3 needs boto3 and fsspec. Install ioclake with its extra: ioclake[s3].")
-    from ioclake.store.s3 import S3Store
+    from ioclake.storage.s3 import S3Store
 
     return S3Store(home)

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TextIO
 
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.store.folder import flush
-from ioclake.store.scratch import file_lock, is_abandoned
+from ioclake.storage.folder import flush
+from ioclake.storage.scratch import file_lock, is_abandoned
 
 _STAGING = ".ioclake-staging-"
 
 
 @contextmanager
-def replacing(out: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+def atomic_write(out: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     """A file to write, which takes the place of `out` if the block ends well."""
     target = resolved(out)
     if out.exists() and not out.is_file():

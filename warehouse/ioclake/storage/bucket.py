@@ -14,7 +14,7 @@ from botocore import exceptions
 from botocore.config import Config
 
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.store.base import Entry
+from ioclake.storage.store import Entry
 
 _HOME = re.compile(r"s3://([A-Za-z0-9._-]+)((?:/[^/]+)*)/*")
 _AWS_HOST = re.compile(r"s3([.-][a-z0-9-]+)?\.amazonaws\.com")

@@ -26,6 +26,11 @@ def new_connection() -> Connection:
     return connection
 
 
+def read_sql(module_file: str, name: str) -> str:
+    """The query `<name>.sql` that stands beside a module."""
+    return Path(module_file).with_name(f"{name}.sql").read_text(encoding="utf-8")
+
+
 def literal(text: str) -> str:
     """Text as an SQL string, for the statements that take no parameters."""
     return "'" + text.replace("'", "''") + "'"

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ioclake.store.base import Entry, Store
-from ioclake.store.scratch import Scratch, file_lock
+from ioclake.storage.scratch import Scratch, file_lock
+from ioclake.storage.store import Entry, Store
 
 
 class FolderStore(Store):

@@ -14,7 +14,7 @@ from typing import Self
 import msgspec
 
 from ioclake.errors import IoclakeError
-from ioclake.store.bucket import Bucket, Version
+from ioclake.storage.bucket import Bucket, Version
 
 _BEATS_PER_LEASE = 6
 

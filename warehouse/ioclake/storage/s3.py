@@ -14,10 +14,10 @@ from fsspec.implementations.arrow import ArrowFSWrapper
 from pyarrow.fs import S3FileSystem
 
 from ioclake.errors import UsageError
-from ioclake.store.base import Entry, Store
-from ioclake.store.bucket import Bucket
-from ioclake.store.lease import Lease
-from ioclake.store.scratch import Scratch
+from ioclake.storage.bucket import Bucket
+from ioclake.storage.lease import Lease
+from ioclake.storage.scratch import Scratch
+from ioclake.storage.store import Entry, Store
 
 LEASE_SECONDS = 30
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import duckdb
 
-from ioclake.store.scratch import Scratch
+from ioclake.storage.scratch import Scratch
 
 
 class Entry(NamedTuple):

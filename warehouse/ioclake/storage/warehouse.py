@@ -11,13 +11,14 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
-from ioclake import days
-from ioclake.days import Feed
-from ioclake.engine import Connection, literal
+from ioclake import calendar
+from ioclake.calendar import Feed
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.records import INDICATORS, PUBLISHED, DayRecord, Files, TablesRecord, day_key
-from ioclake.store import Store, open_store
-from ioclake.tables.declaration import Table
+from ioclake.storage import Store, open_store
+from ioclake.storage.commits import INDICATORS, PUBLISHED, Files, TablesRecord
+from ioclake.storage.day_records import DayRecord, day_key
+from ioclake.storage.engine import Connection, literal
+from ioclake.storage.table import Table
 
 FORMAT = 1
 # Inside raw/, so that a backup of raw/ alone is a warehouse.
@@ -101,7 +102,7 @@ class Warehouse:
                     # First, so that a marker without this record can only mean a restored raw/.
                     if not any(store.list("commits/")):
                         store.write(INDICATORS, msgspec.json.encode(TablesRecord()))
-                    store.write(MARKER, msgspec.json.encode(Marker(FORMAT, days.window_start(), synthetic)))
+                    store.write(MARKER, msgspec.json.encode(Marker(FORMAT, calendar.window_start(), synthetic)))
         return cls(store)
 
     @staticmethod
@@ -158,6 +159,8 @@ class Warehouse:
             return {table.name: [self.put_table(table.name, folder / "rows.parquet", partition)]}
 
     def put_query(self, connection: Connection, table: Table, query: str) -> str:
+        for name, stored in table.stored_as.items():
+            query = f"SELECT * RENAME ({name} AS {stored}) FROM ({query})"
         with self.store.scratch.folder() as folder:
             connection.execute(f"COPY ({query}) TO {literal(str(folder / 'rows.parquet'))} ({_PARQUET})")
             return self.put_table(table.name, folder / "rows.parquet")
@@ -175,7 +178,7 @@ class Warehouse:
 
     def put_raw(self, prefix: str, label: str, source: Path) -> RawFile:
         """Store a file from a scratch folder for good."""
-        stored_at, sha256 = days.now(), file_sha256(source)
+        stored_at, sha256 = calendar.now(), file_sha256(source)
         key = f"{prefix}{stored_at.strftime(_STAMP)}-{label}-{sha256}{source.suffix}"
         self.store.put(key, source)
         return RawFile(key, stored_at, label, sha256)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from ioclake.canonical import canonical_url
-from ioclake.values import InvalidValue, normalise
+from ioclake.observables.canonical import canonical_url
+from ioclake.observables.kinds import InvalidValue, normalise
 from ioclake_pipelines.enrichment.answers.reader import Row
 
 Link = tuple[str | None, str, str | None]

@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
-from ioclake.tables import reports
-from ioclake.tables.reports.file import FILE
-from ioclake.tables.reports.hosts import DOMAIN, IP_COMMUNITY, IP_V1, IP_V2
-from ioclake.tables.reports.url import URL
-from ioclake.values import HASH_LENGTHS
+from ioclake.catalog import reports
+from ioclake.catalog.reports.file import FILE
+from ioclake.catalog.reports.hosts import DOMAIN, IP_COMMUNITY, IP_V1, IP_V2
+from ioclake.catalog.reports.url import URL
+from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake_pipelines.enrichment.answers.links import links
 from ioclake_pipelines.enrichment.answers.reader import Drift, ObjectReader, Row
 from ioclake_pipelines.enrichment.answers.scalars import json_text

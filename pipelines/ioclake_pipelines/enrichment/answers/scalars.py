@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from ioclake.values import InvalidValue, normalise
+from ioclake.observables.kinds import InvalidValue, normalise
 
 _WHOLE = re.compile(r"([+-]?[0-9]{1,19})(?:\.0*)?|0[xX]([0-9a-fA-F]{1,16})")
 _HEX = re.compile(r"(?:0[xX])?([0-9a-fA-F]{1,16})")

@@ -1,6 +1,7 @@
 """A package as a file: a ZIP or bare JSON, and the text of its members."""
 
 import codecs
+import json
 import re
 import zipfile
 import zlib
@@ -10,10 +11,9 @@ from datetime import date
 from pathlib import Path
 from typing import IO
 
-from ioclake.days import FEEDS, Feed
-from ioclake.text import detect_encoding
-from ioclake_pipelines.stix import limits
-from ioclake_pipelines.stix.limits import PackageError
+from ioclake.calendar import FEEDS, Feed
+from ioclake_pipelines.feeds.stix import limits
+from ioclake_pipelines.feeds.stix.limits import PackageError
 
 _BLOCK = 1 << 20
 # Python inflates the other methods (bzip2, LZMA) a whole block at a time, with no bound on memory.
@@ -103,7 +103,7 @@ def _holds_json(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bool:
         return True
     with archive.open(entry) as member:
         head = member.read(4096)
-    return head.decode(detect_encoding(head), "ignore").lstrip().startswith(("{", "["))
+    return head.decode(json.detect_encoding(head), "ignore").lstrip().startswith(("{", "["))
 
 
 def _check_name(name: str, feed: Feed, day: date) -> None:
@@ -122,7 +122,7 @@ def _text(stream: IO[bytes]) -> Iterator[str]:
     """A byte that is not of the encoding becomes a lone surrogate, and so costs at most the object that holds it."""
     with _noticing_damage():
         block = stream.read(_BLOCK)
-        encoding = detect_encoding(block)
+        encoding = json.detect_encoding(block)
         errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
         decoder = codecs.getincrementaldecoder(encoding)(errors)
         try:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ioclake.values import InvalidValue, normalise
-from ioclake_pipelines.stix.objects import LENIENT
-from ioclake_pipelines.stix.patterns import kind_at, read_pattern
-from ioclake_pipelines.stix.rows import is_stix_language
+from ioclake.observables.kinds import InvalidValue, normalise
+from ioclake_pipelines.feeds.stix.objects import LENIENT
+from ioclake_pipelines.feeds.stix.patterns import kind_at, read_pattern
+from ioclake_pipelines.feeds.stix.rows import is_stix_language
 
 # The OASIS parser needs seconds for a pattern this long.
 _LONGEST_PATTERN = 20_000

@@ -8,10 +8,10 @@ import re
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
-from ioclake_pipelines.stix import limits
-from ioclake_pipelines.stix.cursor import Cursor, check_size
-from ioclake_pipelines.stix.limits import PackageError
-from ioclake_pipelines.stix.objects import Batch, Fields, decode_run
+from ioclake_pipelines.feeds.stix import limits
+from ioclake_pipelines.feeds.stix.cursor import Cursor, check_size
+from ioclake_pipelines.feeds.stix.limits import PackageError
+from ioclake_pipelines.feeds.stix.objects import Batch, Fields, decode_run
 
 CHUNK = 1 << 20
 

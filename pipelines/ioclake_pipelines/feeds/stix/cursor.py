@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ioclake_pipelines.stix import limits
-from ioclake_pipelines.stix.limits import PackageError
-from ioclake_pipelines.stix.objects import LENIENT, nesting_error
+from ioclake_pipelines.feeds.stix import limits
+from ioclake_pipelines.feeds.stix.limits import PackageError
+from ioclake_pipelines.feeds.stix.objects import LENIENT, nesting_error
 
 # Files joined with `cat` have a byte order mark in the middle.
 _SPACE = re.compile("[ \t\r\n\ufeff]*+")

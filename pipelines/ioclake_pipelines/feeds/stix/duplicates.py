@@ -9,8 +9,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ioclake.engine import confine, file_literal, new_connection, stream_rows
-from ioclake.tables.declaration import sql_text
+from ioclake.storage.engine import confine, file_literal, new_connection, read_sql, stream_rows
 
 _BUCKETS = 256
 
@@ -51,7 +50,7 @@ def _repeated_rows(listings: Path) -> "array[int]":
             f"read_parquet({file_literal(str(listings))}, file_row_number = true, hive_partitioning = false)"
         )
         try:
-            connection.execute(sql_text("pipeline/repeated_listings"))
+            connection.execute(read_sql(__file__, "repeated_listings"))
             return array("q", (row for (row,) in stream_rows(connection)))
         except duckdb.IOException as error:  # It spills to disk, which may be full.
             raise OSError(str(error)) from error

@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from ioclake_pipelines.stix import limits
-from ioclake_pipelines.stix.limits import PackageError
+from ioclake_pipelines.feeds.stix import limits
+from ioclake_pipelines.feeds.stix.limits import PackageError
 
 
 class Fields(msgspec.Struct, gc=False):

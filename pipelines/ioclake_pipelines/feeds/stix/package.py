@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from ioclake.days import Feed
-from ioclake.tables.declaration import Table
-from ioclake.tables.feeds import LISTINGS, REJECTS, STIX_OBJECTS
+from ioclake.calendar import Feed
+from ioclake.catalog.feeds import LISTINGS, REJECTS, STIX_OBJECTS
+from ioclake.storage.table import Table
 from ioclake.text import counted
-from ioclake_pipelines.stix.archive import members
-from ioclake_pipelines.stix.containers import Document
-from ioclake_pipelines.stix.duplicates import SeenIds, without_repeats
-from ioclake_pipelines.stix.limits import PackageError
-from ioclake_pipelines.stix.objects import Batch
-from ioclake_pipelines.stix.rows import BatchRows, Reject, Rows, reject_columns
-from ioclake_pipelines.stix.sink import Sink
+from ioclake_pipelines.feeds.stix.archive import members
+from ioclake_pipelines.feeds.stix.containers import Document
+from ioclake_pipelines.feeds.stix.duplicates import SeenIds, without_repeats
+from ioclake_pipelines.feeds.stix.limits import PackageError
+from ioclake_pipelines.feeds.stix.objects import Batch
+from ioclake_pipelines.feeds.stix.rows import BatchRows, Reject, Rows, reject_columns
+from ioclake_pipelines.feeds.stix.sink import Sink
 
 _UNUSUAL_SHARE = 0.05
 

@@ -6,10 +6,10 @@ from functools import lru_cache
 from ipaddress import ip_network
 from typing import NamedTuple
 
-from ioclake.values import HASH_LENGTHS, InvalidValue, normalise
-from ioclake_pipelines.stix import limits
-from ioclake_pipelines.stix.repairs import parse_repaired
-from ioclake_pipelines.stix.syntax import Comparison, Junction, Node, PatternError, parse, unquote
+from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue, normalise
+from ioclake_pipelines.feeds.stix import limits
+from ioclake_pipelines.feeds.stix.repairs import parse_repaired
+from ioclake_pipelines.feeds.stix.syntax import Comparison, Junction, Node, PatternError, parse, unquote
 
 BEST_HASH_FIRST = ("sha256", "sha1", "md5")
 

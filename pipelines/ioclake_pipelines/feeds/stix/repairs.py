@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from ioclake_pipelines.stix.syntax import Node, PatternError, parse
+from ioclake_pipelines.feeds.stix.syntax import Node, PatternError, parse
 
 # Strings are matched too, so that nothing inside one is touched.
 _UNQUOTED_HASH_KEY = re.compile(r"'(?:[^'\\]++|\\.?)*+'?|(?<=file:hashes\.)([A-Za-z0-9]++(?:-[A-Za-z0-9]++)++)")

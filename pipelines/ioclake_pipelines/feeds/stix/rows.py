@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ioclake.tables.feeds import LISTINGS
-from ioclake_pipelines.stix import limits
-from ioclake_pipelines.stix.limits import PackageError
-from ioclake_pipelines.stix.objects import LENIENT, Batch, Fields, without_surrogates
-from ioclake_pipelines.stix.patterns import Found, Listing, Term, hash_kind, read_pattern, resolve
-from ioclake_pipelines.stix.shapes import Listings
-from ioclake_pipelines.stix.times import timestamps
+from ioclake.catalog.feeds import LISTINGS
+from ioclake_pipelines.feeds.stix import limits
+from ioclake_pipelines.feeds.stix.limits import PackageError
+from ioclake_pipelines.feeds.stix.objects import LENIENT, Batch, Fields, without_surrogates
+from ioclake_pipelines.feeds.stix.patterns import Found, Listing, Term, hash_kind, read_pattern, resolve
+from ioclake_pipelines.feeds.stix.shapes import Listings
+from ioclake_pipelines.feeds.stix.times import timestamps
 
 Columns = dict[str, "pa.Array"]
 Reject = tuple[str | None, str, str]

@@ -11,10 +11,10 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
-from ioclake.canonical import PLAIN_URL
-from ioclake.values import HASH_LENGTHS, InvalidValue, normalise
-from ioclake_pipelines.stix.patterns import Listing, Term, best_hash, terms_of
-from ioclake_pipelines.stix.syntax import PatternError, parse
+from ioclake.observables.canonical import PLAIN_URL
+from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue, normalise
+from ioclake_pipelines.feeds.stix.patterns import Listing, Term, best_hash, terms_of
+from ioclake_pipelines.feeds.stix.syntax import PatternError, parse
 
 _LONGEST = 4000
 _COMPARED_NUMBER = re.compile(r"(?<=[=<>])( ?)[1-9][0-9]*+")

@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ioclake.days import Feed
-from ioclake.tables.declaration import Table
+from ioclake.calendar import Feed
+from ioclake.storage.table import Table
 
 _GROUP_BYTES = 12 << 20
 _FEW_VALUES = ["feed", "feed_date", "kind", "type", "reason", "confidence", "labels.list.element"]

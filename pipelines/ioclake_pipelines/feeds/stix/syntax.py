@@ -6,7 +6,7 @@ The OASIS parser takes half a millisecond a pattern and recurses once a term. Te
 import re
 from typing import NamedTuple
 
-from ioclake_pipelines.stix import limits
+from ioclake_pipelines.feeds.stix import limits
 
 
 class PatternError(Exception):

@@ -1,12 +1,12 @@
 WITH listed_files AS (
     SELECT file.name, history.last_seen
     FROM (SELECT coalesce(sha256, sha1, md5) AS name, unnest([sha256, sha1, md5]) AS hash FROM file_reports) AS file
-    JOIN _histories AS history ON history.value = file.hash AND history.host IS NULL AND NOT history.revoked
+    JOIN _indicator_summary AS history ON history.value = file.hash AND history.host IS NULL AND NOT history.revoked
 ),
 hosts AS (
     SELECT host, max(last_seen) AS last_seen
     FROM (
-        SELECT host, last_seen FROM _histories WHERE kind = 'url' AND NOT revoked
+        SELECT host, last_seen FROM _indicator_summary WHERE kind = 'url' AND NOT revoked
         UNION ALL
         SELECT target, last_seen FROM relations JOIN listed_files ON name = source WHERE relation = 'contacted'
     )
@@ -22,9 +22,9 @@ questions AS (
         last_seen
     FROM hosts
     WHERE NOT _is_private(host)
-        AND host NOT IN (SELECT host FROM _histories WHERE kind IN ('domain', 'ipv4', 'ipv6'))
+        AND host NOT IN (SELECT host FROM _indicator_summary WHERE kind IN ('domain', 'ipv4', 'ipv6'))
 )
 SELECT questions.endpoint, host AS value, 'pivot' AS reason, last_seen, coalesce(failures, 0) AS failures
 FROM questions
-LEFT JOIN _standings AS standing ON standing.endpoint = questions.endpoint AND standing.value = host
+LEFT JOIN _enrichment_state AS state ON state.endpoint = questions.endpoint AND state.value = host
 WHERE questions.endpoint IS NOT NULL AND _is_due(enrichment, no_data_answers, settled_at)

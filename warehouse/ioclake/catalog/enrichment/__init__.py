@@ -1,6 +1,7 @@
 """What was asked of the service, and where each value stands."""
 
-from ioclake.tables.declaration import Column, Declaration, Table
+from ioclake.catalog.declaration import Declaration, Macro
+from ioclake.storage.table import Column, Table
 
 API_CALLS = Table(
     "api_calls",
@@ -22,8 +23,8 @@ API_CALLS = Table(
     ],
 )
 
-STANDINGS = Table(
-    "_standings",
+ENRICHMENT_STATE = Table(
+    "_enrichment_state",
     "One row per value asked about, and per other hash that its answer names.",
     [
         Column("endpoint", "VARCHAR", "file, url, domain or ip."),
@@ -39,11 +40,11 @@ STANDINGS = Table(
     ],
 )
 
-_STANDING = {column.name: column for column in STANDINGS.columns}
+_STATE = {column.name: column for column in ENRICHMENT_STATE.columns}
 VERDICTS = Table(
     "_verdicts",
     "One row per answer and value that it is about: a file's answer is about each of its hashes.",
-    [_STANDING[name] for name in ("endpoint", "value", "verdict", "malware_family", "answered_at", "known_kinds")],
+    [_STATE[name] for name in ("endpoint", "value", "verdict", "malware_family", "answered_at", "known_kinds")],
 )
 
 ALIASES = Table(
@@ -52,4 +53,10 @@ ALIASES = Table(
     [Column("hash", "VARCHAR", "A hash of the file."), Column("alias", "VARCHAR", "Another.")],
 )
 
-DECLARATIONS: list[Declaration] = [API_CALLS, VERDICTS, STANDINGS, ALIASES]
+DECLARATIONS: list[Declaration] = [
+    Macro("_endpoint", "The endpoint that answers about a kind of value."),
+    API_CALLS,
+    VERDICTS,
+    ENRICHMENT_STATE,
+    ALIASES,
+]

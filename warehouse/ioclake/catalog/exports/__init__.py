@@ -1,10 +1,10 @@
 """What may be handed on to other tools."""
 
-from ioclake.tables.declaration import Declaration, View
-from ioclake.tables.indicators import FULL_INDICATORS
+from ioclake.catalog.declaration import Declaration, View
+from ioclake.catalog.indicators import FULL_INDICATORS
 
-SCREENED = View(
-    "_screened",
+ELIGIBILITY = View(
+    "_export_eligibility",
     "_indicators, with the reason why each is withheld from exports, or NULL.",
     {
         "reason": "The first that applies of: suppressed, revoked, not_started, expired, empty_file, no_host, private, "
@@ -14,6 +14,6 @@ SCREENED = View(
 )
 
 DECLARATIONS: list[Declaration] = [
-    SCREENED,
-    View("withheld", "One row per indicator that exports leave out.", inherits=[SCREENED]),
+    ELIGIBILITY,
+    View("withheld", "One row per indicator that exports leave out.", inherits=[ELIGIBILITY]),
 ]

@@ -1,6 +1,7 @@
 """What the feeds said, day by day."""
 
-from ioclake.tables.declaration import Column, Declaration, Table, View
+from ioclake.catalog.declaration import Declaration, View
+from ioclake.storage.table import Column, Table
 
 FEED = Column("feed", "VARCHAR", "The feed: hash or url.")
 FEED_DATE = Column("feed_date", "DATE", "The UTC day of the package.")

@@ -1,12 +1,13 @@
 """Each value's whole history, and whether it is in force."""
 
-from ioclake.tables.declaration import Column, Declaration, Macro, Table, View
-from ioclake.tables.enrichment import STANDINGS
-from ioclake.tables.feeds import CANONICAL_URL, FILE_HASH, HOST, KIND, VALUE
+from ioclake.catalog.declaration import Declaration, Macro, View
+from ioclake.catalog.enrichment import ENRICHMENT_STATE
+from ioclake.catalog.feeds import CANONICAL_URL, FILE_HASH, HOST, KIND, VALUE
+from ioclake.storage.table import Column, Table
 
-HISTORIES = Table(
-    "_histories",
-    "One row per kind and value, summed over all listings. Each file is sorted by shelf.",
+SUMMARY = Table(
+    "_indicator_summary",
+    "One row per kind and value, summed over all listings. Each file is sorted by sort_key.",
     [
         KIND,
         VALUE,
@@ -22,21 +23,9 @@ HISTORIES = Table(
         Column("valid_until", "TIMESTAMPTZ", "The end that its last listing gives."),
         Column("open_since", "DATE", "The day of its last listing, if that gives no end."),
         Column("private", "BOOLEAN", "Its host is a private address or a local name, or it is a URL with no host."),
-        Column("shelf", "VARCHAR", "Where a look-up seeks it: its host, or the start of its hash."),
+        Column("sort_key", "VARCHAR", "Where a look-up seeks it: its host, or the start of its hash."),
     ],
-)
-
-SUPPRESSION_LOG = Table(
-    "suppression_history",
-    "One row per `ioclake suppress`, undone ones too.",
-    [
-        Column("recorded_at", "TIMESTAMPTZ", "When the command ran."),
-        KIND,
-        VALUE,
-        Column("key", "VARCHAR", "The canonical form, which decides what else it covers."),
-        Column("suppressed", "BOOLEAN", "True for a suppression, false for an undo."),
-        Column("reason", "VARCHAR", "The reason given."),
-    ],
+    stored_as={"sort_key": "shelf"},
 )
 
 FULL_INDICATORS = View(
@@ -48,36 +37,26 @@ FULL_INDICATORS = View(
         "suppressed": "An analyst marked it as a false positive.",
         "suppression_reason": "Why.",
     },
-    [HISTORIES, STANDINGS],
-)
-
-BACKLOG = View(
-    "backlog",
-    "One row per request that enrichment still has to send.",
-    {
-        "reason": "indicator, or pivot: the host of a listed URL, or one that a listed file contacted.",
-        "last_seen": "The last feed day that listed the value, or what led to it. The newest go first.",
-    },
-    [STANDINGS],
+    [SUMMARY, ENRICHMENT_STATE],
 )
 
 DECLARATIONS: list[Declaration] = [
-    HISTORIES,
-    SUPPRESSION_LOG,
+    SUMMARY,
     Macro("_is_private", "Whether a canonical host is a private address or a local name."),
-    Macro("_endpoint", "The endpoint that answers about a kind of value."),
-    Macro("_shelf", "Where a value stands in _histories."),
-    Macro("_is_due", "Whether a value is to be asked about, given its row of _standings."),
+    Macro("_sort_key", "Where a value stands in _indicator_summary."),
     Macro("_expires_at", "When a value stops being in force."),
-    Macro("_histories_on", "The rows of _histories, from the feed days up to a given one.", returns_table=True),
-    Macro("_suppressed_at", "The suppressions in force at a given time.", returns_table=True),
-    View("suppressions", "One row per value that is suppressed now.", inherits=[SUPPRESSION_LOG]),
-    Macro("_judged", "The rows of _indicators for some of _histories and _standings.", returns_table=True),
+    Macro(
+        "_indicator_summary_on",
+        "The rows of _indicator_summary, from the feed days up to a given one.",
+        returns_table=True,
+    ),
+    Macro(
+        "_indicator_status",
+        "The rows of _indicators for some of _indicator_summary and _enrichment_state.",
+        returns_table=True,
+    ),
     FULL_INDICATORS,
     View("indicators", "One row per kind and value that a feed ever listed.", inherits=[FULL_INDICATORS]),
-    View("_due_indicators", "The indicators in backlog.", inherits=[BACKLOG]),
-    View("_due_pivots", "The hosts in backlog.", inherits=[BACKLOG]),
-    BACKLOG,
     Macro(
         "active_on",
         "active_on(day): what was listed and in force on that UTC day, using nothing from later feed days.",

@@ -1,9 +1,9 @@
--- The rows of _indicators, for the tables named `histories` and `standings`.
--- Any further column of `histories` is passed on.
-CREATE MACRO _judged(histories, standings) AS TABLE
+-- The rows of _indicators, for the tables named `summary` and `states`.
+-- Any further column of `summary` is passed on.
+CREATE MACRO _indicator_status(summary, states) AS TABLE
 WITH joined AS (
     SELECT
-        history.* EXCLUDE (shelf),
+        history.* EXCLUDE (sort_key),
         _expires_at(history.kind, history.valid_until, history.open_since) AS expires_at,
         suppression.key IS NOT NULL AS suppressed,
         suppression.reason AS suppression_reason,
@@ -14,11 +14,11 @@ WITH joined AS (
             WHEN beside.enrichment <> 'pending' AND own.settled_at IS NULL
                 AND NOT coalesce(list_contains(beside.known_kinds, history.kind), false) THEN beside
             ELSE own
-        END AS standing
-    FROM query_table(histories) AS history
-    LEFT JOIN query_table(standings) AS own
+        END AS state
+    FROM query_table(summary) AS history
+    LEFT JOIN query_table(states) AS own
         ON own.value = _question(history.kind, history.value, history.host) AND own.endpoint = _endpoint(history.kind)
-    LEFT JOIN (FROM query_table(standings) WHERE endpoint = 'file') AS beside ON beside.value = history.file_hash
+    LEFT JOIN (FROM query_table(states) WHERE endpoint = 'file') AS beside ON beside.value = history.file_hash
     LEFT JOIN suppressions AS suppression
         ON suppression.key = coalesce(history.canonical_url, history.host, history.value)
 )
@@ -33,18 +33,18 @@ SELECT
     _utc_day(expires_at) AS expires_on,
     coalesce(valid_from <= now() AND now() < expires_at, false) AND NOT suppressed AS active,
     CASE
-        WHEN standing.enrichment <> 'pending' THEN standing.enrichment
+        WHEN state.enrichment <> 'pending' THEN state.enrichment
         WHEN revoked OR private OR kind = 'sha512' THEN 'skipped'
         ELSE 'pending'
     END AS enrichment,
-    standing.verdict AS verdict,
-    standing.malware_family AS malware_family,
-    standing.answered_at AS answered_at,
+    state.verdict AS verdict,
+    state.malware_family AS malware_family,
+    state.answered_at AS answered_at,
     conditional,
     suppressed,
     suppression_reason,
     * EXCLUDE (
         kind, value, host, first_seen, last_seen, days_listed, revoked, conditional, valid_until, open_since,
-        expires_at, suppressed, suppression_reason, standing
+        expires_at, suppressed, suppression_reason, state
     )
 FROM joined;

@@ -1,4 +1,4 @@
-CREATE MACRO _histories_on(last_day) AS TABLE
+CREATE MACRO _indicator_summary_on(last_day) AS TABLE
 WITH versions AS NOT MATERIALIZED (
     SELECT stix_id, modified, feed_date, revoked
     FROM stix_objects
@@ -67,6 +67,6 @@ SELECT
     END AS valid_until,
     CASE WHEN newest_open = newest THEN DATE '0001-01-01' + (newest % 10000000)::INTEGER END AS open_since,
     coalesce(_is_private(host), kind = 'url') AS private,
-    _shelf(kind, value, host) AS shelf
+    _sort_key(kind, value, host) AS sort_key
 FROM summed
 LEFT JOIN repeats USING (kind, value);

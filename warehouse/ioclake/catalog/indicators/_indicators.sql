@@ -1,1 +1,1 @@
-FROM _judged('_histories', '_standings')
+FROM _indicator_status('_indicator_summary', '_enrichment_state')

@@ -1,11 +1,13 @@
 """Looking a value up, however it is spelled."""
 
-from ioclake.tables.declaration import Declaration, Macro
+from ioclake.catalog.declaration import Declaration, Macro
 
 DECLARATIONS: list[Declaration] = [
     Macro("_ascii_lower", "Text with only A to Z in lower case."),
-    Macro("_spelling", "The hash, or the canonical host and URL, of a value as a person typed it.", returns_table=True),
-    Macro("_matches", "The histories that each asked value matches, and how well.", returns_table=True),
+    Macro(
+        "_canonicalize", "The hash, or the canonical host and URL, of a value as a person typed it.", returns_table=True
+    ),
+    Macro("_matches", "The summary that each asked value matches, and how well.", returns_table=True),
     Macro("_found", "The indicators that each asked value matches, and how well.", returns_table=True),
     Macro(
         "lookup",

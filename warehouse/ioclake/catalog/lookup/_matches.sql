@@ -1,4 +1,4 @@
--- Each row of the table named `asked`, which has the columns of _spelling, as the struct `sighting`,
+-- Each row of the table named `asked`, which has the columns of _canonicalize, as the struct `observable`,
 -- beside each history that it matches.
 -- A scan is joined on the column that its file is sorted by: DuckDB hands it the keys, and it skips most row groups.
 -- With no key at all it skips nothing, so it gets at least a space.
@@ -27,27 +27,27 @@ keys AS MATERIALIZED (
     SELECT hash, NULL, NULL, false, NULL, 'value ' || value, CASE WHEN hash = value THEN 'exact' ELSE 'alias' END
     FROM hashes
 ),
--- Of the shared shelf, only the wanted hosts matter, unless a value is sought as it was written.
-shelves AS (
-    SELECT shelf, bool_or(whole) AS whole
+-- Of the shared sort_key, only the wanted hosts matter, unless a value is sought as it was written.
+sort_keys AS (
+    SELECT sort_key, bool_or(whole) AS whole
     FROM (
-        SELECT _shelf('sha256', value, NULL) AS shelf, true AS whole FROM hashes
+        SELECT _sort_key('sha256', value, NULL) AS sort_key, true AS whole FROM hashes
         UNION ALL
         SELECT unnest([host, ' ']), unnest([true, written IS NOT NULL]) FROM wanted WHERE hash IS NULL
     )
-    GROUP BY shelf
+    GROUP BY sort_key
 ),
 near AS (
     SELECT
         * EXCLUDE (whole),
-        CASE WHEN shelf = ' ' AND host IS NOT NULL THEN
+        CASE WHEN sort_key = ' ' AND host IS NOT NULL THEN
             regexp_extract(value, '^(?:[^/]*//)?(?:[^/]*@)?([^/:?#]*)', 1)
         END AS as_listed
-    FROM _histories
-    JOIN shelves USING (shelf)
+    FROM _indicator_summary
+    JOIN sort_keys USING (sort_key)
     WHERE whole OR host IN (SELECT host FROM wanted)
 ),
--- _spelling leaves an international name percent-encoded, so such a value is filed under that name too.
+-- _canonicalize leaves an international name percent-encoded, so such a value is filed under that name too.
 named AS (
     SELECT * EXCLUDE (as_listed), unnest(
         CASE
@@ -78,7 +78,7 @@ filed AS (
 )
 SELECT
     filed.* EXCLUDE (key),
-    {'hash': hash, 'host': keys.host, 'url': url, 'is_host': is_host} AS sighting,
+    {'hash': hash, 'host': keys.host, 'url': url, 'is_host': is_host} AS observable,
     match,
     list_position(['exact', 'alias', 'path', 'host'], match) AS grade
 FROM keys

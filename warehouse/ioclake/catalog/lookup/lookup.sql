@@ -1,5 +1,5 @@
 CREATE MACRO lookup(query) AS TABLE
-WITH spelled AS (FROM _spelling(query))
+WITH spelled AS (FROM _canonicalize(query))
 SELECT unnest(indicator), match
 FROM _found('spelled', true)
 QUALIFY grade = min(grade) OVER ()

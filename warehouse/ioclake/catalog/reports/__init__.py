@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from ioclake.tables.declaration import Column, Declaration, Table, View
-from ioclake.tables.reports.file import FILE
-from ioclake.tables.reports.hosts import DOMAIN, IP
-from ioclake.tables.reports.shapes import Field, columns
-from ioclake.tables.reports.url import URL
+from ioclake.catalog.declaration import Declaration, View
+from ioclake.catalog.reports.file import FILE
+from ioclake.catalog.reports.hosts import DOMAIN, IP
+from ioclake.catalog.reports.shapes import Field, columns
+from ioclake.catalog.reports.url import URL
+from ioclake.storage.table import Column, Table
 
 API = Column("api", "VARCHAR", "Where the answer came from: file, url, domain, ip_v2, ip_v1 or ip_community.")
 FETCHED_AT = Column("fetched_at", "TIMESTAMPTZ", "When the answer was fetched.")

@@ -1,7 +1,7 @@
 """The fields of a domain report, and of the three kinds of IP report."""
 
-from ioclake.tables.reports import shapes as s
-from ioclake.tables.reports.shapes import Field, ListOf, Origins, Record, each, ratio, records, under
+from ioclake.catalog.reports import shapes as s
+from ioclake.catalog.reports.shapes import Field, ListOf, Origins, Record, each, ratio, records, under
 
 _LOCATION = under(
     "location",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ioclake.tables.declaration import Column
+from ioclake.storage.table import Column
 
 
 class Scalar(NamedTuple):

@@ -1,7 +1,7 @@
 """The fields of a URL report."""
 
-from ioclake.tables.reports import shapes as s
-from ioclake.tables.reports.shapes import Field, ListOf, MapOf, ratio, records, under
+from ioclake.catalog.reports import shapes as s
+from ioclake.catalog.reports.shapes import Field, ListOf, MapOf, ratio, records, under
 
 _SCANS = records(
     Field("sha256", s.SHA256),

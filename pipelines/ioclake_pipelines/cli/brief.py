@@ -1,0 +1,31 @@
+"""`ioclake report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ioclake.settings import load_settings
+from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.cli.console import note
+
+app = typer.Typer()
+
+
+@app.command()
+def report(out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write or replace.")]) -> None:
+    """Write the daily brief: one page, which needs no network.
+
+    It shows indicators by day, feed coverage, families, techniques, hosts and networks, budget and backlog.
+
+    \b
+    Example:
+      ioclake report --out brief.html
+    """
+    from ioclake.brief import write_brief
+    from ioclake.quota.spending import spending
+
+    settings = load_settings()
+    warehouse = Warehouse.open(settings.home)
+    write_brief(warehouse, settings, out, spending(warehouse, settings))
+    note(f"Wrote the brief to {out}.")

@@ -1,0 +1,1 @@
+"""What whoever keeps the warehouse needs: status, doctor, alerts and the server."""

@@ -1,0 +1,1 @@
+"""What analysts say of values: suppressions and watches."""

@@ -1,0 +1,1 @@
+"""What was asked of the service, and what is left of the budgets."""
