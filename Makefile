@@ -49,10 +49,11 @@ $(BIN)/uv:
 	$(PINNED) --editable .
 	@touch $@
 
-# The second DuckDB is the older client that the catalog is tested with.
+# Other readers of a warehouse stand apart: with pandas on the path, DuckDB and Arrow import it in every process.
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
 	$(PINNED) --editable '.[dev]'
 	$(INSTALL) --target .venv/duckdb-1.4 duckdb==1.4.5
+	$(INSTALL) --compile-bytecode --target .venv/readers --no-deps pandas==3.1.2 polars==2.2.0 polars-runtime-32==2.2.0
 	@touch $@
 
 .venv/.cluster: pyproject.toml constraints.txt | $(BIN)/uv

@@ -6,6 +6,7 @@ from pathlib import Path
 from ioclake import calendar
 from ioclake.catalog.feeds import LISTINGS, STIX_OBJECTS
 from ioclake.settings import Settings
+from ioclake.sources.feeds import FEEDS
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.engine import literal, new_connection
 from ioclake.storage.warehouse import Warehouse
@@ -46,7 +47,7 @@ def add_day(warehouse: Warehouse, age: int, per_day: int) -> None:
     with new_connection() as connection, warehouse.store.scratch.folder() as folder:
         connection.execute(_DAY, {"day": day, "start": (1000 - age) * per_day, "count": per_day})
         made = connection.table("day").columns
-        for feed in calendar.FEEDS:
+        for feed in FEEDS:
             files = {}
             for table in (LISTINGS, STIX_OBJECTS):
                 columns = ", ".join(

@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks.measure import Row
 from benchmarks.packages import write_package
 from ioclake import calendar
+from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.simulator import Simulator
 from tests.cluster.cluster import cluster_lake, launch_backfill, worker
 from tests.daemon import dagster, is_idle, open_instance, serving
@@ -29,7 +30,7 @@ def run(folder: Path) -> Iterator[Row]:
 def _backfill(folder: Path, package: bytes, workers: int) -> float:
     with ExitStack() as stack:
         simulator = stack.enter_context(Simulator())
-        simulator.packages = {(feed, day): package for feed in calendar.FEEDS for day in DAYS}
+        simulator.packages = {(feed, day): package for feed in FEEDS for day in DAYS}
         lake = stack.enter_context(cluster_lake(folder)).configure(simulator)
         instance = stack.enter_context(open_instance(lake))
         for kind, name in [("sensor", "heal_gaps"), ("sensor", "refresh_when_settled"), ("schedule", "daily_feeds")]:

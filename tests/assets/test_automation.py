@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ioclake import calendar
 from ioclake.settings import Secret
+from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.assets import jobs
 from ioclake_pipelines.assets.assembly import build_definitions
 from ioclake_pipelines.assets.resources import Site
@@ -52,7 +53,7 @@ class Daemon:
         )
 
 
-def hold(lake, ages, feeds=calendar.FEEDS):
+def hold(lake, ages, feeds=FEEDS):
     """Mark days as loaded, which is all that the automation looks at."""
     for age in ages:
         for feed in feeds:

@@ -8,6 +8,7 @@ import pytest
 
 from ioclake import calendar
 from ioclake.settings import Secret
+from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.feeds import gaps, load
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
@@ -16,7 +17,7 @@ from tests.lake import Lake, ago, indicator
 
 def download(lake, *ages):
     for age in ages:
-        for feed in calendar.FEEDS:
+        for feed in FEEDS:
             load.download_day(lake.warehouse, FeedClient(lake.settings), feed, ago(age))
             load.parse_day(lake.warehouse, feed, ago(age))
 
@@ -194,7 +195,7 @@ def test_a_stray_copy_in_raw_is_named_and_stops_nothing(lake):
 
 def test_a_parser_fix_reaches_old_days_without_a_download(lake, sim, monkeypatch):
     def broken(*arguments):
-        raise loading.PackageError("An earlier version could not read this.")
+        raise load.PackageError("An earlier version could not read this.")
 
     with monkeypatch.context() as patch:
         patch.setattr(load, "READER_VERSION", 0)

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import stix2
 
 from ioclake import calendar
+from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.simulator import Simulator
 from tests.simulator.client import ask, bundle, fetch
 
@@ -20,7 +21,7 @@ def listed(sim, feed, age=1):
 
 
 def test_packages_are_valid_stix_and_follow_the_seed(sim):
-    for feed in calendar.FEEDS:
+    for feed in FEEDS:
         assert {one.type for one in stix2.parse(bundle(fetch(sim, feed))).objects} >= {"indicator", "malware"}
     with Simulator(per_day=sim.per_day) as same, Simulator(seed=1, per_day=sim.per_day) as other:
         assert fetch(sim).content == fetch(same).content != fetch(other).content

@@ -1,10 +1,7 @@
-"""The feeds and their calendar. Every day is a UTC day."""
+"""The feeds' calendar. Every day is a UTC day."""
 
 from datetime import UTC, date, datetime, timedelta
-from typing import Literal, get_args
 
-Feed = Literal["hash", "url"]
-FEEDS: tuple[Feed, ...] = get_args(Feed)
 WINDOW_DAYS = 90
 ONE_DAY = timedelta(days=1)
 

@@ -5,7 +5,6 @@ import json
 import math
 import re
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -19,6 +18,7 @@ Rows = Iterable[Sequence[object]]
 
 # A longer value juts out of its column, so that it is neither cut nor widens every other row.
 _MAX_PADDING = 72
+_STAND_IN = "\ue000" * _MAX_PADDING  # unprintable, so in no cell
 # What a terminal may turn into a link: a scheme, a leading www, or a dotted name with a path.
 _LINK = re.compile(
     r"(?<![\w.+-])(?:[\w.+-]++://|www\.|[\w-]++(?:\.[\w-]++)++(?::\d++)?/(?!\d{1,2}(?!\S)))\S*+", re.IGNORECASE
@@ -50,21 +50,20 @@ def for_people(value: object) -> str:
 
 
 def _write_table(columns: Sequence[str], rows: Rows, out: TextIO) -> None:
-    header = [for_people(column) for column in columns]
-    widths = [_width(cell) for cell in header]
-    numeric = [True] * len(columns)
-    lines = []
-    for row in rows:
-        lines.append([for_people(value) for value in row])
-        for index, (value, cell) in enumerate(zip(row, lines[-1], strict=True)):
-            widths[index] = max(widths[index], min(_width(cell), _MAX_PADDING))
-            numeric[index] &= value is None or _is_number(value)
-    for line in (header, ["-" * width for width in widths], *lines):
-        cells = (
-            " " * (width - _width(cell)) + cell if right else cell + " " * (width - _width(cell))
-            for cell, width, right in zip(line, widths, numeric, strict=True)
-        )
-        out.write("  ".join(cells).rstrip(" ") + "\n")
+    from tabulate import tabulate
+
+    values = [columns, *rows]
+    numeric = [all(row[i] is None or _is_number(row[i]) for row in values[1:]) for i in range(len(columns))]
+    cells = [[for_people(value) for value in row] for row in values]
+    long = (cell for row in cells for cell in row if len(cell) > _MAX_PADDING)
+    # The header goes in as a row, since tabulate pads real headers. That puts the rule above it.
+    rule, header, *lines, _ = tabulate(
+        [[_STAND_IN if len(cell) > _MAX_PADDING else cell for cell in row] for row in cells],
+        colalign=["right" if right else "left" for right in numeric],
+        disable_numparse=True,
+        preserve_whitespace=True,
+    ).split("\n")
+    out.writelines(re.sub(_STAND_IN, lambda _: next(long), line).rstrip(" ") + "\n" for line in (header, rule, *lines))
 
 
 def _write_csv(columns: Sequence[str], rows: Rows, out: TextIO) -> None:
@@ -141,9 +140,3 @@ def _text(value: object) -> str:
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

@@ -5,7 +5,7 @@ from datetime import date
 
 import dagster as dg
 
-from ioclake import calendar
+from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.assets import automation, jobs, whole
 from ioclake_pipelines.assets.feeds import feed_assets
 from ioclake_pipelines.assets.resources import Site
@@ -21,7 +21,7 @@ def build_definitions(
     partitions = dg.DailyPartitionsDefinition(start_date=str(first_day), timezone="UTC", end_offset=int(with_today))
     return dg.Definitions(
         assets=[
-            *(feed_assets(feed, partitions) for feed in calendar.FEEDS),
+            *(feed_assets(feed, partitions) for feed in FEEDS),
             whole.indicators,
             whole.raw_answers,
             whole.reports,

@@ -7,6 +7,7 @@ import dagster as dg
 import msgspec
 
 from ioclake import calendar
+from ioclake.sources.feeds import FEEDS
 from ioclake.storage.day_records import DayRecord
 from ioclake_pipelines.assets import jobs
 from ioclake_pipelines.assets.instance import fail_abandoned_runs, unfinished_runs
@@ -31,7 +32,7 @@ _URGENT_PAUSE = timedelta(minutes=30)
 )
 def daily_feeds(context: dg.ScheduleEvaluationContext, site: dg.ResourceParam[Site]) -> dg.RunRequest | dg.SkipReason:
     day = context.scheduled_execution_time.date() - calendar.ONE_DAY
-    feeds = [feed for feed in calendar.FEEDS if not site.warehouse.day(feed, day).downloaded]
+    feeds = [feed for feed in FEEDS if not site.warehouse.day(feed, day).downloaded]
     if not feeds or day in _days_in_hand(context.instance):
         return dg.SkipReason(f"{day} is {'being loaded' if feeds else 'held'}.")
     return dg.RunRequest(partition_key=str(day), asset_selection=jobs.keys_of(feeds), tags={"dagster/priority": "1"})
@@ -52,7 +53,7 @@ def daily_enrichment(
     earlier = context.instance.get_runs(dg.RunsFilter(tags=tags))
     if any(run.is_success or not run.is_finished for run in earlier) or len(earlier) >= 3:
         return dg.SkipReason("Today's enrichment has run.")
-    waiting = any(not site.warehouse.day(feed, moment.date() - calendar.ONE_DAY).revision for feed in calendar.FEEDS)
+    waiting = any(not site.warehouse.day(feed, moment.date() - calendar.ONE_DAY).revision for feed in FEEDS)
     if waiting and moment.hour < _ENRICH_ANYWAY_HOUR:
         return dg.SkipReason("Yesterday's packages come first: the budget goes to the newest indicators.")
     return dg.RunRequest(tags=tags)

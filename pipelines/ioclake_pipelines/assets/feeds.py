@@ -11,8 +11,8 @@ from pathlib import Path
 import dagster as dg
 
 from ioclake import calendar
-from ioclake.calendar import Feed
 from ioclake.catalog.feeds import LISTINGS
+from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import RawFile
 from ioclake_pipelines.assets.checks import package_check_specs, package_checks

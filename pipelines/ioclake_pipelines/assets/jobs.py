@@ -6,7 +6,7 @@ from datetime import date
 import dagster as dg
 
 from ioclake import calendar
-from ioclake.calendar import Feed
+from ioclake.sources.feeds import FEEDS, Feed
 from ioclake_pipelines.assets.feeds import feed_keys
 
 _FIRST, _LAST = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
@@ -17,7 +17,7 @@ def keys_of(feeds: Collection[Feed]) -> list[dg.AssetKey]:
     return [key for feed in sorted(feeds) for key in feed_keys(feed)]
 
 
-LOAD = dg.define_asset_job("load_feeds", keys_of(calendar.FEEDS), description="Download and parse days of the feeds.")
+LOAD = dg.define_asset_job("load_feeds", keys_of(FEEDS), description="Download and parse days of the feeds.")
 PUBLISH = dg.define_asset_job("publish", _PUBLISHED, description="Show readers what is loaded. Spends no quota.")
 ENRICH = dg.define_asset_job(
     "enrich",

@@ -2,12 +2,13 @@
 
 import dagster as dg
 
-from ioclake import calendar
 from ioclake.catalog.enrichment import API_CALLS
 from ioclake.catalog.indicators import FULL_INDICATORS
 from ioclake.catalog.views import CATALOG, open_views, write_catalog
 from ioclake.exports import refresh_exports
 from ioclake.observables.kinds import recognise
+from ioclake.sources.endpoints import ENDPOINTS
+from ioclake.sources.feeds import FEEDS
 from ioclake.storage.engine import Connection
 from ioclake_pipelines.assets.checks import ANSWER_DRIFT, COVERAGE, check_coverage, check_drift
 from ioclake_pipelines.assets.feeds import feed_keys
@@ -17,7 +18,7 @@ from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
 
-_REPORT_VIEWS = ["file_reports", "url_reports", "domain_reports", "ip_reports"]
+_REPORT_VIEWS = [endpoint.view for endpoint in ENDPOINTS.values()]
 
 # Not eager(), which never fires while any day is missing.
 ONCE_SETTLED = (
@@ -33,7 +34,7 @@ class EnrichConfig(dg.Config):
 
 
 @dg.asset(
-    deps=[feed_keys(feed)[1] for feed in calendar.FEEDS],
+    deps=[feed_keys(feed)[1] for feed in FEEDS],
     description="One row per kind and value that a feed ever listed. Readers see new days once this has run.",
     group_name="warehouse",
     kinds={"parquet"},

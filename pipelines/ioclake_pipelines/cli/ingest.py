@@ -1,7 +1,6 @@
 """Commands that fill the warehouse."""
 
 from datetime import date
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ import typer
 from ioclake import calendar
 from ioclake.errors import UsageError
 from ioclake.settings import Settings, load_settings
+from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake_pipelines.cli.console import note
 from ioclake_pipelines.cli.options import day_option
@@ -18,11 +18,6 @@ app = typer.Typer()
 
 # A wrong base path answers 404 too, to feeds and to queries, which would then all be recorded as having no data.
 _TOO_MANY_ABSENT = 28
-
-
-class FeedName(StrEnum):
-    HASH = "hash"
-    URL = "url"
 
 
 @app.command()
@@ -96,7 +91,7 @@ def _check_range(first: date | None, last: date | None) -> None:
 @app.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A ZIP or JSON file of STIX.")],
-    feed: Annotated[FeedName, typer.Option(help="The feed to file it under.")],
+    feed: Annotated[Feed, typer.Option(help="The feed to file it under.")],
     day: Annotated[date, day_option("--date", "The day to file it under.")],
     replace: Annotated[bool, typer.Option("--replace", help="Supersede the package that is loaded.")] = False,
 ) -> None:
@@ -112,11 +107,11 @@ def import_(
 
     with dagster_runs(load_settings(), day=day) as runs:
         warehouse = runs.site.warehouse
-        before = warehouse.day(feed.value, day)
+        before = warehouse.day(feed, day)
         if before.revision and not replace:
             raise UsageError(f"{feed} {day} is already loaded. Add --replace to supersede it; both stay in raw/.")
         runs.load([before], import_file=str(file.resolve()))
         if not runs.terminal.failures:
-            record = warehouse.day(feed.value, day)
+            record = warehouse.day(feed, day)
             note(f"{feed} {day}: {record.objects:,} objects, {record.listings:,} listings, {record.rejects:,} rejects.")
         runs.publish()

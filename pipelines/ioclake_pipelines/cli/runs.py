@@ -13,9 +13,9 @@ import typer
 from sqlalchemy.exc import OperationalError
 
 from ioclake import calendar
-from ioclake.calendar import Feed
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings
+from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.text import counted
 from ioclake_pipelines.assets import jobs

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 from ioclake.catalog.views import open_views, working_views
 from ioclake.observables.kinds import Value
-from ioclake.quota.ledger import ENDPOINTS, Question
+from ioclake.quota.ledger import Question
 from ioclake.quota.spending import Account
 from ioclake.settings import Settings
+from ioclake.sources.endpoints import ENDPOINTS
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.service.protocol import api_for
 
 # The parts of the backlog, in the order in which they are asked: a view, and which of its rows.
 INDICATORS = "_due_indicators", "failures < 3"
@@ -37,19 +37,22 @@ def due(warehouse: Warehouse, settings: Settings, account: Account, part: tuple[
             ).fetchall()
         ]
     return [
-        Question(endpoint, api_for(settings, endpoint), value, reason) for reason, *_, endpoint, value in sorted(rows)
+        Question(endpoint, ENDPOINTS[endpoint].api(settings), value, reason)
+        for reason, *_, endpoint, value in sorted(rows)
     ]
 
 
 def requested(warehouse: Warehouse, settings: Settings, values: Iterable[Value]) -> dict[Value, Question | None]:
     """The question for each of a person's values, or None for one that is never sent."""
     questions: dict[Value, Question | None] = {}
-    with open_views(warehouse, settings, ["_endpoint", "_is_private"]) as connection:
+    with open_views(warehouse, settings, ["_endpoint", "_question", "_is_private"]) as connection:
         for value in values:
             ((endpoint, text, private),) = connection.execute(
                 "SELECT _endpoint($1), _question($1, $2, $3), coalesce(_is_private($3::VARCHAR), $1 = 'url')",
                 [value.kind, value.value, value.host],
             ).fetchall()
             sendable = not private and value.kind != "sha512"
-            questions[value] = Question(endpoint, api_for(settings, endpoint), text, "request") if sendable else None
+            questions[value] = (
+                Question(endpoint, ENDPOINTS[endpoint].api(settings), text, "request") if sendable else None
+            )
     return questions

@@ -6,9 +6,10 @@ from contextlib import closing
 from typing import NamedTuple
 
 from ioclake.observables.kinds import Value, defang
-from ioclake.quota.ledger import Endpoint, Outcome
+from ioclake.quota.ledger import Outcome
 from ioclake.quota.spending import Spending, spending
 from ioclake.settings import Settings, variable
+from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.enrichment import planning
@@ -71,7 +72,7 @@ def _ask_about(warehouse: Warehouse, settings: Settings, sender: Sender, values:
         sent = sum(count for (other, _), count in sender.outcomes.items() if other == endpoint)
         budget = sender.account.budget(endpoint)
         if sent < wanted and sender.account.spent[endpoint] >= budget:
-            setting, state = variable(f"budget_{endpoint}"), "spent" if budget else "0"
+            setting, state = variable(ENDPOINTS[endpoint].budget_setting), "spent" if budget else "0"
             notes.append(f"Today's {endpoint} budget ({setting}) is {state}, so {wanted - sent} could not be asked.")
     if any(outcome == Outcome.IN_PROGRESS for _, outcome in sender.outcomes):
         notes.append("The service is still working on an answer. Repeat the command later.")

@@ -9,9 +9,10 @@ from datetime import datetime
 
 from ioclake import calendar
 from ioclake.quota import ledger
-from ioclake.quota.ledger import Call, Endpoint, Outcome, Question
+from ioclake.quota.ledger import Call, Outcome, Question
 from ioclake.quota.spending import Account
 from ioclake.settings import Settings
+from ioclake.sources.endpoints import Endpoint
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.enrichment.answers import read_answer
 from ioclake_pipelines.enrichment.pacing import Pacer

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from ioclake import calendar
-from ioclake.calendar import Feed
+from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds.load import stored_days
@@ -21,7 +21,7 @@ def window(warehouse: Warehouse) -> list[DayRecord]:
     known = {(record.feed, record.day): record for record in warehouse.day_records(since=first)}
     return [
         known.get((feed, day)) or DayRecord(feed=feed, day=day)
-        for feed in calendar.FEEDS
+        for feed in FEEDS
         for day in calendar.between(first, calendar.yesterday())
     ]
 

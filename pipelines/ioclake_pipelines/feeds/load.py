@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ioclake import calendar
-from ioclake.calendar import Feed
+from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.feeds.stix import READER_VERSION, PackageError, read_package
@@ -35,7 +35,7 @@ def stored_days(warehouse: Warehouse) -> dict[tuple[Feed, date], RawFile]:
     """The newest package of each day that has one."""
     return {
         (feed, date.fromisoformat(file.key.split("/")[3].removeprefix("feed_date="))): file
-        for feed in calendar.FEEDS
+        for feed in FEEDS
         for file in warehouse.raw_files(f"{PACKAGES}feed={feed}/")
     }
 

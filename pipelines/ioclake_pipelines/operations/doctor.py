@@ -17,13 +17,14 @@ import msgspec
 import pyarrow.parquet as pq
 
 from ioclake import calendar
-from ioclake.calendar import Feed
 from ioclake.catalog.views import CATALOG, open_views
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.formatting import for_people
 from ioclake.quota import ledger
-from ioclake.quota.ledger import ENDPOINTS, Call, Endpoint, Outcome, Question
+from ioclake.quota.ledger import Call, Outcome, Question
 from ioclake.settings import Settings, configured, variable
+from ioclake.sources.endpoints import ENDPOINTS, Endpoint
+from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.assets.resources import Site
 from ioclake_pipelines.enrichment.answers import read_answer
@@ -31,16 +32,7 @@ from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.feeds.stix import PackageError, Reading, read_package
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
-from ioclake_pipelines.service.protocol import api_for
 from ioclake_pipelines.service.queries import QueryClient
-
-# Used where the packages offer nothing better. The hash is the EICAR test file's.
-_PROBES: dict[Endpoint, str] = {
-    "file": "275a021bbfb6489e54d471899f7db9d1663fc695ec2fe2a2c4538aabf651fd0f",
-    "url": "http://example.com/?a=1&b=%20",
-    "domain": "example.com",
-    "ip": "192.0.2.1",
-}
 
 
 class Level(StrEnum):
@@ -62,7 +54,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
         check_settings(settings)
         with closing(FeedClient(settings)) as feeds, closing(QueryClient(settings)) as queries:
             yield Finding(Level.OK, f"The settings are valid. The service is {settings.base_url}.")
-            probes = dict(_PROBES)
+            probes = {name: endpoint.probe for name, endpoint in ENDPOINTS.items()}
             yield from _feeds(settings, feeds, probes)
             site = Site(settings)
             site.keep_synthetic_apart()
@@ -107,7 +99,7 @@ def _existing_warehouse(settings: Settings) -> Iterator[Finding]:
 def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) -> Iterator[Finding]:
     # Not yesterday, which is also what an ignored date parameter gives.
     day = calendar.yesterday() - 2 * calendar.ONE_DAY
-    for feed in calendar.FEEDS:
+    for feed in FEEDS:
         with tempfile.TemporaryDirectory() as folder:
             try:
                 reading = yield from _package(settings, client, feed, day, Path(folder))
@@ -177,7 +169,9 @@ def _queries(
 ) -> Iterator[Finding]:
     started = calendar.now()
     sender = Sender(warehouse, settings, client)
-    questions = [Question(endpoint, api_for(settings, endpoint), text, "request") for endpoint, text in probes.items()]
+    questions = [
+        Question(endpoint, ENDPOINTS[endpoint].api(settings), text, "request") for endpoint, text in probes.items()
+    ]
     sender.work(questions, attempts=1)
     if sender.halt:
         raise sender.halt

@@ -5,11 +5,11 @@ from datetime import date, timedelta
 from itertools import chain
 
 import msgspec
-from ioclake.calendar import Feed
 
 from ioclake import calendar
 from ioclake.quota.spending import spending
 from ioclake.settings import Settings
+from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds import gaps
 
@@ -58,9 +58,9 @@ def read_status(warehouse: Warehouse, settings: Settings) -> Status:
         home=warehouse.store.location,
         synthetic=warehouse.marker.synthetic,
         stale=any(record.day == calendar.yesterday() for record in missing + hidden),
-        days={feed: {one.day: one.status for one in window if one.feed == feed} for feed in calendar.FEEDS},
+        days={feed: {one.day: one.status for one in window if one.feed == feed} for feed in FEEDS},
         gaps=[Gap(one.feed, one.day, one.status, calendar.retrievable_until(one.day), one.problem) for one in missing],
-        lost=sum((feed, day) not in kept for feed in calendar.FEEDS for day in expired),
+        lost=sum((feed, day) not in kept for feed in FEEDS for day in expired),
         unpublished=len(hidden),
         warnings=[
             f"{one.feed} {one.day}: {warning}"

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from datetime import date, datetime
 
-from ioclake.calendar import Feed
 from ioclake.curation.suppressions import publish_suppressions
 from ioclake.settings import Settings
+from ioclake.sources.feeds import Feed
 from ioclake.storage.commits import PUBLISHED, TablesRecord
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import MARKER, DamagedFile, RawFile, Warehouse, file_sha256, missing

@@ -5,10 +5,10 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
-from ioclake.calendar import Feed
 from ioclake.errors import IoclakeError
 from ioclake.quota.ledger import Outcome
 from ioclake.settings import Settings
+from ioclake.sources.feeds import Feed
 from ioclake_pipelines.feeds.stix import PackageError, check_archive
 from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.redaction import redact

@@ -1,7 +1,7 @@
-"""Everything that ioclake assumes about the service. None of it has been tried against the live one.
+"""Everything that ioclake assumes about the service, beside the paths and parameters in ioclake/sources/endpoints.py.
 
-The reference leaves out most parameter names and all error codes. docs/service.md lists where each assumption comes
-from, and `ioclake doctor` tests them with a real key.
+None of it has been tried against the live service. The reference leaves out most parameter names and all error codes.
+docs/service.md lists where each assumption comes from, and `ioclake doctor` tests them with a real key.
 """
 
 import json
@@ -9,46 +9,11 @@ import re
 from datetime import date
 from typing import Any
 
-from ioclake.calendar import Feed
 from ioclake.errors import UsageError
-from ioclake.quota.ledger import Endpoint, Outcome
+from ioclake.quota.ledger import Outcome
 from ioclake.settings import Settings, variable
-
-QUERY_PATHS = {
-    "file": "/v2/file/query",
-    "url": "/v2/url/query",
-    "domain": "/v2/domain/query",
-    "ip_v2": "/v2/ip/query",
-    "ip_v1": "/v1/ip/query",
-    "ip_community": "/v1/community/ip",
-}
-
-_SANDBOXES = (
-    "win7_sp1_enx64_office2013 win7_sp1_enx86_office2013 win7_sp1_enx86_office2010 win7_sp1_enx86_office2007 "
-    "win7_sp1_enx86_office2003 win10_1903_enx64_office2016 ubuntu_1704_x64 centos_7_x64 kylin_desktop_v10"
-)
-_FILE_SECTIONS = "summary network signature static dropped pstree multiengines strings"
-# For each API: the parameter, the setting that fills it, and the values that the reference allows.
-_SELECTORS = {
-    "file": [("sandbox_type", "file_sandbox", _SANDBOXES), ("query_fields", "file_sections", _FILE_SECTIONS)],
-    "url": [],
-    "domain": [
-        (
-            "exclude",
-            "domain_exclude",
-            "pdns whois ssl_certs intelligences judgments tags_classes samples categories sub_domains_count pdns_count",
-        )
-    ],
-    "ip_v2": [
-        (
-            "exclude",
-            "ip_exclude",
-            "asn ssl_certs intelligences judgments tags_classes samples update_time pdns_count scene whois",
-        )
-    ],
-    "ip_v1": [("include", "ip_include", "summary intelligences samples ports cas basic asn")],
-    "ip_community": [("include", "ip_include", "summary ports cas basic asn")],
-}
+from ioclake.sources.endpoints import APIS
+from ioclake.sources.feeds import Feed
 
 _CODES = {
     200: Outcome.ANSWERED,
@@ -72,20 +37,15 @@ def feed_request(settings: Settings, feed: Feed, day: date) -> tuple[str, dict[s
     return f"/v2/feeds/stix/{feed}", {settings.feed_date_parameter: f"{day:%Y%m%d}"}
 
 
-def api_for(settings: Settings, endpoint: Endpoint) -> str:
-    return f"ip_{settings.ip_endpoint}" if endpoint == "ip" else endpoint
-
-
 def query_parameters(settings: Settings, api: str, value: str, key: str) -> dict[str, str]:
-    return {"apikey": key, "url" if api == "url" else "resource": value, **selectors(settings, api)}
+    return {"apikey": key, APIS[api].value_parameter: value, **selectors(settings, api)}
 
 
 def selectors(settings: Settings, api: str) -> dict[str, str]:
     """Checked here, because the service would answer a wrong one by refusing every value."""
-    # What a file query returns without this is not documented.
-    parameters = {"query_fields": _FILE_SECTIONS.replace(" ", ",")} if api == "file" else {}
-    for parameter, field, allowed in _SELECTORS[api]:
-        chosen = getattr(settings, field) or ()
+    parameters = {}
+    for parameter, field, allowed, all_by_default in APIS[api].selectors:
+        chosen = getattr(settings, field) or (allowed.split() if all_by_default else ())
         chosen = (chosen,) if isinstance(chosen, str) else chosen
         if wrong := [name for name in chosen if name not in allowed.split()]:
             raise UsageError(f"{variable(field)} cannot hold {wrong[0]!r}. Choose from: {', '.join(allowed.split())}.")

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import msgspec
 
 from ioclake import calendar
-from ioclake.quota.ledger import ENDPOINTS, Call, Outcome, Question
+from ioclake.quota.ledger import Call, Outcome, Question
 from ioclake.settings import Settings
+from ioclake.sources.endpoints import APIS, ENDPOINTS
 from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.redaction import redact
 from ioclake_pipelines.service.transport import ATTEMPTS, Interrupted, Transport, Unreachable, credential, retry_after
@@ -25,7 +26,7 @@ class QueryClient:
         if settings.feed_token:
             redact.add(settings.feed_token.reveal())
         for endpoint in ENDPOINTS:
-            protocol.selectors(settings, protocol.api_for(settings, endpoint))
+            protocol.selectors(settings, ENDPOINTS[endpoint].api(settings))
 
     def close(self) -> None:
         self.transport.close()
@@ -41,7 +42,7 @@ class QueryClient:
 
     def _send(self, question: Question) -> Reply:
         transport = self.transport
-        url = transport.base_url + protocol.QUERY_PATHS[question.api]
+        url = transport.base_url + APIS[question.api].path
         parameters = protocol.query_parameters(transport.settings, question.api, question.value, self._key)
         call = question.call(calendar.now(), Outcome.FAILED)
         try:

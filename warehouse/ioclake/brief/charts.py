@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from ioclake.calendar import FEEDS
+from ioclake.sources.feeds import FEEDS
 
 Row = dict[str, Any]
 

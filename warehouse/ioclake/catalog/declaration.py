@@ -32,6 +32,8 @@ class View:
     """Column comments."""
     inherits: Sequence["Table | View"] = ()
     """Where the other columns' comments come from, by name."""
+    generated: str = ""
+    """SQL that follows from other declarations, in place of the file."""
 
     @property
     def comments(self) -> dict[str, str]:
@@ -46,6 +48,8 @@ class Macro:
     name: str
     comment: str
     returns_table: bool = False
+    generated: str = ""
+    """SQL that follows from other declarations, in place of the file."""
 
 
 Declaration = Table | View | Macro

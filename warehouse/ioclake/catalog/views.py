@@ -14,6 +14,7 @@ from ioclake.catalog import DECLARATIONS
 from ioclake.catalog.declaration import Declaration, Macro, View, sql_text
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings, load_settings
+from ioclake.sources.feeds import FEEDS
 from ioclake.storage.commits import Files
 from ioclake.storage.engine import Connection, confine, file_literal, literal, new_connection, read_sql
 from ioclake.storage.table import Table
@@ -95,6 +96,7 @@ def statements(
     files = warehouse.published() if files is None else files
     yield f"CREATE MACRO _home() AS {literal(warehouse.store.location)};"
     yield f"CREATE MACRO _first_day() AS DATE '{warehouse.marker.first_day}';"
+    yield f"CREATE MACRO _feeds() AS {list(FEEDS)};"
     yield f"CREATE MACRO _window_days() AS {WINDOW_DAYS};"
     yield (
         f"CREATE MACRO _lifetime_days(endpoint) AS CASE endpoint WHEN 'file' THEN {settings.lifetime_hash_days} "
@@ -107,9 +109,9 @@ def statements(
             case Table(name):
                 yield f"CREATE VIEW {name} AS {scan(warehouse, declaration, files.get(name, ()))};"
             case View(name):
-                yield f"CREATE VIEW {name} AS\n{sql_text(name)};"
-            case Macro(name):
-                yield sql_text(name)
+                yield f"CREATE VIEW {name} AS\n{_sql(declaration)};"
+            case Macro():
+                yield _sql(declaration)
 
 
 def add_comments(connection: Connection) -> None:
@@ -146,9 +148,13 @@ def scan(warehouse: Warehouse, table: Table, keys: Iterable[str]) -> str:
     return f"SELECT {columns} FROM read_parquet([{', '.join(map(file_literal, addresses))}], hive_partitioning = false)"
 
 
+def _sql(declaration: View | Macro) -> str:
+    return declaration.generated or sql_text(declaration.name)
+
+
 def _needed(names: Sequence[str]) -> list[Declaration]:
     wanted = set(names)
     for declaration in reversed(DECLARATIONS):
         if declaration.name in wanted and not isinstance(declaration, Table):
-            wanted.update(re.findall(r"\w+", re.sub("--.*", "", sql_text(declaration.name))))
+            wanted.update(re.findall(r"\w+", re.sub("--.*", "", _sql(declaration))))
     return [declaration for declaration in DECLARATIONS if declaration.name in wanted]

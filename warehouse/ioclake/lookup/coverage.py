@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ioclake.sources.feeds import FEEDS
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.text import counted
 
@@ -15,7 +16,7 @@ def describe_coverage(connection: Connection) -> str:
     if not loaded:
         return "No feed day is loaded, so nothing can match. Load some with `ioclake run`."
     lines = [f"Feed days searched: {min(run[2] for run in loaded)} to {max(run[3] for run in loaded)}."]
-    for feed in ("hash", "url"):
+    for feed in FEEDS:
         if gaps := [run for run in runs if run[0] == feed and run[1] != "loaded"]:
             spans = [
                 (f"{first}" if first == last else f"{first} to {last}") + f" ({status})" * (status != "missing")

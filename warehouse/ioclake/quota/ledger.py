@@ -7,17 +7,15 @@ A reservation with no batch belongs to a process that is still sending or was ki
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from ioclake import calendar
 from ioclake.catalog.enrichment import API_CALLS
+from ioclake.sources.endpoints import Endpoint
 from ioclake.storage.table import Column, Table
 from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, fingerprint, missing
-
-Endpoint = Literal["file", "url", "domain", "ip"]
-ENDPOINTS: tuple[Endpoint, ...] = get_args(Endpoint)
 
 _RESERVATIONS = "raw/ledger/"
 _BATCHES = "raw/answers/"

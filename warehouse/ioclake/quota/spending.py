@@ -9,8 +9,9 @@ from typing import NamedTuple
 from ioclake import calendar
 from ioclake.catalog.views import working_views
 from ioclake.quota import ledger
-from ioclake.quota.ledger import ENDPOINTS, Call, Endpoint, Outcome
+from ioclake.quota.ledger import Call, Outcome
 from ioclake.settings import Settings
+from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.storage.warehouse import DamagedFile, Warehouse
 
 _FINAL = (Outcome.ANSWERED, Outcome.NO_DATA, Outcome.REFUSED, Outcome.UNREADABLE)
@@ -74,7 +75,7 @@ class Account:
                 self.closed[call.endpoint] = call.outcome
 
     def budget(self, endpoint: Endpoint) -> int:
-        return int(getattr(self._settings, f"budget_{endpoint}"))
+        return ENDPOINTS[endpoint].budget(self._settings)
 
     def backlog_budget(self, endpoint: Endpoint) -> int:
         return self.budget(endpoint) - math.floor(round(self.budget(endpoint) * self._settings.reserve_share, 6))

@@ -4,7 +4,8 @@ from datetime import date, datetime
 
 import msgspec
 
-from ioclake.calendar import Feed, window_start
+from ioclake.calendar import window_start
+from ioclake.sources.feeds import Feed
 from ioclake.storage.commits import Files
 
 

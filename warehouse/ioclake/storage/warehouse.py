@@ -12,8 +12,8 @@ from typing import Any, Self, TypeVar
 import msgspec
 
 from ioclake import calendar
-from ioclake.calendar import Feed
 from ioclake.errors import IoclakeError, UsageError
+from ioclake.sources.feeds import Feed
 from ioclake.storage import Store, open_store
 from ioclake.storage.commits import INDICATORS, PUBLISHED, Files, TablesRecord
 from ioclake.storage.day_records import DayRecord, day_key

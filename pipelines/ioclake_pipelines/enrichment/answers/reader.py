@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ioclake.catalog.reports.shapes import Field, ListOf, MapOf, Origins, Record, Scalar, Shape, Tree
+from ioclake.sources.fields.shapes import Field, ListOf, MapOf, Origins, Record, Scalar, Shape, Tree
 from ioclake_pipelines.enrichment.answers.scalars import CONVERSIONS, Mistyped
 
 Row = dict[str, Any]

@@ -10,10 +10,8 @@ from typing import Any
 import msgspec
 
 from ioclake.catalog import reports
-from ioclake.catalog.reports.file import FILE
-from ioclake.catalog.reports.hosts import DOMAIN, IP_COMMUNITY, IP_V1, IP_V2
-from ioclake.catalog.reports.url import URL
 from ioclake.observables.kinds import HASH_LENGTHS
+from ioclake.sources.endpoints import ENDPOINTS
 from ioclake_pipelines.enrichment.answers.links import links
 from ioclake_pipelines.enrichment.answers.reader import Drift, ObjectReader, Row
 from ioclake_pipelines.enrichment.answers.scalars import json_text
@@ -22,12 +20,9 @@ REPORTS_VERSION = 1
 """Raise it when a stored answer would give other rows, so that all are read again."""
 
 _APIS = {
-    "file": ("file", reports.FILE_HISTORY, ObjectReader(FILE)),
-    "url": ("url", reports.URL_HISTORY, ObjectReader(URL)),
-    "domain": ("domain", reports.DOMAIN_HISTORY, ObjectReader(DOMAIN)),
-    "ip_v2": ("ip", reports.IP_HISTORY, ObjectReader(IP_V2)),
-    "ip_v1": ("ip", reports.IP_HISTORY, ObjectReader(IP_V1)),
-    "ip_community": ("ip", reports.IP_HISTORY, ObjectReader(IP_COMMUNITY)),
+    name: (endpoint.name, endpoint.history, ObjectReader(api.fields))
+    for endpoint in ENDPOINTS.values()
+    for name, api in endpoint.apis.items()
 }
 _ENVELOPE = ("response_code", "msg", "data")
 _FILE_HASHES = ("sha256", "sha1", "md5")

@@ -11,7 +11,7 @@ from datetime import date
 from pathlib import Path
 from typing import IO
 
-from ioclake.calendar import FEEDS, Feed
+from ioclake.sources.feeds import FEEDS, Feed
 from ioclake_pipelines.feeds.stix import limits
 from ioclake_pipelines.feeds.stix.limits import PackageError
 

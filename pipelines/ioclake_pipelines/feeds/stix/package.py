@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from ioclake.calendar import Feed
 from ioclake.catalog.feeds import LISTINGS, REJECTS, STIX_OBJECTS
+from ioclake.sources.feeds import Feed
 from ioclake.storage.table import Table
 from ioclake.text import counted
 from ioclake_pipelines.feeds.stix.archive import members

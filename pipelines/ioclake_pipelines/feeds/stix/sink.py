@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ioclake.calendar import Feed
+from ioclake.sources.feeds import Feed
 from ioclake.storage.table import Table
 
 _GROUP_BYTES = 12 << 20

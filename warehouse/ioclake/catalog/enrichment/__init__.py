@@ -1,6 +1,8 @@
 """What was asked of the service, and where each value stands."""
 
 from ioclake.catalog.declaration import Declaration, Macro
+from ioclake.sources.endpoints import ENDPOINTS
+from ioclake.storage.engine import literal
 from ioclake.storage.table import Column, Table
 
 API_CALLS = Table(
@@ -53,8 +55,19 @@ ALIASES = Table(
     [Column("hash", "VARCHAR", "A hash of the file."), Column("alias", "VARCHAR", "Another.")],
 )
 
+_CASES = " ".join(
+    f"WHEN kind IN ({', '.join(map(literal, endpoint.kinds))}) THEN '{name}'"
+    for name, endpoint in ENDPOINTS.items()
+    if name != "file"
+)
+
 DECLARATIONS: list[Declaration] = [
-    Macro("_endpoint", "The endpoint that answers about a kind of value."),
+    Macro(
+        "_endpoint",
+        "The endpoint that answers about a kind of value.",
+        generated=f"CREATE MACRO _endpoint(kind) AS CASE {_CASES} ELSE 'file' END;",
+    ),
+    Macro("_question", "What that endpoint is sent."),
     API_CALLS,
     VERDICTS,
     ENRICHMENT_STATE,

@@ -1,6 +1,6 @@
 WITH calendar AS (
     SELECT feed, _first_day() + number::INTEGER AS feed_date
-    FROM (VALUES ('hash'), ('url')) AS feeds (feed), (SELECT unnest(range(_today() - _first_day())) AS number)
+    FROM (SELECT unnest(_feeds()) AS feed), (SELECT unnest(range(_today() - _first_day())) AS number)
 )
 SELECT
     feed,

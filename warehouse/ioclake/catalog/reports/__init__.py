@@ -1,52 +1,10 @@
 """What the service answered."""
 
-from collections.abc import Sequence
-
 from ioclake.catalog.declaration import Declaration, View
-from ioclake.catalog.reports.file import FILE
-from ioclake.catalog.reports.hosts import DOMAIN, IP
-from ioclake.catalog.reports.shapes import Field, columns
-from ioclake.catalog.reports.url import URL
+from ioclake.sources.endpoints import ANSWER_ID, API, ENDPOINTS, FETCHED_AT
 from ioclake.storage.table import Column, Table
 
-API = Column("api", "VARCHAR", "Where the answer came from: file, url, domain, ip_v2, ip_v1 or ip_community.")
-FETCHED_AT = Column("fetched_at", "TIMESTAMPTZ", "When the answer was fetched.")
-ANSWER_ID = Column("answer_id", "BIGINT", "Identifies the answer, here and in answer_drift.")
-VERDICT = Column("verdict", "VARCHAR", "malicious, suspicious, benign (the service's clean too) or unknown.")
-FAMILY = Column("malware_family", "VARCHAR", "The first malware family that the answer names.")
-OMITTED = Column("omitted", "VARCHAR[]", "The sections that a selector can leave out and that the answer lacks.")
-
-
-def _history(name: str, what: str, first: Sequence[Column], fields: Sequence[Field]) -> Table:
-    leading = [*first, FETCHED_AT]
-    rest = [column for column in columns(fields) if column.name not in {name for name, _, _ in leading}]
-    return Table(name, f"One row per answer about {what}, earlier ones too.", [*leading, *rest, OMITTED, ANSWER_ID])
-
-
-FILE_HISTORY = _history(
-    "file_report_history",
-    "a file",
-    [*columns(FILE[:3]), Column("asked_as", "VARCHAR", "The hash that was sent."), VERDICT],
-    FILE,
-)
-URL_HISTORY = _history("url_report_history", "a URL", [Column("url", "VARCHAR", "The URL, as sent."), VERDICT], URL)
-DOMAIN_HISTORY = _history(
-    "domain_report_history",
-    "a domain",
-    [Column("domain", "VARCHAR", "The domain, in canonical form (punycode)."), VERDICT, FAMILY],
-    DOMAIN,
-)
-IP_HISTORY = _history(
-    "ip_report_history",
-    "an address",
-    [
-        Column("ip", "VARCHAR", "The address, in canonical form."),
-        API._replace(comment="The source of the answer: ip_v2, ip_v1 or ip_community."),
-        VERDICT._replace(comment="malicious, suspicious, benign or unknown. Derived for ip_v1 and ip_community."),
-        FAMILY,
-    ],
-    IP,
-)
+FILE_HISTORY = ENDPOINTS["file"].history
 
 ANSWERS = Table(
     "_answers",
@@ -87,18 +45,21 @@ DRIFT = Table(
 )
 
 DECLARATIONS: list[Declaration] = [
-    FILE_HISTORY,
-    URL_HISTORY,
-    DOMAIN_HISTORY,
-    IP_HISTORY,
+    *(endpoint.history for endpoint in ENDPOINTS.values()),
     ANSWERS,
     LINKS,
     DRIFT,
     View("_latest_answers", "One row per file, URL, domain and address: its latest answer.", inherits=[ANSWERS]),
-    View("file_reports", "One row per file: the latest answer, under any of its hashes.", inherits=[FILE_HISTORY]),
-    View("url_reports", "One row per URL: the latest answer.", inherits=[URL_HISTORY]),
-    View("domain_reports", "One row per domain: the latest answer.", inherits=[DOMAIN_HISTORY]),
-    View("ip_reports", "One row per address: the latest answer, from any of the three sources.", inherits=[IP_HISTORY]),
+    *(
+        View(
+            endpoint.view,
+            endpoint.latest,
+            inherits=[endpoint.history],
+            generated=f"FROM {endpoint.history.name}\n"
+            f"WHERE answer_id IN (SELECT answer_id FROM _latest_answers WHERE endpoint = '{name}')",
+        )
+        for name, endpoint in ENDPOINTS.items()
+    ),
     View(
         "file_techniques",
         "One row per file and ATT&CK technique that its latest answer shows.",

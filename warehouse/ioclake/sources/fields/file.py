@@ -1,7 +1,7 @@
 """The fields of a file report."""
 
-from ioclake.catalog.reports import shapes as s
-from ioclake.catalog.reports.shapes import Field, ListOf, MapOf, Record, Tree, each, ratio, records, under
+from ioclake.sources.fields import shapes as s
+from ioclake.sources.fields.shapes import Field, ListOf, MapOf, Record, Tree, each, ratio, records, under
 
 _HASHES = [Field("sha256", s.SHA256), Field("sha1", s.SHA1), Field("md5", s.MD5)]
 

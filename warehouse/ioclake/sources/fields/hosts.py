@@ -1,7 +1,7 @@
 """The fields of a domain report, and of the three kinds of IP report."""
 
-from ioclake.catalog.reports import shapes as s
-from ioclake.catalog.reports.shapes import Field, ListOf, Origins, Record, each, ratio, records, under
+from ioclake.sources.fields import shapes as s
+from ioclake.sources.fields.shapes import Field, ListOf, Origins, Record, each, ratio, records, under
 
 _LOCATION = under(
     "location",

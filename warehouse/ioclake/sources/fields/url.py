@@ -1,7 +1,7 @@
 """The fields of a URL report."""
 
-from ioclake.catalog.reports import shapes as s
-from ioclake.catalog.reports.shapes import Field, ListOf, MapOf, ratio, records, under
+from ioclake.sources.fields import shapes as s
+from ioclake.sources.fields.shapes import Field, ListOf, MapOf, ratio, records, under
 
 _SCANS = records(
     Field("sha256", s.SHA256),

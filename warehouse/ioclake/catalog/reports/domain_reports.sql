@@ -1,2 +1,0 @@
-FROM domain_report_history
-WHERE answer_id IN (SELECT answer_id FROM _latest_answers WHERE endpoint = 'domain')

@@ -1,2 +1,0 @@
-FROM url_report_history
-WHERE answer_id IN (SELECT answer_id FROM _latest_answers WHERE endpoint = 'url')

@@ -1,0 +1,1 @@
+"""What the service offers, each declared once: its feeds, and its query endpoints."""
