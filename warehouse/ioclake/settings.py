@@ -19,6 +19,7 @@ _PATHS = ("IOCLAKE_HOME", "IOCLAKE_EXPORT_DIR")
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Days = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+Globs = Annotated[tuple[str, ...], "A path may hold spaces, so only commas part them."]
 
 
 class Secret:
@@ -46,6 +47,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     redirect_hosts: tuple[str, ...] = ()
     timeout_seconds: Positive = 60
     backoff_seconds: Positive = 1
+    recheck: bool = True
 
     budget_file: Count = 100
     budget_url: Count = 100
@@ -65,6 +67,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     lifetime_url_days: Days = 30
     lifetime_ip_days: Days = 30
 
+    logs: Globs = ()
     exports: tuple[str, ...] = ()
     export_dir: str | None = None
     webhook_url: Secret | None = None
@@ -112,6 +115,8 @@ def required(value: T | None, field: str) -> T:
 def _convert(field: msgspec.structs.FieldInfo, text: str) -> Any:
     if field.type == Secret | None:
         return Secret(text)
+    if field.type == Globs:
+        return _globs(text)
     if field.type == tuple[str, ...]:
         return tuple(text.replace(",", " ").split())
     try:
@@ -120,8 +125,14 @@ def _convert(field: msgspec.structs.FieldInfo, text: str) -> Any:
         raise UsageError(f"{variable(field.name)} cannot be {text!r}: it must be {_expected(field.type)}.") from error
 
 
+def _globs(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))
+
+
 def _expected(annotation: Any) -> str:
     info = msgspec.inspect.type_info(annotation)
+    if isinstance(info, msgspec.inspect.BoolType):
+        return "true or false"
     if isinstance(info, msgspec.inspect.LiteralType):
         return "one of " + ", ".join(map(str, info.values))
     assert isinstance(info, msgspec.inspect.IntType | msgspec.inspect.FloatType)
@@ -156,4 +167,6 @@ def _from_dotenv() -> dict[str, str]:
     for name in _PATHS:
         if name in variables and "://" not in variables[name]:
             variables[name] = str(path.parent / Path(variables[name]).expanduser())
+    if logs := variables.get(variable("logs")):
+        variables[variable("logs")] = ",".join(str(path.parent / Path(glob).expanduser()) for glob in _globs(logs))
     return variables

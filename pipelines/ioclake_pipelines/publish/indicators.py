@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ioclake.catalog.feeds import TRIED_DAYS
+from ioclake.catalog.feed_days import TRIED_DAYS
 from ioclake.catalog.indicators import SUMMARY
 from ioclake.catalog.views import write_catalog
 from ioclake.curation.suppressions import publish_suppressions

@@ -72,22 +72,6 @@ REJECTS = Table(
 
 DAY_TABLES = (LISTINGS, STIX_OBJECTS, REJECTS)
 
-TRIED_DAYS = Table(
-    "_tried_days",
-    "One row per feed and day that was imported or asked for.",
-    [
-        FEED,
-        FEED_DATE,
-        Column("status", "VARCHAR", "loaded, missing, failed, or lost (never downloaded, and out of the window)."),
-        Column("source", "VARCHAR", "Where the loaded package came from: download or import."),
-        Column("objects", "BIGINT", "STIX objects in the loaded package."),
-        Column("listings", "BIGINT", "Its rows in listings."),
-        Column("rejects", "BIGINT", "Its rows in rejects."),
-        Column("note", "VARCHAR", "Why the day is not loaded, or a warning about its package."),
-        Column("kept", "BOOLEAN", "A package is in raw/, whether or not it parses."),
-    ],
-)
-
 DECLARATIONS: list[Declaration] = [
     *DAY_TABLES,
     View(
@@ -95,12 +79,5 @@ DECLARATIONS: list[Declaration] = [
         "One row per listing and malware that an `indicates` relationship in the same package ties it to.",
         {"malware": "The malware's name.", "malware_id": "Its STIX id."},
         [LISTINGS],
-    ),
-    TRIED_DAYS,
-    View(
-        "feed_days",
-        "One row per feed and day, from the warehouse's first window to yesterday, and per day imported.",
-        {"retrievable_until": "The last day on which the service hands out this package."},
-        [TRIED_DAYS],
     ),
 ]

@@ -1,0 +1,31 @@
+"""Which days of each feed are held."""
+
+from ioclake.catalog.declaration import Declaration, View
+from ioclake.catalog.feeds import FEED, FEED_DATE
+from ioclake.storage.table import Column, Table
+
+TRIED_DAYS = Table(
+    "_tried_days",
+    "One row per feed and day that was imported or asked for.",
+    [
+        FEED,
+        FEED_DATE,
+        Column("status", "VARCHAR", "loaded, missing, failed, or lost (never downloaded, and out of the window)."),
+        Column("source", "VARCHAR", "Where the loaded package came from: download or import."),
+        Column("objects", "BIGINT", "STIX objects in the loaded package."),
+        Column("listings", "BIGINT", "Its rows in listings."),
+        Column("rejects", "BIGINT", "Its rows in rejects."),
+        Column("note", "VARCHAR", "Why the day is not loaded, or a warning about its package."),
+        Column("kept", "BOOLEAN", "A package is in raw/, whether or not it parses."),
+    ],
+)
+
+DECLARATIONS: list[Declaration] = [
+    TRIED_DAYS,
+    View(
+        "feed_days",
+        "One row per feed and day, from the warehouse's first window to yesterday, and per day imported.",
+        {"retrievable_until": "The last day on which the service hands out this package."},
+        [TRIED_DAYS],
+    ),
+]

@@ -1,0 +1,5 @@
+"""Indicators seen in our own logs."""
+
+from ioclake.catalog.declaration import Declaration
+
+DECLARATIONS: list[Declaration] = []

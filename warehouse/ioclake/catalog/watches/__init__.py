@@ -1,0 +1,5 @@
+"""Conditions that say which indicators matter to us."""
+
+from ioclake.catalog.declaration import Declaration
+
+DECLARATIONS: list[Declaration] = []
