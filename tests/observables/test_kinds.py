@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ioclake.observables.kinds import InvalidValue, defang, normalise, recognise, refang
+from ioclake.observables.kinds import InvalidValue, address_range, defang, normalise, recognise, refang, wildcard_domain
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,33 @@ def test_a_value_that_is_not_of_its_kind(kind, text):
         normalise(kind, text)
 
 
+@pytest.mark.parametrize(
+    ("text", "network"),
+    [
+        ("203[.]0[.]113[.]9/24", "203.0.113.0/24"),
+        ("203.0.113.0/255.255.255.0", "203.0.113.0/24"),
+        ("2001:DB8::/32", "2001:db8::/32"),
+        ("203.0.113.*", "None"),
+        ("203.0.113.1-203.0.113.9", "None"),
+        ("*.example.com/", "None"),
+    ],
+)
+def test_a_range_is_never_taken_for_one_value(text, network):
+    assert str(address_range(text)) == network
+    with pytest.raises(InvalidValue, match="range"):
+        recognise(text)
+
+
+def test_what_only_looks_like_a_range_is_a_value():
+    texts = ["203.0.113.9/32", "203.0.113.9/33", "http://203.0.113.0/24"]
+    assert [(address_range(text), recognise(text).kind) for text in texts] == [(None, "ipv4"), *[(None, "url")] * 2]
+
+
+def test_a_wildcard_names_its_domain():
+    texts = ["*[.]Bücher.example.", "example.com", "*.*.example", "*.example.com/a"]
+    assert list(map(wildcard_domain, texts)) == ["xn--bcher-kva.example", None, None, None]
+
+
 def test_an_address_given_as_a_domain_is_an_address():
     assert normalise("domain", "192.0.2.1")[:3] == ("ipv4", "192.0.2.1", "192.0.2.1")
 
@@ -72,6 +99,6 @@ def test_any_text_is_a_value_or_a_sentence(text):
     try:
         value = recognise(text)
     except InvalidValue as error:
-        assert "is not a file hash" in str(error)
+        assert "is not a file hash" in str(error) or "range" in str(error)
     else:
         assert value.key

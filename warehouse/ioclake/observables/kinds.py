@@ -1,6 +1,7 @@
 """The kinds of value that ioclake tracks, and the one form in which each is stored."""
 
 import re
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import NamedTuple
 
 from ioclake.errors import UsageError
@@ -16,6 +17,8 @@ _DOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})++")
 _DIGITS_AND_DOTS = re.compile(r"[0-9.]+")
 _IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
 _MAX_DOMAIN = 253
+_CIDR = re.compile(r"[0-9a-fA-F:.]++/[0-9.]++")
+_LOOSE_RANGE = re.compile(r"(?=.*[*-])[0-9*]++\.[0-9.* -]++|\*[^/:]*+[/:].*")
 
 _FANGLESS_SCHEME = re.compile(r"(?:h(?:xx|\*\*|\[tt\])p|(fxp))(?=s?\[?:)", re.IGNORECASE | re.ASCII)
 _FANGLESS_DOT = re.compile(r"\[(?:\.|dot)\]|\((?:\.|dot)\)|\{(?:\.|dot)\}", re.IGNORECASE)
@@ -60,8 +63,12 @@ def normalise(kind: str, text: str) -> Value:
 
 
 def recognise(text: str) -> Value:
-    """The value that a person typed, whatever its kind."""
+    """The one value that a person typed, whatever its kind. `*.example.com` is a domain, as feeds list it."""
     text = text.strip()
+    if address_range(text):
+        raise InvalidValue(f"{text!r} is a range of addresses, not one value. If it is a URL, start it with http://.")
+    if _LOOSE_RANGE.fullmatch(refang(text)):
+        raise InvalidValue(f"{text!r} is not one value. Write a range as 203.0.113.0/24, a wildcard as *.example.com.")
     for kind in (*HASH_LENGTHS, "domain"):
         try:
             return normalise(kind, text)
@@ -71,6 +78,24 @@ def recognise(text: str) -> Value:
     if not _CONTROL.search(text) and _URL_START.match(plain):
         return _url(text)
     raise InvalidValue(f"{text!r} is not a file hash, URL, domain or IP address.")
+
+
+def address_range(text: str) -> IPv4Network | IPv6Network | None:
+    """The range of two or more addresses that a person typed in CIDR notation, defanged or not."""
+    plain = refang(text.strip())
+    try:
+        network = ip_network(plain, strict=False) if _CIDR.fullmatch(plain) else None
+    except ValueError:
+        return None
+    return network if network and network.num_addresses > 1 else None
+
+
+def wildcard_domain(text: str) -> str | None:
+    """The canonical host after the `*.` of a wildcard that a person typed."""
+    plain = refang(text.strip()).removesuffix(".")
+    if plain.startswith("*.") and "*" not in plain[2:] and _DOMAIN.fullmatch(plain):
+        return None if _DIGITS_AND_DOTS.fullmatch(plain[2:]) else canonical_host(plain[2:])
+    return None
 
 
 def refang(text: str) -> str:

@@ -1,5 +1,43 @@
 """Indicators seen in our own logs."""
 
-from ioclake.catalog.declaration import Declaration
+from ioclake.catalog.declaration import Declaration, View
+from ioclake.catalog.feeds import KIND, VALUE
+from ioclake.catalog.indicators import FULL_INDICATORS
+from ioclake.storage.table import Column, Table
 
-DECLARATIONS: list[Declaration] = []
+SIGHTING_LOG = Table(
+    "_sighting_log",
+    "One row per event, indicator and grade that a hunt recorded.",
+    [
+        Column("file", "VARCHAR", "The log in which the event was first found."),
+        Column("line", "BIGINT", "The line on which its record started."),
+        Column("observed", "VARCHAR", "What the log had."),
+        KIND,
+        VALUE,
+        Column("match", "VARCHAR", "How well it matches: exact, alias, path, subdomain, related or host."),
+        Column(
+            "time", "VARCHAR", "The event's time as ISO 8601, in UTC if its zone is known; as written if ambiguous."
+        ),
+        Column("client", "VARCHAR", "The machine that made the request."),
+        Column("event", "VARCHAR", "A hash of the record, and its ordinal among equal records in its file."),
+        Column("found_at", "TIMESTAMPTZ", "When a hunt first found it."),
+    ],
+)
+
+DECLARATIONS: list[Declaration] = [
+    SIGHTING_LOG,
+    View("_sightings", "sightings, without what is known of each indicator now.", inherits=[SIGHTING_LOG]),
+    View(
+        "sightings",
+        "One row per event in our own logs and indicator that it shows, with the indicator's present state.",
+        {
+            "inactive_reason": "Why the indicator is not active.",
+            "family": "The service's malware family, else the feed's.",
+            "family_source": "service or feed.",
+            "labels": "The feed's labels.",
+            "confidence": "The feed's confidence.",
+            "tlp": "The strictest marking of its listings.",
+        },
+        [SIGHTING_LOG, FULL_INDICATORS],
+    ),
+]
