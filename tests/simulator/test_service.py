@@ -111,6 +111,20 @@ def test_packages_are_spoiled_in_turn(sim):
     assert fetch(sim).json()["response_code"] == 500
 
 
+def test_a_package_can_be_empty_thin_corrected_or_packed_anew(sim):
+    sim.per_day = 100
+    for fault in ("empty_package", "thin_package", "corrected_package", "repacked"):
+        sim.fail(fault, times=1)
+    *responses, repacked, real = [fetch(sim) for _ in range(5)]
+    empty, thin, corrected, whole = (
+        [one["id"] for one in bundle(response).get("objects", ()) if one["type"] == "indicator"]
+        for response in (*responses, real)
+    )
+    assert (empty, thin, corrected) == ([], whole[: round(len(whole) / 10)], whole[1:])
+    assert repacked.content != real.content
+    assert bundle(repacked) == bundle(real)
+
+
 def test_the_key_is_echoed_on_request(sim):
     sim.fail("redirect", times=1, location=f"{sim.url}/moved")
     sim.fail("echo_key", times=2)

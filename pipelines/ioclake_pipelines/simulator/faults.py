@@ -1,17 +1,16 @@
 """The ways in which the simulator can be told to fail."""
 
-import io
+import hashlib
 import json
 import threading
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 from urllib.parse import urlsplit
 
-from ioclake_pipelines.simulator.packages import zipped
-from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, CodesIn, Refusal, Reply, Request, unpublished
+from ioclake_pipelines.simulator.package_faults import PACKAGE_FAULTS
+from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, CodesIn, Delivery, Refusal, Reply, Request, unpublished
 
 _REFUSALS = {
     "server_error": Refusal(500, "System error"),
@@ -21,10 +20,16 @@ _REFUSALS = {
     "error_envelope": Refusal(500, "System error", codes_in="body"),
     "unpublished": unpublished(),
 }
-_OF_FEEDS = ("corrupt_zip", "wrong_day")
-_OF_QUERIES = ("partial", "echo_key_in_answer")
-_OPTIONS = {"rate_limit": {"retry_after"}, "redirect": {"location", "status"}, "stall": {"midway"}}
-_NAMES = {*_REFUSALS, *_OF_FEEDS, *_OF_QUERIES, *_OPTIONS, "html", "cut_off", "reset", "echo_key"}
+_DELIVERIES: dict[str, Delivery] = {name: name for name in ("cut_off", "endless", "drip_headers", "drip_body")}
+_OF_QUERIES = ("partial", "echo_key_in_answer", "large_answer")
+_OPTIONS = {
+    "rate_limit": {"retry_after"},
+    "redirect": {"location", "status"},
+    "stall": {"midway"},
+    "thin_package": {"share"},
+    "large_answer": {"size"},
+}
+_NAMES = {*_REFUSALS, *PACKAGE_FAULTS, *_OF_QUERIES, *_OPTIONS, *_DELIVERIES, "html", "reset", "echo_key"}
 _PAGE = b"<!DOCTYPE html><html><head><title>Maintenance</title></head><body>Back soon.</body></html>"
 
 
@@ -48,7 +53,7 @@ class Fault:
             self.times != 0
             and self.api in (None, request.api)
             and self.subject in (None, request.subject)
-            and self.name not in (_OF_QUERIES if request.api in FEEDS else _OF_FEEDS)
+            and self.name not in (_OF_QUERIES if request.api in FEEDS else PACKAGE_FAULTS)
         )
 
     def reply(self, request: Request, healthy: Callable[[], Reply], codes_in: CodesIn) -> Reply:
@@ -71,20 +76,25 @@ class Fault:
         return self._spoiled(request, healthy(), codes_in)
 
     def _spoiled(self, request: Request, reply: Reply, codes_in: CodesIn) -> Reply:
-        if self.name == "cut_off":
-            return replace(reply, delivery="cut_off")
+        if self.name in _DELIVERIES:
+            return replace(reply, delivery=_DELIVERIES[self.name])
         if self.name == "stall":
             return replace(reply, held_until=self.healed, held_midway=self.options.get("midway", False))
-        if self.name in _OF_FEEDS:
+        if self.name in PACKAGE_FAULTS:
             if reply.content_type != "application/zip":
                 return reply
-            return replace(reply, body=(_bad_crc if self.name == "corrupt_zip" else _misnamed)(request, reply.body))
+            assert isinstance(request.subject, date)
+            spoil = PACKAGE_FAULTS[self.name]
+            return replace(reply, body=spoil(FEEDS[request.api], request.subject, reply.body, **self.options))
         body = json.loads(reply.body)
         data = body.get("data", body)
         if self.name == "partial":
             for section in [name for name in data if name not in ("response_code", "msg")][2:]:
                 del data[section]
             return Refusal(206, "Partial content").reply(codes_in, body)
+        if self.name == "large_answer":
+            data["strings"] = _strings(request, self.options.get("size", 4_000_000) - len(reply.body))
+            return replace(reply, body=json.dumps(body).encode())
         data["request"] = _quoted(request)
         # A documented field too, so that the key would reach a table.
         if request.api == "url" and "details" in data:
@@ -108,16 +118,7 @@ def _location(request: Request, location: str) -> str:
     return to._replace(path=to.path or sent.path, query="&".join(filter(None, (to.query, sent.query)))).geturl()
 
 
-def _bad_crc(request: Request, package: bytes) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(package)) as archive:
-        crc, directory = archive.infolist()[0].CRC, archive.start_dir
-    spoiled = bytearray(package)
-    for offset in (14, directory + 16):  # in the member's own header, and in the directory's first entry
-        spoiled[offset : offset + 4] = (crc ^ 1).to_bytes(4, "little")
-    return bytes(spoiled)
-
-
-def _misnamed(request: Request, package: bytes) -> bytes:
-    assert isinstance(request.subject, date)
-    with zipfile.ZipFile(io.BytesIO(package)) as archive:
-        return zipped(FEEDS[request.api], request.subject - timedelta(1), archive.read(archive.infolist()[0]))
+def _strings(request: Request, size: int) -> dict[str, list[str]]:
+    """A file's printable strings, of about this many bytes. They differ, so they compress no better than real ones."""
+    digits = hashlib.shake_128(str(request.subject).encode()).hexdigest(max(size, 0) * 4 // 9)
+    return {"pcap": [digits[start : start + 32] for start in range(0, len(digits), 32)]}

@@ -19,6 +19,7 @@ PATHS = {
 FEEDS = {"hash_feed": "hash", "url_feed": "url"}
 
 CodesIn = Literal["both", "status", "body"]
+Delivery = Literal["whole", "cut_off", "reset", "endless", "drip_headers", "drip_body"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Reply:
     status: int = 200
     content_type: str = "application/json"
     headers: dict[str, str] = field(default_factory=dict)
-    delivery: Literal["whole", "cut_off", "reset"] = "whole"
+    delivery: Delivery = "whole"
     held_until: threading.Event | None = None
     held_midway: bool = False
     """The hold comes after half of the body, not before the status line."""

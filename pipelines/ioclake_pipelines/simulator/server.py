@@ -2,14 +2,16 @@
 
 import select
 import socket
+import ssl
 import struct
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
-from typing import Any
+from typing import Any, NoReturn
 
 from ioclake_pipelines.simulator.protocol import Reply
 
@@ -22,8 +24,10 @@ _POLL_SECONDS = 0.02
 class Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, respond: Respond) -> None:
+    def __init__(self, respond: Respond, tls: ssl.SSLContext | None = None) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.respond = respond
         self.connections = 0
         self._open: set[socket.socket] = set()
@@ -51,7 +55,7 @@ class Server(ThreadingHTTPServer):
         super().close_request(request)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), ConnectionError):  # a client may leave at any moment
+        if not isinstance(sys.exception(), ConnectionError | ssl.SSLError):  # a client may leave at any moment
             super().handle_error(request, client_address)
 
 
@@ -74,17 +78,31 @@ class _Handler(BaseHTTPRequestHandler):
         """Say nothing: a request line holds the key."""
 
     def _send(self, reply: Reply) -> None:
-        self.send_response(reply.status)
-        headers = {"Content-Type": reply.content_type, "Content-Length": str(len(reply.body))} | reply.headers
-        for name, value in headers.items():
+        self.send_response_only(reply.status)
+        length = {} if reply.delivery in ("endless", "drip_body") else {"Content-Length": str(len(reply.body))}
+        for name, value in ({"Content-Type": reply.content_type} | length | reply.headers).items():
             self.send_header(name, value)
+        if reply.delivery == "drip_headers":
+            self.flush_headers()
+            self.wfile.write(b"X-Padding: ")
+            self._pour(b"x", _POLL_SECONDS)
         self.end_headers()
         half = len(reply.body) // 2
         self.wfile.write(reply.body[:half])
         if reply.delivery == "cut_off":
             self.close_connection = True
+        elif reply.delivery == "endless":
+            self._pour(b" " * 65536, 0)
+        elif reply.delivery == "drip_body":
+            self._pour(b" ", _POLL_SECONDS)
         elif self._client_waits(reply):
             self.wfile.write(reply.body[half:])
+
+    def _pour(self, data: bytes, pause: float) -> NoReturn:
+        """Send this again and again. It ends with an error, when the client leaves."""
+        while True:
+            self.wfile.write(data)
+            time.sleep(pause)
 
     def _client_waits(self, reply: Reply) -> bool:
         """Sit out the reply's hold. False if the connection ends first."""

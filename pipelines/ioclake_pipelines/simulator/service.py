@@ -3,10 +3,13 @@
 import json
 import math
 import re
+import ssl
 import threading
 import time
 from collections import Counter, deque
-from datetime import date
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from email.utils import format_datetime
 from typing import Any, Literal, Self
 from urllib.parse import parse_qsl
 
@@ -30,6 +33,7 @@ class Simulator:
         per_day: int = 150,
         api_key: str = "simulated-key-5f1c9a7e3b2d48c6a0e4d7b19c83f265",
         feed_token: str | None = None,
+        tls: ssl.SSLContext | None = None,
     ) -> None:
         self.per_day = per_day
         """Roughly how many indicators a package has."""
@@ -47,20 +51,24 @@ class Simulator:
         """Whether a failure's code is the HTTP status, the body's `response_code`, or both."""
         self.layout: Literal["reference", "vendor"] = "reference"
         self.date_parameter = "date"
+        self.value_parameters = {"url": "url"}
+        """The parameter that holds the value asked about, by API, where it is not `resource`."""
+        self.clock_offset = timedelta()
+        """How far the service's clock is ahead of this machine's. It decides `Date`, the window and the quotas."""
         self.no_data_share = 0.03
         self.packages: dict[tuple[str, date], bytes] = {}
         """Bodies to serve in place of the synthetic ones, by feed and day."""
         self.answers: dict[tuple[str, str], dict[str, Any] | bytes] = {}
         """Bodies to serve, under HTTP 200, in place of the synthetic ones, by API and value."""
-        self._world = World(seed)
+        self._world, self._tls = World(seed), tls
         self._lock = threading.Lock()
         self._faults: list[Fault] = []
         self._spent: Counter[tuple[str, date]] = Counter()
         self._last_minute: deque[float] = deque()
 
     def __enter__(self) -> Self:
-        self._server = Server(self._respond)
-        self.url = f"http://127.0.0.1:{self._server.server_address[1]}"
+        self._server = Server(self._respond, self._tls)
+        self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._server.server_address[1]}"
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -96,7 +104,7 @@ class Simulator:
     def _respond(self, method: str, target: str, headers: dict[str, str]) -> Reply:
         path, _, query = target.partition("?")
         api, params = PATHS.get(path, "unknown"), dict(parse_qsl(query, keep_blank_values=True))
-        subject = self._day(params) if api in FEEDS else params.get("url" if api == "url" else "resource")
+        subject = self._day(params) if api in FEEDS else params.get(self.value_parameters.get(api, "resource"))
         try:
             with self._lock:
                 request = Request(api, subject, params, headers, time.monotonic(), method, target)
@@ -109,12 +117,15 @@ class Simulator:
         else:
             reply = fault.reply(request, lambda: self._serve(request), self.codes_in) if fault else self._serve(request)
         time.sleep(max(0, request.at + self.latency - time.monotonic()))
-        return reply
+        return replace(reply, headers={"Date": format_datetime(self._now(), usegmt=True)} | reply.headers)
+
+    def _now(self) -> datetime:
+        return calendar.now() + self.clock_offset
 
     def _day(self, params: dict[str, str]) -> date | None:
         text = params.get(self.date_parameter)
         if text is None:
-            return calendar.yesterday()
+            return self._now().date() - calendar.ONE_DAY
         try:
             return date.fromisoformat(text) if re.fullmatch(r"\d{8}", text) else None
         except ValueError:
@@ -135,7 +146,7 @@ class Simulator:
             raise Refusal(401, "No access to API")
 
     def _charge(self, request: Request) -> None:
-        account = (request.api, calendar.today())
+        account = (request.api, self._now().date())
         if self._spent[account] >= self.quotas.get(request.api, math.inf):
             raise Refusal(429, "Beyond daily quotas limitation")
         if request.api not in FEEDS:
@@ -167,7 +178,7 @@ class Simulator:
     def _package(self, feed: str, day: object) -> bytes:
         if not isinstance(day, date):
             raise Refusal(400, f"Invalid parameter: {self.date_parameter}")
-        if not calendar.window_start() <= day <= calendar.yesterday():
+        if not day < self._now().date() <= calendar.retrievable_until(day):
             raise unpublished()
         if (feed, day) in self.packages:
             return self.packages[feed, day]
