@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from benchmarks.release import NotInHistory, install_release
 from ioclake.storage.scratch import file_lock
 
 settings.register_profile(
@@ -48,16 +49,39 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def demo_home(tmp_path_factory):
+def once(tmp_path_factory):
+    """`once(name, build)` gives a folder that `build(folder)` has filled, once for all test processes."""
+    base = tmp_path_factory.getbasetemp()
+
+    def built(name, build):
+        folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"once-{name}"
+        folder.mkdir(exist_ok=True)
+        with file_lock(folder):
+            if not (done := folder.with_suffix(".done")).exists():
+                build(folder)
+                done.touch()
+        return folder
+
+    return built
+
+
+@pytest.fixture(scope="session")
+def release(once):
+    """The variables under which a child process runs release 0.1.0: `lake.cli(..., variables=release)`."""
+    try:
+        return install_release(once("release", install_release))
+    except NotInHistory as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def demo_home(once):
     """The warehouse that `ioclake demo` makes, built once for all test processes. Do not change it."""
     from tests.lake import COMMAND
 
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo"
-    folder.mkdir(exist_ok=True)
-    with file_lock(folder):
-        if not (folder / "output.txt").exists():
-            done = subprocess.run([*COMMAND, "demo"], cwd=folder, capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
-            (folder / "output.txt").write_text(done.stderr + done.stdout)
-    return folder / "ioclake-demo"
+    def build(folder):
+        done = subprocess.run([*COMMAND, "demo"], cwd=folder, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        (folder / "output.txt").write_text(done.stderr + done.stdout)
+
+    return once("demo", build) / "ioclake-demo"

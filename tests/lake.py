@@ -9,6 +9,7 @@ import time
 import uuid
 from contextlib import redirect_stderr, redirect_stdout
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from unittest import mock
 
@@ -77,11 +78,16 @@ def wait_for(condition, seconds=120):
 
 
 class Lake:
-    def __init__(self, home, log=None):
+    def __init__(self, home, log=None, create=True):
         self.home = home
         self.log = log or Path(f"{home}.log")
         self.settings = Settings(home=str(home))
-        self.warehouse = Warehouse.create(str(home))
+        if create:
+            self.warehouse = Warehouse.create(str(home))
+
+    @cached_property
+    def warehouse(self):
+        return Warehouse.open(str(self.home))
 
     def configure(self, sim=None, **settings):
         """Change settings. With a simulator, point at it, with no pauses to speak of."""
@@ -122,9 +128,9 @@ class Lake:
     def environment(self):
         return os.environ | as_variables(self.settings)
 
-    def cli(self, *arguments, input=None):
-        command = [*COMMAND, *map(str, arguments)]
-        return subprocess.run(command, env=self.environment, input=input, capture_output=True, text=True, timeout=300)
+    def cli(self, *arguments, input=None, variables=None):
+        command, environment = [*COMMAND, *map(str, arguments)], self.environment | (variables or {})
+        return subprocess.run(command, env=environment, input=input, capture_output=True, text=True, timeout=300)
 
     def call(self, *arguments):
         """Like `cli`, but in this process, which saves importing Dagster each time."""

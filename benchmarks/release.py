@@ -1,0 +1,29 @@
+"""Earlier releases, taken from this repository's history, for tests and benchmarks to run beside today's code."""
+
+import compileall
+import io
+import subprocess
+import tarfile
+from pathlib import Path
+
+RELEASES = {"0.1.0": "8be2256fd9286ebd6c7d29da93da64a53d4c521e"}
+"""The commit of each release that wrote a new warehouse format, oldest first."""
+
+_PACKAGES = ("warehouse", "pipelines")
+
+
+class NotInHistory(Exception):
+    """This is a shallow clone, or no clone at all."""
+
+
+def install_release(folder: Path, version: str = "0.1.0") -> dict[str, str]:
+    """Put the release into the folder, unless it is there. Returns the variables under which Python imports it."""
+    if not (folder / _PACKAGES[-1]).is_dir():
+        command = ["git", "-C", Path(__file__).parents[1], "archive", RELEASES[version], *_PACKAGES]
+        archive = subprocess.run(command, capture_output=True)
+        if archive.returncode:
+            raise NotInHistory(f"this clone lacks the commit of release {version}, {RELEASES[version]}")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+        compileall.compile_dir(folder, quiet=1)
+    return {"PYTHONPATH": ":".join(str(folder / package) for package in _PACKAGES)}
