@@ -5,7 +5,7 @@ PINNED := $(INSTALL) --compile-bytecode --constraint constraints.txt
 # An editable install compiles nothing, and under PYTHONDONTWRITEBYTECODE every command would do it anew.
 COMPILE := @$(BIN)/python -m compileall -q warehouse pipelines
 
-.PHONY: demo test lint test-ui test-cluster bench docs pins
+.PHONY: demo test lint test-ui test-cluster test-consumers bench docs pins
 
 demo: .venv/.product
 	$(COMPILE)
@@ -28,6 +28,10 @@ test-ui: .venv/.dev
 # Needs PostgreSQL's and Redis's server programs.
 test-cluster: .venv/.cluster
 	$(BIN)/pytest -q -m cluster
+
+# Needs unbound, named-checkzone and dig.
+test-consumers: .venv/.dev
+	$(BIN)/pytest -q -m consumers
 
 bench: .venv/.dev
 	$(COMPILE)
