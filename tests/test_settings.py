@@ -1,5 +1,7 @@
+import os
 import re
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from msgspec.structs import replace
@@ -62,3 +64,26 @@ def test_settings_reach_a_child_whole_and_show_no_secret():
 def test_the_settings_page_names_exactly_the_settings():
     page = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
     assert set(re.findall(r"IOCLAKE_[A-Z_]+", page)) == set(map(variable, Settings.__struct_fields__))
+
+
+def test_network_variables_in_a_dotenv_join_the_environment_which_still_wins(tmp_path):
+    lines = ["AWS_ENDPOINT_URL=http://s3.internal", "https_proxy=http://saved", "REQUESTS_CA_BUNDLE=ca.pem", "OTHER=1"]
+    (tmp_path / ".env").write_text("\n".join(lines))
+    with mock.patch.dict(os.environ, {"HTTPS_PROXY": "http://set"}, clear=True):
+        load_settings()
+        assert dict(os.environ) == {
+            "AWS_ENDPOINT_URL": "http://s3.internal",
+            "HTTPS_PROXY": "http://set",
+            "REQUESTS_CA_BUNDLE": str(tmp_path / "ca.pem"),
+        }
+
+
+def test_a_broken_network_line_is_an_error_too(tmp_path):
+    (tmp_path / ".env").write_text("AWS_ENDPOINT_URL: http://s3.internal\n")
+    with pytest.raises(UsageError, match="Line 1 of"):
+        load_settings()
+
+
+def test_globs_keep_their_spaces_and_start_at_the_dotenv(tmp_path):
+    (tmp_path / ".env").write_text('IOCLAKE_LOGS="proxy logs/*.gz, /var/log/dns*"\n')
+    assert load_settings().logs == (str(tmp_path / "proxy logs/*.gz"), "/var/log/dns*")

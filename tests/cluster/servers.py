@@ -34,7 +34,7 @@ def running(command, log, **options):
 
 
 @contextmanager
-def s3_server(folder):
+def s3_server(folder, seaweed=True):
     """SeaweedFS where `weed` is on PATH, else moto, with an empty bucket. Yields the variables that lead to it."""
     folder.mkdir(parents=True, exist_ok=True)
     port, *others = free_ports(8)
@@ -48,7 +48,7 @@ def s3_server(folder):
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     }
     moto = [sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", str(port)]
-    command = _seaweed(folder, port, others) if shutil.which("weed") else moto
+    command = _seaweed(folder, port, others) if seaweed and shutil.which("weed") else moto
     log = folder / "s3.log"
     try:
         with running(command, log, cwd=folder, env=os.environ | variables) as process:

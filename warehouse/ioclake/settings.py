@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -14,7 +15,10 @@ from ioclake.errors import UsageError
 from ioclake.text import decode
 
 PREFIX = "IOCLAKE_"
-_PATHS = ("IOCLAKE_HOME", "IOCLAKE_EXPORT_DIR")
+# What boto3 and requests read from the environment.
+_NETWORK = r"AWS_\w+|(?i:(?:HTTPS?|ALL|NO)_PROXY)|(?:REQUESTS|CURL)_CA_BUNDLE"
+_HONOURED = re.compile(rf"\b(?:{PREFIX}\w+|{_NETWORK})\b")
+_PATH = re.compile(r"IOCLAKE_(HOME|EXPORT_DIR)|\w+_CA_BUNDLE|AWS_\w+_FILE")
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Days = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
@@ -86,8 +90,13 @@ def load_settings() -> Settings:
 
 
 def configured() -> dict[str, str]:
-    """Every `IOCLAKE_` variable that is set. The environment wins over `.env`."""
-    return _from_dotenv() | {name: text for name, text in os.environ.items() if name.startswith(PREFIX)}
+    """Every `IOCLAKE_` variable that is set. The environment wins over `.env`.
+
+    The AWS, proxy and certificate variables of `.env` join the environment, where their libraries look for them.
+    """
+    saved, present = _from_dotenv(), {name.upper() for name in os.environ}
+    os.environ.update({n: text for n, text in saved.items() if not n.startswith(PREFIX) and n.upper() not in present})
+    return {name: text for name, text in (saved | os.environ).items() if name.startswith(PREFIX)}
 
 
 def parse_settings(variables: Mapping[str, str]) -> Settings:
@@ -159,13 +168,13 @@ def _from_dotenv() -> dict[str, str]:
     # The parser itself: dotenv_values would skip a broken line, and expand a "${" in a key.
     for binding in parse_stream(io.StringIO(text, newline=None)):
         written = binding.original.string
-        if PREFIX in written.partition("#")[0] and (binding.error or binding.value is None):
-            line = binding.original.line + written[: written.index(PREFIX)].count("\n")
+        if (ours := _HONOURED.search(written.partition("#")[0])) and (binding.error or binding.value is None):
+            line = binding.original.line + written[: ours.start()].count("\n")
             raise UsageError(f"Line {line} of {path} cannot be read. Write NAME=value, and close any quotes.")
-        if binding.key and binding.key.startswith(PREFIX) and binding.value:
+        if binding.key and _HONOURED.fullmatch(binding.key) and binding.value:
             variables[binding.key] = binding.value
-    for name in _PATHS:
-        if name in variables and "://" not in variables[name]:
+    for name in variables:
+        if _PATH.fullmatch(name) and "://" not in variables[name]:
             variables[name] = str(path.parent / Path(variables[name]).expanduser())
     if logs := variables.get(variable("logs")):
         variables[variable("logs")] = ",".join(str(path.parent / Path(glob).expanduser()) for glob in _globs(logs))

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import boto3
+import botocore.session
 from botocore import exceptions
 from botocore.config import Config
+from botocore.utils import get_environ_proxies
 
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.storage.store import Entry
@@ -20,6 +22,13 @@ _HOME = re.compile(r"s3://([A-Za-z0-9._-]+)((?:/[^/]+)*)/*")
 _AWS_HOST = re.compile(r"s3([.-][a-z0-9-]+)?\.amazonaws\.com")
 _CREDENTIALS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
 _CONDITION_FAILED = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
+# Some providers refuse the checksums that boto3 sends by default.
+_CONFIG = Config(
+    connect_timeout=10,
+    max_pool_connections=20,
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
+)
 
 
 class Version(NamedTuple):
@@ -40,8 +49,8 @@ class Bucket:
         self._prefix = f"{found[2]}/"[1:]
         self._checked = False
         try:
-            self._session = boto3.Session()
-            self._client = self._session.client("s3", config=Config(connect_timeout=10, max_pool_connections=20))
+            self._session = botocore.session.get_session()
+            self._client = boto3.Session(botocore_session=self._session).client("s3", config=_CONFIG)
         except (exceptions.ProfileNotFound, exceptions.PartialCredentialsError) as error:
             raise UsageError(f"The AWS settings cannot be used: {error}.") from None
         except (exceptions.BotoCoreError, ValueError) as error:
@@ -54,7 +63,7 @@ class Bucket:
 
     def get(self, key: str) -> Version:
         with self._explained(key):
-            response = self._client.get_object(**self._at(key))
+            response = self._get(key)
             return Version(response["Body"].read(), response["ETag"])
 
     def find(self, key: str) -> Version | None:
@@ -65,11 +74,16 @@ class Bucket:
 
     def download(self, key: str, target: Path) -> None:
         with self._explained(key), target.open("wb") as file:
-            shutil.copyfileobj(self._client.get_object(**self._at(key))["Body"], file, 1 << 20)
+            shutil.copyfileobj(self._get(key)["Body"], file, 1 << 20)
 
     def upload(self, key: str, source: Path) -> None:
         with self._explained(key), source.open("rb") as file:
             self._client.upload_fileobj(file, **self._at(key))
+
+    def copy(self, source: str, key: str) -> None:
+        """Copy on the server. Raises FileNotFoundError."""
+        with self._explained(source):
+            self._client.copy(self._at(source), **self._at(key))
 
     def swap(self, key: str, data: bytes, etag: str | None) -> str | None:
         """Write only if the object has this ETag or, with None, is absent. Returns the new ETag, or None if refused."""
@@ -105,23 +119,49 @@ class Bucket:
 
     def arrow_options(self) -> dict[str, Any]:
         """The arguments with which pyarrow's S3 filesystem reaches the same server as the same user."""
+        os.environ.setdefault("AWS_RESPONSE_CHECKSUM_VALIDATION", "when_required")  # pyarrow has no argument for it
         with self._explained(""):
-            # boto3 follows a bucket to its region; pyarrow has to be told.
-            region = self._client.head_bucket(Bucket=self.name).get("BucketRegion")
+            region = self._region()
             credentials = self._session.get_credentials().get_frozen_credentials()
         options = {
             "access_key": credentials.access_key,
             "secret_key": credentials.secret_key,
             "session_token": credentials.token,
-            "region": region or self._client.meta.region_name,
-            "tls_ca_file_path": os.environ.get("AWS_CA_BUNDLE"),
+            "region": region,
+            "tls_ca_file_path": self._session.get_config_variable("ca_bundle") or os.environ.get("REQUESTS_CA_BUNDLE"),
             "force_virtual_addressing": (self._client.meta.config.s3 or {}).get("addressing_style") == "virtual",
             "request_timeout": 60,
             "connect_timeout": 10,
         }
         if not _AWS_HOST.fullmatch(self._server):
-            options |= {"scheme": self._endpoint.scheme, "endpoint_override": self._server}
+            path = self._endpoint.path.rstrip("/")
+            options |= {"scheme": self._endpoint.scheme, "endpoint_override": self._server + path}
+        if proxy := get_environ_proxies(self._endpoint.geturl()).get(self._endpoint.scheme):
+            options["proxy_options"] = proxy if "://" in proxy else f"http://{proxy}"
         return options
+
+    def _region(self) -> str:
+        """boto3 follows a bucket to its region; pyarrow has to be told."""
+        try:
+            reply = self._client.head_bucket(Bucket=self.name)
+        except exceptions.ClientError as error:
+            # A role that is limited to one prefix is refused, and still told the region.
+            if _status(error) != 403:
+                raise
+            reply = error.response
+        return str(reply["ResponseMetadata"]["HTTPHeaders"].get("x-amz-bucket-region", self._client.meta.region_name))
+
+    def _get(self, key: str) -> Any:
+        try:
+            return self._client.get_object(**self._at(key))
+        except exceptions.ClientError as error:
+            # S3 tells that a key is absent only to those who may list the whole bucket. The others get 403.
+            if _status(error) == 403 and all(entry.key != key for entry in self.list(key)):
+                raise self._absent(key) from None
+            raise
+
+    def _absent(self, key: str) -> FileNotFoundError:
+        return FileNotFoundError(f"{self.location}/{key} does not exist.")
 
     def _at(self, key: str) -> dict[str, str]:
         return {"Bucket": self.name, "Key": self._prefix + key}
@@ -153,6 +193,16 @@ class Bucket:
             raise self._refusal(error, key) from None
         except exceptions.NoCredentialsError:
             raise UsageError(f"There are no credentials for {self.location}. Set {_CREDENTIALS}.") from None
+        except exceptions.SSLError:
+            raise UsageError(
+                f"The certificate of the S3 server {self._server} cannot be verified. "
+                "Set AWS_CA_BUNDLE to a file that holds its authority's certificate."
+            ) from None
+        except exceptions.ProxyConnectionError:
+            raise IoclakeError(
+                f"The proxy for the S3 server {self._server} cannot be reached, or refuses. "
+                "Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY."
+            ) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError, exceptions.IncompleteReadError) as error:
             raise IoclakeError(
                 f"The S3 server {self._server} cannot be reached ({type(error).__name__}). "
@@ -165,18 +215,22 @@ class Bucket:
 
     def _refusal(self, error: exceptions.ClientError, key: str) -> Exception:
         code = _code(error)
-        if code == "NoSuchKey":
-            return FileNotFoundError(f"{self.location}/{key} does not exist.")
+        if code == "NoSuchKey" or (code == "404" and key):  # a reply to HEAD has no code of its own
+            return self._absent(key)
         if code == "NoSuchBucket":
             return UsageError(f"There is no bucket {self.name} on {self._server}. Make it, or correct IOCLAKE_HOME.")
         if code == "RequestTimeTooSkewed":
             return IoclakeError(f"The S3 server {self._server} finds this machine's clock too far off. Set the clock.")
-        if error.response["ResponseMetadata"].get("HTTPStatusCode") in (401, 403) or code.endswith("Token"):
+        if _status(error) in (401, 403) or code.endswith("Token"):
             return UsageError(
                 f"The S3 server {self._server} denies access to {self.location}/{key} ({code}). "
                 f"Check {_CREDENTIALS}, and their permissions."
             )
         return IoclakeError(f"The S3 server {self._server} failed a request for {self.location}/{key} ({code}).")
+
+
+def _status(error: exceptions.ClientError) -> int:
+    return int(error.response["ResponseMetadata"].get("HTTPStatusCode", 0))
 
 
 def _code(error: exceptions.ClientError) -> str:

@@ -1,8 +1,5 @@
 """A store under an S3 prefix."""
 
-import os
-import stat
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -13,7 +10,6 @@ import duckdb
 from fsspec.implementations.arrow import ArrowFSWrapper
 from pyarrow.fs import S3FileSystem
 
-from ioclake.errors import UsageError
 from ioclake.storage.bucket import Bucket
 from ioclake.storage.lease import Lease
 from ioclake.storage.scratch import Scratch
@@ -28,7 +24,7 @@ class S3Store(Store):
         self._lease_seconds = lease_seconds
         self._held: set[Lease] = set()
         self.location = self._bucket.location
-        self.scratch = Scratch(_own_temporary_folder())
+        self.scratch = Scratch()
 
     def read(self, key: str) -> bytes:
         return self._bucket.get(key).data
@@ -112,12 +108,3 @@ class _Files(ArrowFSWrapper):  # type: ignore[misc]
     def modified(self, path: str) -> datetime:
         modified: datetime = self.info(path)["mtime"]
         return modified
-
-
-def _own_temporary_folder() -> Path:
-    folder = Path(tempfile.gettempdir(), f"ioclake-scratch-{os.getuid()}")
-    folder.mkdir(mode=0o700, exist_ok=True)
-    status = folder.lstat()
-    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid():
-        raise UsageError(f"{folder} is not a folder of yours. Remove it, or set TMPDIR to another place.")
-    return folder

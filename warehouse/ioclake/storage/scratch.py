@@ -3,10 +3,14 @@
 import fcntl
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
+
+from ioclake.errors import UsageError
 
 
 @contextmanager
@@ -32,8 +36,17 @@ def is_abandoned(folder: Path) -> bool:
 
 
 class Scratch:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, preferred: Path | None = None) -> None:
+        self._preferred = preferred
+
+    @cached_property
+    def root(self) -> Path:
+        """The preferred folder, or one under TMPDIR for someone who may only read the warehouse."""
+        if self._preferred:
+            nearest = next(path for path in (self._preferred, *self._preferred.parents) if path.exists())
+            if os.access(nearest, os.W_OK, effective_ids=True):
+                return self._preferred
+        return _own_temporary_folder()
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
@@ -52,3 +65,12 @@ class Scratch:
             for path in self.root.iterdir():
                 if is_abandoned(path):
                     shutil.rmtree(path, ignore_errors=True)
+
+
+def _own_temporary_folder() -> Path:
+    folder = Path(tempfile.gettempdir(), f"ioclake-scratch-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid():
+        raise UsageError(f"{folder} is not a folder of yours. Remove it, or set TMPDIR to another place.")
+    return folder
