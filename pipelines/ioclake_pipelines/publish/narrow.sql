@@ -13,7 +13,7 @@ FROM listings
 SEMI JOIN (FROM versions SEMI JOIN added_stix_objects USING (stix_id)) USING (feed_date, stix_id);
 
 CREATE TABLE affected_listings AS
-SELECT * EXCLUDE (name, labels) FROM listings SEMI JOIN affected USING (value);
+SELECT * EXCLUDE (name) FROM listings SEMI JOIN affected USING (value);
 
 CREATE OR REPLACE VIEW listings AS FROM affected_listings;
 CREATE OR REPLACE VIEW stix_objects AS FROM versions;

@@ -25,6 +25,8 @@ class Fields(msgspec.Struct, gc=False):
     valid_from: str | None = None
     valid_until: str | None = None
     revoked: bool | None = None
+    object_marking_refs: tuple[str, ...] | None = None
+    granular_markings: Any = None
     objects: dict[str, Any] | None = None
     """Of 2.0 `observed-data`. A container's array does not decode as this, which is how a run shows that it has one."""
 
@@ -140,6 +142,8 @@ def _coerced(value: dict[str, Any]) -> Fields:
         valid_from=_string(get("valid_from")),
         valid_until=_string(get("valid_until")),
         revoked=revoked.strip().lower() in ("true", "1") if isinstance(revoked, str) else revoked == 1,
+        object_marking_refs=_strings(get("object_marking_refs")),
+        granular_markings=get("granular_markings"),
         objects=objects if isinstance(objects, dict) else None,
     )
 

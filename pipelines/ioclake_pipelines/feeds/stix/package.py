@@ -11,10 +11,11 @@ from ioclake.storage.table import Table
 from ioclake.text import counted
 from ioclake_pipelines.feeds.stix.archive import members
 from ioclake_pipelines.feeds.stix.containers import Document
-from ioclake_pipelines.feeds.stix.duplicates import SeenIds, without_repeats
 from ioclake_pipelines.feeds.stix.limits import PackageError
+from ioclake_pipelines.feeds.stix.markings import Markings
 from ioclake_pipelines.feeds.stix.objects import Batch
 from ioclake_pipelines.feeds.stix.rows import BatchRows, Reject, Rows, reject_columns
+from ioclake_pipelines.feeds.stix.second_pass import SeenIds, final_listings
 from ioclake_pipelines.feeds.stix.sink import Sink
 
 _UNUSUAL_SHARE = 0.05
@@ -34,9 +35,19 @@ class Reading:
 def read_package(path: Path, feed: Feed, day: date, out: Path) -> Reading:
     """Write the tables of a ZIP or JSON file into the folder `out`. On any error, leave no file there."""
     out.mkdir(parents=True, exist_ok=True)
+    markings = Markings()
+    reading = _read(path, feed, day, out, markings)
+    if markings.defined_late:
+        for file in reading.files.values():
+            file.unlink()
+        reading = _read(path, feed, day, out, markings)
+    return reading
+
+
+def _read(path: Path, feed: Feed, day: date, out: Path, markings: Markings) -> Reading:
     names, warnings = [], []
     with ExitStack() as undo, closing(members(path, feed, day)) as texts:
-        tables = _Tables(feed, day, out, undo)
+        tables = _Tables(feed, day, out, undo, markings)
         for name, pieces in texts:
             names.append(name or path.name)
             document = Document(pieces)
@@ -78,16 +89,19 @@ class _Listed:
 class _Tables:
     """Bare objects count only if no indicator ever comes, so until one does, both outcomes are written."""
 
-    def __init__(self, feed: Feed, day: date, out: Path, undo: ExitStack) -> None:
+    def __init__(self, feed: Feed, day: date, out: Path, undo: ExitStack, markings: Markings) -> None:
         self._feed, self._day, self._out, self._undo = feed, day, out, undo
         self.objects = self._sink(STIX_OBJECTS)
         self._usual = _Listed(self._sink(LISTINGS), self._sink(REJECTS))
         self._bare = _Listed(self._sink(LISTINGS, "bare-"), self._sink(REJECTS, "bare-"))
-        self._has_indicator = False
+        self._markings = markings
+        self._has_indicator = self._has_malware = False
         self._ids = SeenIds()
 
     def add(self, batch: Batch) -> None:
-        rows = BatchRows(batch)
+        self._markings.learn(batch)
+        rows = BatchRows(batch, self._markings)
+        self._has_malware = self._has_malware or rows.has_malware
         self.objects.add(rows.objects)
         self._usual.add(rows.of_indicators(), batch.rejects)
         self._has_indicator = self._has_indicator or bool(rows.indicators)
@@ -103,9 +117,10 @@ class _Tables:
         other.rejects.discard()
         for sink in (self.objects, kept.listings, kept.rejects):
             sink.finish()
-        if kept.listings.rows and self._ids.may_repeat():
-            written, kept.listings = kept.listings, self._sink(LISTINGS, "distinct-")
-            for columns in without_repeats(written.path):
+        may_repeat = self._ids.may_repeat()
+        if kept.listings.rows and (may_repeat or self._has_malware):
+            written, kept.listings = kept.listings, self._sink(LISTINGS, "final-")
+            for columns in final_listings(written.path, self.objects.path, may_repeat=may_repeat):
                 kept.listings.add(columns)
             kept.listings.finish()
             written.discard()

@@ -9,6 +9,7 @@ import pyarrow as pa
 from ioclake.catalog.feeds import LISTINGS
 from ioclake_pipelines.feeds.stix import limits
 from ioclake_pipelines.feeds.stix.limits import PackageError
+from ioclake_pipelines.feeds.stix.markings import Markings, labelled_level, strictest
 from ioclake_pipelines.feeds.stix.objects import LENIENT, Batch, Fields, without_surrogates
 from ioclake_pipelines.feeds.stix.patterns import Found, Listing, Term, hash_kind, read_pattern, resolve
 from ioclake_pipelines.feeds.stix.shapes import Listings
@@ -32,11 +33,13 @@ def is_indicator(fields: Fields) -> bool:
 
 
 class BatchRows:
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch, markings: Markings) -> None:
         self._batch = batch
+        self._markings = markings
         fields = batch.fields
         types = ["indicator" if f.type == "indicator" or is_indicator(f) else f.type for f in fields]
         self.indicators = [index for index, type_ in enumerate(types) if type_ == "indicator"]
+        self.has_malware = "malware" in types
         offsets = pa.array(accumulate(map(len, batch.texts), initial=0), pa.int32())
         self.objects: Columns = {
             "stix_id": pa.array([f.id for f in fields], pa.string()),
@@ -125,6 +128,9 @@ class BatchRows:
         label_sets: dict[tuple[tuple[str, ...] | None, ...], int] = {}
         chosen = [label_sets.setdefault((f.labels, f.indicator_types), len(label_sets)) for f in fields]
         labels = [list(dict.fromkeys(label for part in parts for label in part or ())) for parts in label_sets]
+        levels = self._markings.levels(fields)
+        if any(labelled := [labelled_level(some) for some in labels]):
+            levels = [strictest((level, labelled[index])) for level, index in zip(levels, chosen, strict=True)]
         confidences = [f.confidence for f in fields]
         return {
             **{name: self.objects[name] for name in ("stix_id", "modified", "revoked")},
@@ -136,6 +142,8 @@ class BatchRows:
             ),
             "valid_from": timestamps([f.valid_from for f in fields]),
             "valid_until": timestamps([f.valid_until for f in fields]),
+            "family": pa.nulls(len(fields), pa.string()),
+            "tlp": pa.array(levels, pa.string()),
         }
 
 

@@ -10,7 +10,7 @@ from ioclake.sources.feeds import Feed
 from ioclake.storage.table import Table
 
 _GROUP_BYTES = 12 << 20
-_FEW_VALUES = ["feed", "feed_date", "kind", "type", "reason", "confidence", "labels.list.element"]
+_FEW_VALUES = ["feed", "feed_date", "kind", "type", "reason", "confidence", "family", "tlp", "labels.list.element"]
 
 
 class Sink:

@@ -41,6 +41,8 @@ LISTINGS = Table(
         HOST,
         CANONICAL_URL,
         FILE_HASH,
+        Column("family", "VARCHAR", "The malware that the package says it indicates. listing_malware has every one."),
+        Column("tlp", "VARCHAR", "Its strictest TLP marking: clear, green, amber, amber+strict or red."),
     ],
 )
 

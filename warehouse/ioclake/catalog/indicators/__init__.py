@@ -3,6 +3,7 @@
 from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.enrichment import ENRICHMENT_STATE
 from ioclake.catalog.feeds import CANONICAL_URL, FILE_HASH, HOST, KIND, VALUE
+from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.storage.table import Column, Table
 
 SUMMARY = Table(
@@ -24,6 +25,10 @@ SUMMARY = Table(
         Column("open_since", "DATE", "The day of its last listing, if that gives no end."),
         Column("private", "BOOLEAN", "Its host is a private address or a local name, or it is a URL with no host."),
         Column("sort_key", "VARCHAR", "Where a look-up seeks it: its host, or the start of its hash."),
+        Column("feed_family", "VARCHAR", "The family of the last listing that names one."),
+        Column("labels", "VARCHAR[]", "The labels and indicator types of the last listing that has any."),
+        Column("confidence", "INTEGER", "The producer's confidence, 0 to 100, in the last listing that gives one."),
+        Column("tlp", "VARCHAR", "The strictest marking of its listings: clear, green, amber, amber+strict or red."),
     ],
     stored_as={"sort_key": "shelf"},
 )
@@ -36,6 +41,8 @@ FULL_INDICATORS = View(
         "active": "In force now: not revoked, expired, suppressed or still to start.",
         "suppressed": "An analyst marked it as a false positive.",
         "suppression_reason": "Why.",
+        "family": "The malware family: the service's, else that of the last listing that names one.",
+        "family_source": "Who names that family: service or feed.",
     },
     [SUMMARY, ENRICHMENT_STATE],
 )
@@ -43,6 +50,10 @@ FULL_INDICATORS = View(
 DECLARATIONS: list[Declaration] = [
     SUMMARY,
     Macro("_is_private", "Whether a canonical host is a private address or a local name."),
+    Macro("_labelled_benign", "Whether the producer's labels and indicator types call a value benign."),
+    Macro(
+        "_tlp_levels", "The TLP levels, the strictest last.", generated=f"CREATE MACRO _tlp_levels() AS {list(LEVELS)};"
+    ),
     Macro("_sort_key", "Where a value stands in _indicator_summary."),
     Macro("_expires_at", "When a value stops being in force."),
     Macro(

@@ -43,8 +43,14 @@ SELECT
     conditional,
     suppressed,
     suppression_reason,
+    coalesce(state.malware_family, feed_family) AS family,
+    CASE WHEN state.malware_family IS NOT NULL THEN 'service' WHEN feed_family IS NOT NULL THEN 'feed' END
+        AS family_source,
+    labels,
+    confidence,
+    tlp,
     * EXCLUDE (
         kind, value, host, first_seen, last_seen, days_listed, revoked, conditional, valid_until, open_since,
-        expires_at, suppressed, suppression_reason, state
+        expires_at, suppressed, suppression_reason, state, feed_family, labels, confidence, tlp
     )
 FROM joined;

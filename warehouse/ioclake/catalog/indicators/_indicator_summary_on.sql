@@ -17,7 +17,10 @@ judged AS (
         coalesce(decided.revoked, listings.revoked) AS withdrawn,
         NOT withdrawn AND NOT coalesce(valid_until <= valid_from, false) AS stands,
         -- Orders a value's listings: those that stand come after those that do not, then by day.
-        stands::INTEGER * 10000000 + (feed_date - DATE '0001-01-01') AS recency
+        stands::INTEGER * 10000000 + (feed_date - DATE '0001-01-01') AS recency,
+        -- Within a day, by the producer's clock. The hash settles a tie the same way in any order of rows.
+        (recency::HUGEINT << 96) + (coalesce(epoch_us(modified), 0)::HUGEINT << 32)
+            + (hash(labels, confidence, family) >> 32) AS place
     FROM listings
     LEFT JOIN decided USING (stix_id)
     WHERE feed_date <= last_day
@@ -38,7 +41,11 @@ summed AS (
         max(recency) AS newest,
         max(CASE WHEN valid_until IS NULL THEN recency END) AS newest_open,
         -- One number for the pair (recency, end): max() of a struct costs several times as much.
-        max((recency::HUGEINT << 64) + epoch_us(valid_until) + (1::HUGEINT << 62)) AS newest_end
+        max((recency::HUGEINT << 64) + epoch_us(valid_until) + (1::HUGEINT << 62)) AS newest_end,
+        arg_max(family, place) AS feed_family,
+        arg_max(nullif(labels, []), place) AS labels,
+        arg_max(confidence, place) AS confidence,
+        max(list_position(_tlp_levels(), tlp)) AS strictest
     FROM judged
     GROUP BY kind, value, host, canonical_url
 ),
@@ -67,6 +74,10 @@ SELECT
     END AS valid_until,
     CASE WHEN newest_open = newest THEN DATE '0001-01-01' + (newest % 10000000)::INTEGER END AS open_since,
     coalesce(_is_private(host), kind = 'url') AS private,
-    _sort_key(kind, value, host) AS sort_key
+    _sort_key(kind, value, host) AS sort_key,
+    feed_family,
+    coalesce(labels, []) AS labels,
+    confidence,
+    _tlp_levels()[strictest] AS tlp
 FROM summed
 LEFT JOIN repeats USING (kind, value);
