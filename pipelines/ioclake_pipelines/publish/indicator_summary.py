@@ -4,17 +4,16 @@ The table is a few files with no value in common, each sorted for look-ups, the 
 added, just the values that they touch are summed anew. Those rows leave the large files, which need no new sort.
 """
 
-from ioclake.catalog.declaration import sql_text
 from ioclake.catalog.feeds import LISTINGS, STIX_OBJECTS
 from ioclake.catalog.indicators import SUMMARY
+from ioclake.catalog.indicators.outdated import RULES
 from ioclake.catalog.views import scan, working_views
 from ioclake.settings import Settings
 from ioclake.storage.commits import Files
 from ioclake.storage.engine import Connection, read_sql
-from ioclake.storage.warehouse import Warehouse, fingerprint
+from ioclake.storage.warehouse import Warehouse
 
-RULES = fingerprint(*map(sql_text, ("_indicator_summary_on", "_is_private", "_sort_key")))
-"""Rows summed under other rules cannot be built on."""
+__all__ = ["RULES", "summarise"]
 
 _SUMMED = "FROM _indicator_summary_on(DATE '9999-12-31')"
 _SORTED = "ORDER BY sort_key, value, kind"

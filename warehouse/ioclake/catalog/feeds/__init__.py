@@ -3,6 +3,9 @@
 from ioclake.catalog.declaration import Declaration, View
 from ioclake.storage.table import Column, Table
 
+READER_VERSION = 2
+"""Of the rules that make these tables from a package. Raise it when a fix should reach the days already loaded."""
+
 FEED = Column("feed", "VARCHAR", "The feed: hash or url.")
 FEED_DATE = Column("feed_date", "DATE", "The UTC day of the package.")
 STIX_ID = Column("stix_id", "VARCHAR", "The STIX object's id, if it has one.")
