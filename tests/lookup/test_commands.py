@@ -5,7 +5,7 @@ import sys
 import duckdb
 import pytest
 
-from ioclake.lookup import pasted
+from ioclake.observables.pasted import pasted
 from tests.hunt.listed import MD5, SHA256, URL
 from tests.lake import COMMAND, ago, indicator
 

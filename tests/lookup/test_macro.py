@@ -8,8 +8,9 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from ioclake.lookup import look_up, typed
+from ioclake.lookup import look_up
 from ioclake.observables.kinds import defang
+from ioclake.observables.pasted import typed
 from tests.hunt import listed
 from tests.hunt.listed import SHA256, URL
 from tests.lake import ago, indicator

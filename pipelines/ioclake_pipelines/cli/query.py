@@ -86,9 +86,10 @@ def lookup(
       ioclake lookup 'hxxp://evil[.]example/a' 192.0.2.7
       ioclake lookup --format json < advisory.txt
     """
-    from ioclake.lookup import VIEWS, look_up, pasted, typed
+    from ioclake.lookup import VIEWS, look_up
     from ioclake.lookup.cards import write_cards
     from ioclake.lookup.coverage import describe_coverage
+    from ioclake.observables.pasted import pasted, typed
 
     settings = load_settings()
     warehouse = Warehouse.open(settings.home)

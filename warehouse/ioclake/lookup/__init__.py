@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ioclake.observables.extract import Mention, Observable, mentions, of_value
-from ioclake.observables.kinds import InvalidValue, recognise, refang
+from ioclake.observables.extract import Mention, Observable
+from ioclake.observables.kinds import refang
 from ioclake.storage.engine import Connection, literal, read_sql
 from ioclake.text import valid_text
 
-VIEWS = ("_found", "relations", "feed_days")
+VIEWS = ("_found", "_is_best", "relations", "feed_days")
 
 _OBSERVABLES = (
     '[{"mention": "INTEGER", "reading": "INTEGER", "observed": "VARCHAR", "hash": "VARCHAR", "host": "VARCHAR", '
@@ -22,28 +22,6 @@ class Answers(NamedTuple):
     rows: list[tuple[Any, ...]]
     not_found: dict[str, str | None]
     """What no feed lists, with the service's verdict if it was asked: about a pivot, or by a person."""
-
-
-def typed(text: str) -> Mention:
-    """One value. Raises InvalidValue."""
-    return [of_value(text.strip(), recognise(text))]
-
-
-def pasted(text: str) -> list[Mention]:
-    """The values in a list, a mail or a report. A line that is one value and nothing else is first read whole."""
-    found: list[Mention] = []
-    for line in map(str.strip, text.splitlines()):
-        inside = list(mentions(line))
-        try:
-            whole = typed(line)
-        except InvalidValue:
-            whole = []
-        if whole and not inside and " " not in line and (whole[0].host or line.startswith("\\\\")):
-            inside = [whole]
-        elif whole and inside and line.startswith(inside[0][0].observed):
-            inside[0] = inside[0] + whole
-        found += inside
-    return found
 
 
 def look_up(connection: Connection, asked: Iterable[Mention]) -> Answers:

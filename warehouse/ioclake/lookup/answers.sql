@@ -1,10 +1,11 @@
 WITH best AS MATERIALIZED (
-    SELECT mention, observed, match, indicator
+    SELECT mention, observed, match, grade, indicator
     FROM observables
     JOIN _found('observables', true) AS found
         ON observables.hash IS NOT DISTINCT FROM found.hash AND observables.host IS NOT DISTINCT FROM found.host
         AND observables.url IS NOT DISTINCT FROM found.url AND observables.is_host = found.is_host
-    QUALIFY rank() OVER (PARTITION BY mention ORDER BY grade, reading) = 1
+    QUALIFY reading = arg_min(reading, (grade, reading)) OVER (PARTITION BY mention)
+        AND _is_best(match, found.is_host, indicator.kind, grade, min(grade) OVER (PARTITION BY mention))
 ),
 -- Reports name a file by its SHA-256, whichever hash was listed.
 names AS MATERIALIZED (
@@ -24,4 +25,4 @@ links AS (
 SELECT mention, observed AS query, unnest(indicator), match, coalesce(relations, []) AS relations
 FROM best
 LEFT JOIN links ON links.value = indicator.value
-ORDER BY mention, indicator.active DESC, indicator.last_seen DESC, indicator.value
+ORDER BY mention, grade, indicator.active DESC, indicator.last_seen DESC, indicator.value

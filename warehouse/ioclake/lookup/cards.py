@@ -12,6 +12,8 @@ _MATCHES = {
     "alias": "alias: the listed value is another hash of this file",
     "path": "path: this URL is not listed, but one that differs only in its query is",
     "host": "host: this value is not listed, and only the host is the same",
+    "subdomain": "subdomain: this name is not listed, but it is under a domain that is",
+    "related": "related: no feed lists it, but the service flags it",
 }
 
 

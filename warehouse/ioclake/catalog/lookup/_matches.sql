@@ -5,10 +5,20 @@
 -- No SEMI or ANTI joins, here or in _found: DuckDB 1.4 refuses them in lookup(column).
 CREATE MACRO _matches(asked, with_hosts) AS TABLE
 WITH wanted AS MATERIALIZED (SELECT DISTINCT hash, host, url, is_host, written FROM query_table(asked)),
+parents AS MATERIALIZED (
+    SELECT *, unnest(flatten([[parent, '*.' || parent] FOR parent IN _parents(host)])) AS parent
+    FROM wanted
+    WHERE NOT regexp_matches(host, '\.\d+$')
+),
+flagged AS MATERIALIZED (
+    FROM _flagged JOIN (SELECT DISTINCT unnest([hash, host, url, ' ']) AS key FROM wanted) USING (key)
+),
 hashes AS MATERIALIZED (
     SELECT hash, hash AS value FROM wanted WHERE hash IS NOT NULL
     UNION ALL
     SELECT hash, alias FROM _aliases JOIN (SELECT DISTINCT coalesce(hash, ' ') AS hash FROM wanted) USING (hash)
+    UNION ALL
+    SELECT value, unnest(hashes) FROM flagged
 ),
 -- A value is filed under each key by which it can be found, and joined to the wanted keys all at once.
 keys AS MATERIALIZED (
@@ -18,11 +28,15 @@ keys AS MATERIALIZED (
             {'key': 'value ' || written, 'match': 'exact'},
             {'key': 'path ' || CASE WHEN NOT is_host THEN string_split(url, '?')[1] END, 'match': 'path'},
             {'key': 'host ' || host, 'match': CASE WHEN is_host THEN 'exact' ELSE 'host' END},
-            {'key': 'on ' || CASE WHEN is_host AND with_hosts THEN host END, 'match': 'host'}
+            {'key': 'on ' || CASE WHEN is_host AND with_hosts THEN host END, 'match': 'host'},
+            {'key': 'flagged ' || coalesce(hash, host), 'match': 'related'},
+            {'key': 'flagged ' || url, 'match': 'related'}
         ],
         recursive := true
     )
     FROM wanted
+    UNION ALL
+    SELECT * EXCLUDE (parent), 'host ' || parent, 'subdomain' FROM parents
     UNION ALL
     SELECT hash, NULL, NULL, false, NULL, 'value ' || value, CASE WHEN hash = value THEN 'exact' ELSE 'alias' END
     FROM hashes
@@ -34,6 +48,8 @@ sort_keys AS (
         SELECT _sort_key('sha256', value, NULL) AS sort_key, true AS whole FROM hashes
         UNION ALL
         SELECT unnest([host, ' ']), unnest([true, written IS NOT NULL]) FROM wanted WHERE hash IS NULL
+        UNION ALL
+        SELECT parent, true FROM parents
     )
     GROUP BY sort_key
 ),
@@ -45,7 +61,7 @@ near AS (
         END AS as_listed
     FROM _indicator_summary
     JOIN sort_keys USING (sort_key)
-    WHERE whole OR host IN (SELECT host FROM wanted)
+    WHERE whole OR host IN (SELECT host FROM wanted UNION ALL SELECT parent FROM parents)
 ),
 -- _canonicalize leaves an international name percent-encoded, so such a value is filed under that name too.
 named AS (
@@ -75,12 +91,21 @@ filed AS (
         SELECT *, CASE WHEN name <> host THEN replace(canonical_url, host, name) ELSE canonical_url END AS named_url
         FROM named
     )
+    UNION ALL BY NAME
+    SELECT
+        'flagged ' || key AS key, kind, value, host, canonical_url, false AS revoked, false AS conditional,
+        0 AS days_listed, verdict AS flagged_verdict, answered_at AS flagged_at
+    FROM flagged
 )
 SELECT
     filed.* EXCLUDE (key),
     {'hash': hash, 'host': keys.host, 'url': url, 'is_host': is_host} AS observable,
     match,
-    list_position(['exact', 'alias', 'path', 'host'], match) AS grade
+    list_position(['exact', 'alias', 'path', 'host', 'subdomain', 'related'], match) AS grade
 FROM keys
 JOIN filed USING (key)
-QUALIFY row_number() OVER (PARTITION BY hash, keys.host, url, is_host, kind, value ORDER BY grade) = 1;
+WHERE CASE WHEN match = 'subdomain' THEN NOT _crosses_suffix(keys.host, ltrim(key[6:], '*.')) ELSE true END
+QUALIFY row_number() OVER (PARTITION BY hash, keys.host, url, is_host, kind, value ORDER BY grade) = 1
+    -- What is listed, under any hash or spelling, is not related.
+    AND NOT (match = 'related' AND bool_or(grade <= 2 OR (match = 'host' AND kind <> 'url'))
+        OVER (PARTITION BY hash, keys.host, url, is_host, kind = 'url'));

@@ -1,0 +1,72 @@
+"""A small incident: a listed URL serves a listed file, which drops others and calls home."""
+
+from tests.lake import ago, indicator
+
+URL = "http://drop.example/a.exe"
+LOADER, LOADER_MD5 = "10" * 32, "11" * 16
+PAYLOAD, PAYLOAD_SHA1, PAYLOAD_MD5 = "20" * 32, "21" * 20, "22" * 16
+HARMLESS, CLEARED, SERVED = "30" * 32, "31" * 32, "32" * 32
+LISTED_MD5, ITS_SHA256 = "40" * 16, "41" * 32
+SAMPLES = [f"{number:02x}" * 32 for number in range(0x50, 0x5C)]
+C2, C2_ADDRESS, CONTACTED = "c2.example", "203.0.113.5", "time.example"
+ASKED_URL = "http://asked.example/b"
+DOMAINS = [
+    *("bad.example", "*.wild.example", "cdn.example", "*.blogs.example", "müll.example"),
+    *("github.io", "*.co.uk", "mine.github.io", "amazonaws.com", "any.ck", "www.ck", "公司.cn"),
+]
+ADDRESSES = ["203.0.113.9", "203.0.114.9", "2001:db8::7", "2001:db9::7", "http://203.0.113.200:8080/x"]
+
+
+def _answer(lake, api, value, **data):
+    lake.answer(api, value, {"response_code": 200, "data": data})
+
+
+def _summary(sha256, level, **more):
+    return {"sample_sha256": sha256, "threat_level": level} | more
+
+
+def fill(lake):
+    lake.load(ago(200), [indicator("http://expired.example/a")])
+    lake.load(
+        ago(2),
+        [
+            *map(indicator, [URL, LOADER, LISTED_MD5, *SAMPLES, *DOMAINS, *ADDRESSES, "http://a.bad.example/x"]),
+            indicator("revoked.example", revoked=True),
+            indicator("early.example", valid_from="2999-01-01T00:00:00Z"),
+            indicator("ours.example"),
+        ],
+    )
+    lake.suppress("ours.example", "our own site")
+    _answer(
+        lake,
+        "file",
+        LOADER,
+        summary=_summary(
+            LOADER, "malicious", md5=LOADER_MD5, malware_family="Loader", file_name="[x](http://e.example)|*"
+        ),
+        multiengines={"detect_rate": "2/3", "result": {"A": "Trojan.Gen", "B": "safe", "C": "<b>Bad</b>"}},
+        signature=[
+            {"name": "inject", "severity": 3, "attck_id": "T1055", "attck_info": {"title": "Process Injection"}}
+        ],
+        network={"domains": [{"domain": C2, "ip": C2_ADDRESS}, {"domain": CONTACTED, "ip": "192.0.2.1"}]},
+        dropped=[
+            {"sha256": PAYLOAD, "sha1": PAYLOAD_SHA1, "md5": PAYLOAD_MD5, "name": "p.dll", "threat_level": "malicious"},
+            {"sha256": HARMLESS, "name": "notes.txt", "threat_level": "unknown"},
+            {"sha256": CLEARED, "threat_level": "suspicious"},
+            {"sha256": ITS_SHA256, "md5": LISTED_MD5, "threat_level": "malicious"},
+        ],
+    )
+    _answer(lake, "file", CLEARED, summary=_summary(CLEARED, "clean"))
+    for sample in SAMPLES:
+        _answer(lake, "file", sample, summary=_summary(sample, "malicious"), network={"dns": [{"request": C2}]})
+    sandbox = _summary(SERVED, "suspicious")
+    _answer(lake, "url", URL, threat_level="malicious", details={"sha256s": [LOADER]}, sandbox=sandbox)
+    _answer(lake, "url", ASKED_URL, threat_level="malicious")
+    labels = [{"label_type": "virus_family", "labels": ["Stealer"]}]
+    whois = {"registrar_name": "Cheap Names", "cdate": "2026-01-02 03:04:05"}
+    _answer(lake, "domain", C2, verdict="malicious", threat_types=["C2"], intel_labels=labels, whois=whois)
+    _answer(lake, "ip_v2", C2_ADDRESS, verdict="suspicious", asn={"number": 64500, "info": "Bulletproof Ltd"})
+    for host, verdict in [("drop", "malicious"), ("bad", "malicious"), ("cdn", "benign"), ("blogs", "benign")]:
+        _answer(lake, "domain", f"{host}.example", verdict=verdict)
+    lake.publish()
+    return lake
