@@ -9,6 +9,7 @@ from ioclake.curation.suppressions import publish_suppressions
 from ioclake.settings import Settings
 from ioclake.storage.commits import INDICATORS, TablesRecord
 from ioclake.storage.day_records import DayRecord
+from ioclake.storage.logs import publish_logs
 from ioclake.storage.warehouse import RawFile, Warehouse, merged
 from ioclake_pipelines.publish.indicator_summary import RULES, summarise
 from ioclake_pipelines.publish.vacuum import vacuum
@@ -30,7 +31,7 @@ def publish_indicators(warehouse: Warehouse, settings: Settings, *, force: bool 
 
 def publish_catalog(warehouse: Warehouse, settings: Settings) -> list[str]:
     """Renew catalog.duckdb, then delete what nothing has needed for a while. Returns any damage found."""
-    damage = publish_suppressions(warehouse)
+    damage = publish_suppressions(warehouse) + publish_logs(warehouse)
     write_catalog(warehouse, settings)
     vacuum(warehouse, settings)
     return damage

@@ -8,6 +8,7 @@ from ioclake.settings import Settings
 from ioclake.sources.feeds import Feed
 from ioclake.storage.commits import PUBLISHED, TablesRecord
 from ioclake.storage.day_records import DayRecord
+from ioclake.storage.logs import publish_logs
 from ioclake.storage.warehouse import MARKER, DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.enrichment.reports import BATCHES_READ, publish_reports
 from ioclake_pipelines.feeds.load import day_lock, parse_day, stored_days
@@ -33,6 +34,7 @@ def rebuild(
     publish_indicators(warehouse, settings, force=True)
     damage += publish_reports(warehouse, settings, force=True)
     damage += publish_suppressions(warehouse, force=True)
+    damage += publish_logs(warehouse, force=True)
     damage += publish_catalog(warehouse, settings)
     return list(dict.fromkeys(damage)), records
 

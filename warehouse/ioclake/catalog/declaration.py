@@ -3,11 +3,12 @@
 A name that starts with `_` is internal.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from ioclake.storage.engine import Connection
 from ioclake.storage.table import Table
 
 
@@ -34,6 +35,10 @@ class View:
     """Where the other columns' comments come from, by name."""
     generated: str = ""
     """SQL that follows from other declarations, in place of the file."""
+    from_state: Callable[[Connection], str] | None = None
+    """Makes the SELECT from what the warehouse holds, given a connection with the earlier declarations."""
+    uses: Sequence[str] = ()
+    """The declarations that `from_state`, or the SELECT that it makes, may name."""
 
     @property
     def comments(self) -> dict[str, str]:

@@ -18,7 +18,7 @@ from ioclake.sources.feeds import FEEDS
 from ioclake.storage.commits import Files
 from ioclake.storage.engine import Connection, confine, file_literal, literal, new_connection, read_sql
 from ioclake.storage.table import Table
-from ioclake.storage.warehouse import Warehouse
+from ioclake.storage.warehouse import Warehouse, version_of
 
 CATALOG = "catalog.duckdb"
 
@@ -41,7 +41,7 @@ def open_views(
     """A connection with every view or, more quickly, `only` these and what they use; by default on published files."""
     connection = new_connection()
     warehouse.store.attach(connection)
-    _execute(connection, statements(warehouse, settings, only, files))
+    _execute(connection, _statements(connection, warehouse, settings, only, files))
     return connection
 
 
@@ -82,17 +82,21 @@ def write_catalog(warehouse: Warehouse, settings: Settings) -> None:
             # DuckDB 1.x cannot open the storage format that 2.0 writes by default.
             connection.execute(f"ATTACH {literal(str(path))} AS built (STORAGE_VERSION 'v1.0.0'); USE built")
             connection.begin()
-            _execute(connection, statements(warehouse, settings))
+            _execute(connection, _statements(connection, warehouse, settings))
             add_comments(connection)
             connection.commit()
             connection.execute("CHECKPOINT built")
         store.write(CATALOG, path.read_bytes())
 
 
-def statements(
-    warehouse: Warehouse, settings: Settings, only: Sequence[str] | None = None, files: Files | None = None
+def _statements(
+    connection: Connection,
+    warehouse: Warehouse,
+    settings: Settings,
+    only: Sequence[str] | None = None,
+    files: Files | None = None,
 ) -> Iterator[str]:
-    """The SQL that makes the views in any DuckDB."""
+    """The SQL that makes the views in any DuckDB. Each statement must have run before the next is taken."""
     files = warehouse.published() if files is None else files
     yield f"CREATE MACRO _home() AS {literal(warehouse.store.location)};"
     yield f"CREATE MACRO _first_day() AS DATE '{warehouse.marker.first_day}';"
@@ -108,8 +112,8 @@ def statements(
         match declaration:
             case Table(name):
                 yield f"CREATE VIEW {name} AS {scan(warehouse, declaration, files.get(name, ()))};"
-            case View(name):
-                yield f"CREATE VIEW {name} AS\n{_sql(declaration)};"
+            case View(name, from_state=from_state):
+                yield f"CREATE VIEW {name} AS\n{from_state(connection) if from_state else _sql(declaration)};"
             case Macro():
                 yield _sql(declaration)
 
@@ -135,17 +139,26 @@ def _execute(connection: Connection, script: Iterable[str]) -> None:
 
 
 def scan(warehouse: Warehouse, table: Table, keys: Iterable[str]) -> str:
-    """A SELECT of exactly these files of a table."""
-    addresses = [warehouse.store.address(key) for key in keys]
-    if not addresses:
+    """A SELECT of exactly these files of a table. A column that an older file lacks is NULL."""
+    versions: dict[str, list[str]] = {}
+    for key in keys:
+        versions.setdefault(version_of(key), []).append(file_literal(warehouse.store.address(key)))
+    if not versions:
         return table.empty_select
+    # The files hold their partition columns too. Parsing paths would let a home such as /data/kind=x override a column.
+    sources = [f"read_parquet([{', '.join(files)}], hive_partitioning = false)" for files in versions.values()]
+    stored = [(f'"{table.stored_as.get(name, name)}"', name, type_) for name, type_, _ in table.columns]
+    if current := versions.keys() == {table.version}:
+        (source,) = sources
+    else:
+        # Not union_by_name, which opens every file.
+        declared = ", ".join(f"NULL::{type_.replace('JSON', 'VARCHAR')} AS {column}" for column, _, type_ in stored)
+        source = f"({' UNION ALL BY NAME FROM '.join([f'SELECT {declared} WHERE false', *sources])})"
     # Arrow writes JSON as plain text.
     columns = ", ".join(
-        f'"{table.stored_as.get(name, name)}"{f"::{type_}" * ("JSON" in type_)} AS "{name}"'
-        for name, type_, _ in table.columns
+        f'{column}{f"::{type_}" * ("JSON" in type_ or not current)} AS "{name}"' for column, name, type_ in stored
     )
-    # The files hold their partition columns too. Parsing paths would let a home such as /data/kind=x override a column.
-    return f"SELECT {columns} FROM read_parquet([{', '.join(map(file_literal, addresses))}], hive_partitioning = false)"
+    return f"SELECT {columns} FROM {source}"
 
 
 def _sql(declaration: View | Macro) -> str:
@@ -155,6 +168,10 @@ def _sql(declaration: View | Macro) -> str:
 def _needed(names: Sequence[str]) -> list[Declaration]:
     wanted = set(names)
     for declaration in reversed(DECLARATIONS):
-        if declaration.name in wanted and not isinstance(declaration, Table):
+        if declaration.name not in wanted or isinstance(declaration, Table):
+            continue
+        if isinstance(declaration, View) and declaration.from_state:
+            wanted.update(declaration.uses)
+        else:
             wanted.update(re.findall(r"\w+", re.sub("--.*", "", _sql(declaration))))
     return [declaration for declaration in DECLARATIONS if declaration.name in wanted]

@@ -15,6 +15,8 @@ class TablesRecord(msgspec.Struct, frozen=True, kw_only=True):
     files: Files = {}
     parts: dict[str, Files] = {}
     """What was derived from each input, by the input's fingerprint, so that an unchanged input is not read again."""
+    inputs: dict[str, list[str]] = {}
+    """The raw files behind each part."""
 
     def __post_init__(self) -> None:
         for files in (self.files, *self.parts.values()):

@@ -1,5 +1,6 @@
 """How a table of Parquet files is declared."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -33,6 +34,11 @@ class Table:
     def comments(self) -> dict[str, str]:
         return {column.name: column.comment for column in self.columns}
 
+    @cached_property
+    def version(self) -> str:
+        """Changes with the columns. A file's name carries it, so files with other columns are known unopened."""
+        return hashlib.sha256(repr([(name, type_) for name, type_, _ in self.columns]).encode()).hexdigest()[:8]
+
     @property
     def empty_select(self) -> str:
         return "SELECT " + ", ".join(f'NULL::{c.type} AS "{c.name}"' for c in self.columns) + " WHERE false"
@@ -48,3 +54,25 @@ class Table:
         import pyarrow.parquet as pq
 
         pq.write_table(pa.Table.from_pylist(list(rows), self.arrow_schema), path, compression="zstd")
+
+
+SEQUENCE = Column("sequence", "BIGINT", "Larger for what was recorded later, even if the clock was set back.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Log(Table):
+    """A table whose rows are raw data: only ever appended, to write-once files. Its columns include `SEQUENCE`."""
+
+    folder: str
+    """Its folder in raw/, and the name of its commit record."""
+
+    def __post_init__(self) -> None:
+        assert SEQUENCE in self.columns
+
+    @property
+    def prefix(self) -> str:
+        return f"raw/{self.folder}/"
+
+    @property
+    def record(self) -> str:
+        return f"commits/{self.folder}.json"

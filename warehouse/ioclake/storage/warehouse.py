@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, date, datetime
+from datetime import date, datetime, timedelta
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -12,25 +12,28 @@ from typing import Any, Self, TypeVar
 import msgspec
 
 from ioclake import calendar
+from ioclake.catalog import TABLES
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.sources.feeds import Feed
 from ioclake.storage import Store, open_store
 from ioclake.storage.commits import INDICATORS, PUBLISHED, Files, TablesRecord
 from ioclake.storage.day_records import DayRecord, day_key
 from ioclake.storage.engine import Connection, literal
-from ioclake.storage.table import Table
+from ioclake.storage.table import Log, Table
 
 FORMAT = 1
 # Inside raw/, so that a backup of raw/ alone is a warehouse.
 MARKER = "raw/warehouse.json"
 
 _RAW_NAME = re.compile(
-    r"raw/(?:suppressions|(?:feeds/feed=\w+/feed_date|ledger/day|answers/day)=\d{4}-\d\d-\d\d)/"
+    r"raw/(?:[a-z_]+|(?:feeds/feed=\w+/feed_date|ledger/day|answers/day)=\d{4}-\d\d-\d\d)/"
     r"(\d{8}T\d{12}Z)-([a-z0-9]+)-([0-9a-f]{64})\.[a-z]+"
 )
 # Small row groups: a look-up decompresses one whole.
 _PARQUET = "COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 40960, DICTIONARY_SIZE_LIMIT 1000"
 _STAMP = "%Y%m%dT%H%M%S%fZ"
+
+LOGS = [table for table in TABLES.values() if isinstance(table, Log)]
 
 T = TypeVar("T")
 
@@ -54,7 +57,10 @@ class Marker(_Version):
 
 
 class RawFile(msgspec.Struct, frozen=True):
-    """A write-once file, named `<time stored>-<label>-<SHA-256>.<suffix>`, so that key order is time order."""
+    """A write-once file, named `<time stored>-<label>-<SHA-256>.<suffix>`, so that key order is the order of writing.
+
+    The time is the clock's, or just after that of the folder's newest file if the clock has been set back since.
+    """
 
     key: str
     stored_at: datetime
@@ -64,7 +70,9 @@ class RawFile(msgspec.Struct, frozen=True):
     @classmethod
     def named(cls, key: str) -> Self | None:
         found = _RAW_NAME.fullmatch(key)
-        return cls(key, datetime.strptime(found[1], _STAMP).replace(tzinfo=UTC), found[2], found[3]) if found else None
+        return (
+            cls(key, datetime.fromisoformat(f"{found[1][:15]}.{found[1][15:]}"), found[2], found[3]) if found else None
+        )
 
     def verify(self, sha256: str) -> None:
         if sha256 != self.sha256:
@@ -140,14 +148,15 @@ class Warehouse:
 
     def published(self) -> Files:
         """The files that readers see now."""
-        records = {key: self.read(key, TablesRecord) for key in PUBLISHED}
+        records = {key: self.read(key, TablesRecord) for key in {*PUBLISHED, *(log.record for log in LOGS)}}
         if records[INDICATORS] is None:
             raise IoclakeError(f"The warehouse at {self.store.location} has no tables. Run `ioclake rebuild`.")
         return merged(record.files for record in records.values() if record)
 
     def put_table(self, table: str, source: Path, partition: str = "") -> str:
         """Store a Parquet file from a scratch folder. Readers see it once a committed record lists its key."""
-        key = "/".join(filter(None, ("tables", table.lstrip("_"), partition, f"{file_sha256(source)[:32]}.parquet")))
+        name = f"{file_sha256(source)[:32]}-{TABLES[table].version}.parquet"
+        key = "/".join(filter(None, ("tables", table.lstrip("_"), partition, name)))
         self.store.put(key, source)
         return key
 
@@ -168,17 +177,27 @@ class Warehouse:
     def intact(self, files: Files) -> bool:
         """Whether each of these table files is there, with the content that it is named for."""
         try:
-            for key in chain.from_iterable(files.values()):
-                with self.store.local(key) as path:
-                    if not file_sha256(path).startswith(Path(key).stem):
-                        return False
-        except FileNotFoundError:
+            self.check(chain.from_iterable(files.values()))
+        except DamagedFile:
             return False
         return True
 
-    def put_raw(self, prefix: str, label: str, source: Path) -> RawFile:
-        """Store a file from a scratch folder for good."""
-        stored_at, sha256 = calendar.now(), file_sha256(source)
+    def check(self, keys: Iterable[str]) -> None:
+        """Call before deriving anything from table files: DuckDB reads many a damaged one without complaint."""
+        for key in keys:
+            try:
+                with self.store.local(key) as path:
+                    if not file_sha256(path).startswith(Path(key).name[:32]):
+                        raise DamagedFile(f"{key} is damaged: its checksum differs. Run `ioclake verify --repair`.")
+            except FileNotFoundError:
+                raise DamagedFile(f"{key} is missing. Run `ioclake verify --repair`.") from None
+
+    def put_raw(self, prefix: str, label: str, source: Path, *, stored_at: datetime | None = None) -> RawFile:
+        """Store a file from a scratch folder for good, by default as the last in its folder."""
+        if stored_at is None:
+            newest = [file.stored_at + timedelta(microseconds=1) for file in self.raw_files(prefix)[-1:]]
+            stored_at = max([calendar.now(), *newest])
+        sha256 = file_sha256(source)
         key = f"{prefix}{stored_at.strftime(_STAMP)}-{label}-{sha256}{source.suffix}"
         self.store.put(key, source)
         return RawFile(key, stored_at, label, sha256)
@@ -203,6 +222,11 @@ def merged(many: Iterable[Files]) -> Files:
         for table, keys in some.items():
             files.setdefault(table, []).extend(keys)
     return files
+
+
+def version_of(key: str) -> str:
+    """The `Table.version` that a table's file was written with. Those of format 1 have none."""
+    return key.rpartition("/")[2][33:-8]
 
 
 def fingerprint(*inputs: object) -> str:

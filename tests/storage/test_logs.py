@@ -1,0 +1,84 @@
+from datetime import timedelta
+
+import pytest
+
+from ioclake import calendar, catalog
+from ioclake.catalog.declaration import View
+from ioclake.catalog.views import open_views
+from ioclake.storage import warehouse as warehouses
+from ioclake.storage.engine import literal
+from ioclake.storage.logs import append, publish_logs
+from ioclake.storage.table import SEQUENCE, Column, Log
+
+COLUMNS = [Column("text", "VARCHAR", "."), Column("at", "TIMESTAMPTZ", "."), Column("tags", "VARCHAR[]", "."), SEQUENCE]
+
+
+@pytest.fixture
+def declare():
+    """Adds a log of notes to the catalog, as a later release might."""
+    declarations, logs = list(catalog.DECLARATIONS), list(warehouses.LOGS)
+
+    def declare(*columns, then=()):
+        log = catalog.TABLES["notes"] = Log("notes", ".", [*COLUMNS, *columns], folder="notes")
+        catalog.DECLARATIONS[:], warehouses.LOGS[:] = [*declarations, log, *then], [*logs, log]
+        return log
+
+    yield declare
+    catalog.DECLARATIONS[:], warehouses.LOGS[:] = declarations, logs
+    del catalog.TABLES["notes"]
+
+
+def texts(lake):
+    return [text for (text,) in lake.rows("SELECT text FROM notes ORDER BY sequence, text")]
+
+
+def test_a_new_table_is_empty_and_then_holds_what_is_appended(lake, declare):
+    notes, now = declare(), calendar.now()
+    assert texts(lake) == []
+    assert append(lake.warehouse, notes, [{"text": "it's\n\u2028é", "at": now, "tags": ["a"]}, {"text": "z"}]) == []
+    assert lake.rows('SELECT text, "at", tags FROM notes ORDER BY text') == [
+        ("it's\n\u2028é", now, ["a"]),
+        ("z", None, None),
+    ]
+
+
+def test_order_is_that_of_writing_whatever_the_clock_does(lake, declare, monkeypatch):
+    notes, now = declare(), calendar.now()
+    for text, days in [("c", 3), ("b", 0), ("a", 0)]:
+        monkeypatch.setattr(calendar, "now", lambda days=days: now + timedelta(days=days))
+        append(lake.warehouse, notes, [{"text": text}])
+    assert texts(lake) == ["c", "b", "a"]
+    publish_logs(lake.warehouse, force=True)
+    assert texts(lake) == ["c", "b", "a"]
+
+
+def test_a_new_column_is_null_in_earlier_rows(lake, declare):
+    append(lake.warehouse, declare(), [{"text": "old"}])
+    notes = declare(Column("author", "VARCHAR", "."))
+    assert lake.rows("SELECT text, author FROM notes") == [("old", None)]
+    append(lake.warehouse, notes, [{"text": "new", "author": "me"}])
+    assert lake.rows("SELECT text, author FROM notes ORDER BY sequence") == [("old", None), ("new", "me")]
+
+
+@pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_text("rubbish")])
+def test_a_lost_file_is_restored_from_the_table(lake, declare, harm):
+    notes = declare()
+    for text in "ba":
+        append(lake.warehouse, notes, [{"text": text, "at": calendar.now()}])
+    before = {path: path.read_bytes() for path in lake.home.glob("raw/notes/*")}
+    harm(min(before))
+    (damage,) = publish_logs(lake.warehouse, force=True)
+    assert "is restored" in damage
+    assert {path: path.read_bytes() for path in lake.home.glob("raw/notes/*")} == before
+    assert texts(lake) == ["b", "a"]
+
+
+def test_a_view_can_be_made_from_what_is_stored(lake, declare):
+    def latest(connection):
+        ((text,),) = connection.sql("SELECT arg_max(text, sequence) FROM notes").fetchall()
+        return f"SELECT {literal(text)} AS text"
+
+    notes = declare(then=[View("latest", ".", {"text": "."}, from_state=latest, uses=["notes"])])
+    append(lake.warehouse, notes, [{"text": "a"}])
+    with open_views(lake.warehouse, lake.settings, ["latest"]) as connection:
+        assert connection.sql("FROM latest").fetchall() == [("a",)]
