@@ -82,3 +82,20 @@ def test_a_view_can_be_made_from_what_is_stored(lake, declare):
     append(lake.warehouse, notes, [{"text": "a"}])
     with open_views(lake.warehouse, lake.settings, ["latest"]) as connection:
         assert connection.sql("FROM latest").fetchall() == [("a",)]
+
+
+def test_a_materialized_view_is_stored_and_never_stale(lake, declare):
+    count = View("total", ".", {"total": "."}, generated="SELECT count(*) AS total FROM notes", materialized=True)
+    notes = declare(then=[count])
+
+    def total():
+        with open_views(lake.warehouse, lake.settings, ["total"]) as connection:
+            views = connection.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal").fetchall()
+            return connection.sql("FROM total").fetchall()[0][0], ("notes",) in views
+
+    append(lake.warehouse, notes, [{"text": "a"}])
+    assert total() == (1, True)
+    lake.publish()
+    assert total() == (1, False)
+    append(lake.warehouse, notes, [{"text": "b"}])
+    assert total() == (2, True)

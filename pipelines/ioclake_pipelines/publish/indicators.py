@@ -5,7 +5,6 @@ from typing import Any
 from ioclake.catalog.feed_days import TRIED_DAYS
 from ioclake.catalog.indicators import SUMMARY
 from ioclake.catalog.views import write_catalog
-from ioclake.curation.suppressions import publish_suppressions
 from ioclake.settings import Settings
 from ioclake.storage.commits import INDICATORS, TablesRecord
 from ioclake.storage.day_records import DayRecord
@@ -31,7 +30,7 @@ def publish_indicators(warehouse: Warehouse, settings: Settings, *, force: bool 
 
 def publish_catalog(warehouse: Warehouse, settings: Settings) -> list[str]:
     """Renew catalog.duckdb, then delete what nothing has needed for a while. Returns any damage found."""
-    damage = publish_suppressions(warehouse) + publish_logs(warehouse)
+    damage = publish_logs(warehouse)
     write_catalog(warehouse, settings)
     vacuum(warehouse, settings)
     return damage

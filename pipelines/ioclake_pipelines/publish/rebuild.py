@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date, datetime
 
-from ioclake.curation.suppressions import publish_suppressions
+from ioclake.catalog.views import materialize
 from ioclake.settings import Settings
 from ioclake.sources.feeds import Feed
 from ioclake.storage.commits import PUBLISHED, TablesRecord
@@ -33,8 +33,8 @@ def rebuild(
     damage += [str(missing(one.revision)) for one in earlier if one.revision and one.revision not in present]
     publish_indicators(warehouse, settings, force=True)
     damage += publish_reports(warehouse, settings, force=True)
-    damage += publish_suppressions(warehouse, force=True)
     damage += publish_logs(warehouse, force=True)
+    materialize(warehouse, settings, force=True)
     damage += publish_catalog(warehouse, settings)
     return list(dict.fromkeys(damage)), records
 

@@ -18,7 +18,7 @@ def vacuum(warehouse: Warehouse, settings: Settings) -> None:
         cutoff = now - timedelta(hours=settings.grace_hours)
         entries = list(store.list("tables/"))
         current = merged([warehouse.published(), *(record.files for record in warehouse.day_records())])
-        needed = set(chain.from_iterable(current.values()))
+        needed = {*chain.from_iterable(current.values()), *warehouse.cache().views.values()}
         # The grace runs from when a file was first found unused, not from when it was written.
         before = warehouse.read(SUPERSEDED, dict[str, datetime]) or {}
         waiting = {}

@@ -39,6 +39,8 @@ class View:
     """Makes the SELECT from what the warehouse holds, given a connection with the earlier declarations."""
     uses: Sequence[str] = ()
     """The declarations that `from_state`, or the SELECT that it makes, may name."""
+    materialized: bool = False
+    """Its rows are stored with each catalog, and read while the tables behind it are unchanged. It uses no clock."""
 
     @property
     def comments(self) -> dict[str, str]:

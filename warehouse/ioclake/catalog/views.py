@@ -3,11 +3,13 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import duckdb
+from msgspec.structs import replace
 
 from ioclake.calendar import WINDOW_DAYS
 from ioclake.catalog import DECLARATIONS
@@ -15,10 +17,10 @@ from ioclake.catalog.declaration import Declaration, Macro, View, sql_text
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings, load_settings
 from ioclake.sources.feeds import FEEDS
-from ioclake.storage.commits import Files
+from ioclake.storage.commits import CACHE, Cache, Files
 from ioclake.storage.engine import Connection, confine, file_literal, literal, new_connection, read_sql
 from ioclake.storage.table import Table
-from ioclake.storage.warehouse import Warehouse, version_of
+from ioclake.storage.warehouse import Warehouse, fingerprint, version_of
 
 CATALOG = "catalog.duckdb"
 
@@ -74,6 +76,7 @@ def explained_errors() -> Iterator[None]:
 def write_catalog(warehouse: Warehouse, settings: Settings) -> None:
     """Build the catalog file aside, then swap it in. A reader that has the old one open keeps it."""
     store = warehouse.store
+    materialize(warehouse, settings)
     # Not built in the scratch folder: DuckDB cannot write a database whose path holds a question mark.
     with store.lock("catalog"), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, CATALOG)
@@ -89,6 +92,46 @@ def write_catalog(warehouse: Warehouse, settings: Settings) -> None:
         store.write(CATALOG, path.read_bytes())
 
 
+def materialize(warehouse: Warehouse, settings: Settings, *, force: bool = False) -> None:
+    """Store the rows of each materialized view whose tables have changed."""
+    with warehouse.store.lock("cache"):
+        files, before, views = warehouse.published(), warehouse.cache(), {}
+        if force:
+            warehouse.commit(CACHE, before := Cache())
+        for view in DECLARATIONS:
+            if isinstance(view, View) and view.materialized:
+                name = source_fingerprint(view.name, files)
+                if name not in before.views:
+                    check_sources(warehouse, view.name, files)
+                    with working_views(warehouse, settings, [view.name], files) as connection:
+                        connection.execute("SET preserve_insertion_order = true")
+                        views[name] = warehouse.put_query(connection, view, _sql(view))
+                else:
+                    views[name] = before.views[name]
+        if views != before.views:
+            warehouse.commit(CACHE, replace(before, views=views))
+
+
+def source_fingerprint(view: str, files: Files) -> str:
+    """Changes with the SQL and the files behind a view."""
+    return fingerprint(
+        [(one.version, files.get(one.name, [])) if isinstance(one, Table) else _sql(one) for one in _needed([view])]
+    )
+
+
+def check_sources(warehouse: Warehouse, view: str, files: Files) -> None:
+    """Raises DamagedFile unless every file that the view reads is intact."""
+    needed, stored = _plan([view], files, warehouse.cache())
+    warehouse.check([*stored.values(), *(key for one in needed for key in files.get(one.name, ()))])
+
+
+def statements(warehouse: Warehouse, settings: Settings) -> list[str]:
+    """The SQL that makes the views in any DuckDB."""
+    with new_connection() as connection:
+        warehouse.store.attach(connection)
+        return _execute(connection, _statements(connection, warehouse, settings))
+
+
 def _statements(
     connection: Connection,
     warehouse: Warehouse,
@@ -96,7 +139,7 @@ def _statements(
     only: Sequence[str] | None = None,
     files: Files | None = None,
 ) -> Iterator[str]:
-    """The SQL that makes the views in any DuckDB. Each statement must have run before the next is taken."""
+    """Each statement must have run before the next is taken."""
     files = warehouse.published() if files is None else files
     yield f"CREATE MACRO _home() AS {literal(warehouse.store.location)};"
     yield f"CREATE MACRO _first_day() AS DATE '{warehouse.marker.first_day}';"
@@ -108,8 +151,11 @@ def _statements(
         f"ELSE {settings.lifetime_ip_days} END;"
     )
     yield read_sql(__file__, "prelude")
-    for declaration in DECLARATIONS if only is None else _needed(only):
+    needed, stored = _plan(only, files, warehouse.cache())
+    for declaration in needed:
         match declaration:
+            case View(name) if name in stored:
+                yield f"CREATE VIEW {name} AS FROM {_read_parquet(warehouse, [stored[name]])};"
             case Table(name):
                 yield f"CREATE VIEW {name} AS {scan(warehouse, declaration, files.get(name, ()))};"
             case View(name, from_state=from_state):
@@ -132,21 +178,23 @@ def add_comments(connection: Connection) -> None:
     connection.execute(";".join(comments))
 
 
-def _execute(connection: Connection, script: Iterable[str]) -> None:
+def _execute(connection: Connection, script: Iterable[str]) -> list[str]:
+    done = []
     with explained_errors():
         for statement in script:
             connection.execute(statement)
+            done.append(statement)
+    return done
 
 
 def scan(warehouse: Warehouse, table: Table, keys: Iterable[str]) -> str:
     """A SELECT of exactly these files of a table. A column that an older file lacks is NULL."""
     versions: dict[str, list[str]] = {}
     for key in keys:
-        versions.setdefault(version_of(key), []).append(file_literal(warehouse.store.address(key)))
+        versions.setdefault(version_of(key), []).append(key)
     if not versions:
         return table.empty_select
-    # The files hold their partition columns too. Parsing paths would let a home such as /data/kind=x override a column.
-    sources = [f"read_parquet([{', '.join(files)}], hive_partitioning = false)" for files in versions.values()]
+    sources = [_read_parquet(warehouse, some) for some in versions.values()]
     stored = [(f'"{table.stored_as.get(name, name)}"', name, type_) for name, type_, _ in table.columns]
     if current := versions.keys() == {table.version}:
         (source,) = sources
@@ -161,17 +209,41 @@ def scan(warehouse: Warehouse, table: Table, keys: Iterable[str]) -> str:
     return f"SELECT {columns} FROM {source}"
 
 
+def _read_parquet(warehouse: Warehouse, keys: Iterable[str]) -> str:
+    files = ", ".join(file_literal(warehouse.store.address(key)) for key in keys)
+    # The files hold their partition columns too. Parsing paths would let a home such as /data/kind=x override a column.
+    return f"read_parquet([{files}], hive_partitioning = false)"
+
+
 def _sql(declaration: View | Macro) -> str:
     return declaration.generated or sql_text(declaration.name)
 
 
-def _needed(names: Sequence[str]) -> list[Declaration]:
+def _plan(only: Sequence[str] | None, files: Files, cache: Cache) -> tuple[list[Declaration], dict[str, str]]:
+    """What to declare, and the file of each materialized view among it that is up to date."""
+    stored = {
+        one.name: key
+        for one in (DECLARATIONS if only is None else _needed(only))
+        if isinstance(one, View) and one.materialized and (key := cache.views.get(source_fingerprint(one.name, files)))
+    }
+    if only is None:
+        return DECLARATIONS, stored
+    needed = _needed(only, stored)
+    return needed, {one.name: stored[one.name] for one in needed if one.name in stored}
+
+
+def _needed(names: Sequence[str], stored: Container[str] = ()) -> list[Declaration]:
     wanted = set(names)
     for declaration in reversed(DECLARATIONS):
-        if declaration.name not in wanted or isinstance(declaration, Table):
+        if declaration.name not in wanted or declaration.name in stored or isinstance(declaration, Table):
             continue
         if isinstance(declaration, View) and declaration.from_state:
             wanted.update(declaration.uses)
         else:
-            wanted.update(re.findall(r"\w+", re.sub("--.*", "", _sql(declaration))))
+            wanted.update(_words(_sql(declaration)))
     return [declaration for declaration in DECLARATIONS if declaration.name in wanted]
+
+
+@cache
+def _words(sql: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", re.sub("--.*", "", sql)))

@@ -24,6 +24,16 @@ class TablesRecord(msgspec.Struct, frozen=True, kw_only=True):
                 files[_FORMER_NAMES[former]] = files.pop(former)
 
 
+class Cache(msgspec.Struct, frozen=True, kw_only=True):
+    """Files that only make reading quicker. Each holds just what others do, so readers can do without any."""
+
+    views: dict[str, str] = {}
+    """The rows of a materialized view, by the fingerprint of all that decides them."""
+    packs: dict[str, list[str]] = {}
+    """For a file that joins small ones of a table, their keys."""
+
+
+CACHE = "commits/cache.json"
 INDICATORS = "commits/indicators.json"
 REPORTS = "commits/reports.json"
 SUPPRESSIONS = "commits/suppressions.json"

@@ -13,10 +13,11 @@ import msgspec
 
 from ioclake import calendar
 from ioclake.catalog import TABLES
+from ioclake.catalog.declaration import View
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.sources.feeds import Feed
 from ioclake.storage import Store, open_store
-from ioclake.storage.commits import INDICATORS, PUBLISHED, Files, TablesRecord
+from ioclake.storage.commits import CACHE, INDICATORS, PUBLISHED, Cache, Files, TablesRecord
 from ioclake.storage.day_records import DayRecord, day_key
 from ioclake.storage.engine import Connection, literal
 from ioclake.storage.table import Log, Table
@@ -153,9 +154,16 @@ class Warehouse:
             raise IoclakeError(f"The warehouse at {self.store.location} has no tables. Run `ioclake rebuild`.")
         return merged(record.files for record in records.values() if record)
 
+    def cache(self) -> Cache:
+        try:
+            return self.read(CACHE, Cache) or Cache()
+        except DamagedFile:
+            return Cache()
+
     def put_table(self, table: str, source: Path, partition: str = "") -> str:
         """Store a Parquet file from a scratch folder. Readers see it once a committed record lists its key."""
-        name = f"{file_sha256(source)[:32]}-{TABLES[table].version}.parquet"
+        version = TABLES[table].version if table in TABLES else "view"
+        name = f"{file_sha256(source)[:32]}-{version}.parquet"
         key = "/".join(filter(None, ("tables", table.lstrip("_"), partition, name)))
         self.store.put(key, source)
         return key
@@ -167,8 +175,8 @@ class Warehouse:
             table.write(rows, folder / "rows.parquet")
             return {table.name: [self.put_table(table.name, folder / "rows.parquet", partition)]}
 
-    def put_query(self, connection: Connection, table: Table, query: str) -> str:
-        for name, stored in table.stored_as.items():
+    def put_query(self, connection: Connection, table: Table | View, query: str) -> str:
+        for name, stored in table.stored_as.items() if isinstance(table, Table) else ():
             query = f"SELECT * RENAME ({name} AS {stored}) FROM ({query})"
         with self.store.scratch.folder() as folder:
             connection.execute(f"COPY ({query}) TO {literal(str(folder / 'rows.parquet'))} ({_PARQUET})")

@@ -2,9 +2,9 @@
 
 from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.feeds import KIND, VALUE
-from ioclake.storage.table import Column, Table
+from ioclake.storage.table import SEQUENCE, Column, Log
 
-SUPPRESSION_LOG = Table(
+SUPPRESSION_LOG = Log(
     "suppression_history",
     "One row per `ioclake suppress`, undone ones too.",
     [
@@ -14,7 +14,9 @@ SUPPRESSION_LOG = Table(
         Column("key", "VARCHAR", "The canonical form, which decides what else it covers."),
         Column("suppressed", "BOOLEAN", "True for a suppression, false for an undo."),
         Column("reason", "VARCHAR", "The reason given."),
+        SEQUENCE,
     ],
+    folder="suppressions",
 )
 
 DECLARATIONS: list[Declaration] = [
