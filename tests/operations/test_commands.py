@@ -10,7 +10,7 @@ from ioclake import calendar
 from ioclake.settings import Secret
 from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.enrichment.run import enrich
-from ioclake_pipelines.feeds import gaps, load
+from ioclake_pipelines.feeds import gaps, load, parse
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
 from tests.lake import Lake, ago, indicator
 
@@ -195,11 +195,11 @@ def test_a_stray_copy_in_raw_is_named_and_stops_nothing(lake):
 
 def test_a_parser_fix_reaches_old_days_without_a_download(lake, sim, monkeypatch):
     def broken(*arguments):
-        raise load.PackageError("An earlier version could not read this.")
+        raise parse.PackageError("An earlier version could not read this.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(load, "READER_VERSION", 0)
-        patch.setattr(load, "read_package", broken)
+        patch.setattr(parse, "READER_VERSION", 0)
+        patch.setattr(parse, "read_package", broken)
         with pytest.raises(AssertionError, match="earlier version"):
             lake.load(ago(400), [indicator("old.example")])
     assert lake.configure(sim).call("run", "--to", ago(300), "--no-enrich").returncode == 0

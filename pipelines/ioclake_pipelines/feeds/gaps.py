@@ -1,29 +1,44 @@
 """Which days are held, and which still need work."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime, timedelta
 
 from ioclake import calendar
+from ioclake.calendar import URGENT_DAYS as URGENT_DAYS
+from ioclake.errors import UsageError
+from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.feeds.load import stored_days
-from ioclake_pipelines.feeds.stix import READER_VERSION
+from ioclake_pipelines.feeds import doubts
+from ioclake_pipelines.feeds.packages import address_fingerprint, stored_days
+from ioclake_pipelines.feeds.parse import is_parsed
+from ioclake_pipelines.feeds.records import Records, read_records
+from ioclake_pipelines.service.transport import ServiceUnusable
 
-URGENT_DAYS = 7
 DAYS_PER_RUN = 10
 """A Dagster run costs more than a small package does, so one run takes several days."""
+
+_LONGEST_PAUSE = timedelta(hours=6)
+_URGENT_PAUSE = timedelta(minutes=30)
+_TOO_MANY_ABSENT = 28
+
+
+def recent_records(warehouse: Warehouse) -> Records:
+    """Those of the window and after, and of the earlier days that the window's are compared with."""
+    return read_records(warehouse, calendar.window_start() - doubts.NEARBY)
 
 
 def window(warehouse: Warehouse) -> list[DayRecord]:
     """A record for each feed and each day that the service still has."""
-    first = calendar.window_start()
-    known = {(record.feed, record.day): record for record in warehouse.day_records(since=first)}
-    return [
-        known.get((feed, day)) or DayRecord(feed=feed, day=day)
-        for feed in FEEDS
-        for day in calendar.between(first, calendar.yesterday())
-    ]
+    return window_of(recent_records(warehouse))
+
+
+def window_of(records: Records, first: date | None = None, last: date | None = None) -> list[DayRecord]:
+    days = calendar.between(
+        max(calendar.window_start(), first or date.min), min(calendar.yesterday(), last or date.max)
+    )
+    return [records.get((feed, day)) or DayRecord(feed=feed, day=day) for feed in FEEDS for day in days]
 
 
 def not_loaded(records: Iterable[DayRecord]) -> list[DayRecord]:
@@ -32,7 +47,7 @@ def not_loaded(records: Iterable[DayRecord]) -> list[DayRecord]:
 
 
 def is_urgent(record: DayRecord) -> bool:
-    return (calendar.retrievable_until(record.day) - calendar.today()).days < URGENT_DAYS
+    return calendar.urgent_from(record.day) <= calendar.today()
 
 
 def describe_urgent(records: Iterable[DayRecord]) -> str | None:
@@ -44,15 +59,92 @@ def describe_urgent(records: Iterable[DayRecord]) -> str | None:
     return f"The service will soon drop these packages, which are not loaded: {named}."
 
 
-def wanted(warehouse: Warehouse) -> list[DayRecord]:
-    """Days to download, and days of any age whose stored package is yet to be parsed by this version."""
-    found = {(record.feed, record.day): record for record in window(warehouse) if not record.downloaded}
-    records = {(record.feed, record.day): record for record in warehouse.day_records()}
-    for (feed, day), newest in stored_days(warehouse).items():
-        record = records.get((feed, day)) or DayRecord(feed=feed, day=day)
-        if record.reader_version != READER_VERSION or newest.key not in (record.revision, *record.unreadable):
-            found[feed, day] = record
-    return list(found.values())
+def wanted(
+    warehouse: Warehouse,
+    settings: Settings | None = None,
+    first: date | None = None,
+    last: date | None = None,
+    *,
+    refetch: bool = False,
+) -> list[DayRecord]:
+    """Days to download or look at again, and days of any age whose stored packages are yet to be parsed.
+
+    A day with a damaged record is wanted whatever the range: nothing is published until it is remade.
+    """
+    records, recheck = read_records(warehouse), not settings or settings.recheck
+    found = {
+        key: record
+        for record in window_of(records)
+        if (key := (record.feed, record.day))
+        and (
+            refetch
+            or not record.downloaded
+            or doubts.needs_another_look(record, doubts.usual_listings(records, *key), recheck=recheck)
+        )
+    }
+    for key, held in stored_days(warehouse).items():
+        record = records.get(key) or DayRecord(feed=key[0], day=key[1])
+        # Days that have come since can change which revision is the one to load.
+        if not is_parsed(record, held) or (
+            len(record.parsed) > 1 and doubts.choose(record, doubts.usual_listings(records, *key)) != record.revision
+        ):
+            found[key] = record
+    chosen = {key: record for key, record in found.items() if (first or date.min) <= record.day <= (last or date.max)}
+    return list((chosen | {key: record for key, record in records.items() if record.damage}).values())
+
+
+def is_due(record: DayRecord, settings: Settings, tries: int = 0, last: datetime | None = None) -> bool:
+    """Whether the daemon tries a wanted day now. `tries` and `last` count runs that left no trace in the record."""
+    now = calendar.now()
+    # A try in the future was stamped by a wrong clock, and must not hold the day back until then.
+    tried = [moment for moment in (record.tried_at, last) if moment and moment <= now]
+    tries = max(tries, record.tries)
+    if record.day >= now.date() or not tries or not tried:
+        return record.day < now.date()
+    longest = _URGENT_PAUSE if is_urgent(record) and calendar.in_window(record.day) else _LONGEST_PAUSE
+    return now - max(tried) >= min(timedelta(seconds=settings.heal_seconds * 2 ** min(tries, 20)), longest)
+
+
+def summary(warehouse: Warehouse, first: date | None = None, last: date | None = None) -> list[str]:
+    """How these days of the window stand after loading."""
+    records = recent_records(warehouse)
+    days = window_of(records, first, last)
+    lines = [f"{len(days) - len(not_loaded(days))} of {len(days)} packages are loaded."]
+    keys = {(record.feed, record.day) for record in days}
+    return lines + [
+        f"Warning: {feed} {day} is doubted, and will be fetched again. {doubt}"
+        for (feed, day), doubt in doubts.doubts(records).items()
+        if (feed, day) in keys
+    ]
+
+
+def check_base_url(
+    warehouse: Warehouse, settings: Settings, first: date | None = None, last: date | None = None
+) -> None:
+    """A wrong base path answers 404 to feeds and to queries alike, which would all be recorded as having no data."""
+    address = address_fingerprint(settings)
+    days = window_of(recent_records(warehouse), first, last)
+    absent = sum(record.unpublished and record.tried_with == address for record in days)
+    if absent >= _TOO_MANY_ABSENT and not any(record.downloaded for record in days):
+        raise ServiceUnusable("The service has none of these days. Check IOCLAKE_BASE_URL.")
+
+
+def check_range(first: date | None, last: date | None) -> list[str]:
+    """Refuse a range that can hold no package. Returns notes on the parts of it that hold none."""
+    newest, oldest = calendar.yesterday(), calendar.window_start()
+    if first and first > newest:
+        raise UsageError(f"{first} is in the future, or not over yet. The newest package is that of {newest} (UTC).")
+    if first and last and first > last:
+        raise UsageError(f"--from {first} is after --to {last}.")
+    notes = []
+    if last and last > newest:
+        notes.append(f"Days after {newest} (UTC) are in the future, or not over yet, so they have no package.")
+    if min(first or oldest, last or oldest) < oldest:
+        notes.append(
+            f"Days before {oldest} have expired: the service keeps {calendar.WINDOW_DAYS} days. "
+            "`ioclake import` loads older packages from disk."
+        )
+    return notes
 
 
 def first_day(warehouse: Warehouse) -> date:

@@ -1,135 +1,176 @@
-"""One feed's day: keeping its packages in raw/, and parsing the newest that can be read.
+"""Loading one feed's day: fetch or import its package, parse it, and say what came of that."""
 
-The caller holds `day_lock`.
-"""
-
-import shutil
-from contextlib import AbstractContextManager
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import date
+from enum import StrEnum
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ioclake import calendar
-from ioclake.sources.feeds import FEEDS, Feed
+from ioclake.errors import UsageError
+from ioclake.settings import Settings
+from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
-from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
-from ioclake_pipelines.feeds.stix import READER_VERSION, PackageError, read_package
+from ioclake.storage.warehouse import RawFile, Warehouse
+from ioclake.text import counted
+from ioclake_pipelines.feeds import doubts
+from ioclake_pipelines.feeds.packages import (
+    DOWNLOAD,
+    IMPORT,
+    address_fingerprint,
+    day_lock,
+    day_of,
+    download_day,
+    import_day,
+    revisions,
+    stored_days,
+)
+from ioclake_pipelines.feeds.parse import parse_day, reparse, superseded
+from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
-from ioclake_pipelines.service.transport import ServiceUnusable
 
-PACKAGES = "raw/feeds/"
-DOWNLOAD, IMPORT = "download", "import"
-
-
-def day_lock(warehouse: Warehouse, feed: Feed, day: date) -> AbstractContextManager[object]:
-    return warehouse.store.lock(f"{feed}-{day}")
-
-
-def revisions(warehouse: Warehouse, feed: Feed, day: date) -> list[RawFile]:
-    """The day's packages, oldest first."""
-    return warehouse.raw_files(f"{PACKAGES}{_partition(feed, day)}/")
-
-
-def stored_days(warehouse: Warehouse) -> dict[tuple[Feed, date], RawFile]:
-    """The newest package of each day that has one."""
-    return {
-        (feed, date.fromisoformat(file.key.split("/")[3].removeprefix("feed_date="))): file
-        for feed in FEEDS
-        for file in warehouse.raw_files(f"{PACKAGES}feed={feed}/")
-    }
+__all__ = [
+    "DayResult",
+    "Outcome",
+    "check_import",
+    "day_lock",
+    "day_of",
+    "download_day",
+    "import_day",
+    "load_day",
+    "parse_day",
+    "read_record",
+    "reparse",
+    "revisions",
+    "stored_days",
+    "superseded",
+]
 
 
-def download_day(warehouse: Warehouse, client: FeedClient, feed: Feed, day: date, *, again: bool = False) -> RawFile:
-    """The service's package for the day, fetched unless a usable one is held. A failure is recorded, then raised."""
-    record = warehouse.day(feed, day)
-    held = [
-        one for one in revisions(warehouse, feed, day) if one.label == DOWNLOAD and one.key not in record.unreadable
-    ]
-    if held and not again:
-        return held[-1]
-    record = replace(record, tries=record.tries + 1, tried_at=calendar.now(), error=None, unpublished=False)
-    with warehouse.store.scratch.folder() as folder:
-        try:
-            client.download(feed, day, folder / "package.zip")
-        except (DownloadFailed, ServiceUnusable) as error:
-            warehouse.commit(record.key, replace(record, error=str(error), unpublished=isinstance(error, Unpublished)))
-            raise
-        return _keep(warehouse, record, DOWNLOAD, folder / "package.zip")
+class Outcome(StrEnum):
+    LOADED = "loaded"
+    HELD = "held"
+    UNPUBLISHED = "unpublished"
+    EXPIRED = "expired"
+    FAILED = "failed"
+    SET_ASIDE = "set_aside"
+    """The service's new package is doubted. It is kept in raw/, and the better one stays loaded."""
 
 
-def import_day(warehouse: Warehouse, feed: Feed, day: date, path: Path) -> RawFile:
-    with warehouse.store.scratch.folder() as folder:
-        with path.open("rb") as source, (folder / "package").open("w+b") as copy:
-            shutil.copyfileobj(source, copy)
-            copy.seek(0)
-            suffix = ".zip" if copy.read(2) == b"PK" else ".json"
-        package = (folder / "package").rename(folder / f"package{suffix}")
-        return _keep(warehouse, warehouse.day(feed, day), IMPORT, package)
+@dataclass
+class DayResult:
+    record: DayRecord
+    outcome: Outcome = Outcome.HELD
+    package: RawFile | None = None
+    messages: list[str] = field(default_factory=list)
+    """For a person. If the day failed, they give the cause."""
+
+    def say(self, message: str, outcome: Outcome | None = None) -> None:
+        self.messages.append(f"{self.record.feed} {self.record.day}: {message}")
+        self.outcome = outcome or self.outcome
 
 
-def parse_day(warehouse: Warehouse, feed: Feed, day: date, *, force: bool = False) -> DayRecord:
-    """Load the newest revision that parses, unless it is loaded. `force` trusts nothing that was derived before."""
-    before = warehouse.day(feed, day)
-    trusted = not force and before.reader_version == READER_VERSION
-    unreadable = dict(before.unreadable) if trusted else {}
-    loaded: DayRecord | None = None
-    downloaded = False
-    for revision in reversed(revisions(warehouse, feed, day)):
-        # Below an imported package, it remains to learn whether the service's own is held.
-        if revision.key in unreadable or (loaded and (downloaded or revision.label != DOWNLOAD)):
-            continue
-        if trusted and (before.downloaded if loaded else revision.key == before.revision):
-            parsed = before
+def check_import(warehouse: Warehouse, feed: Feed, day: date, replace: bool) -> None:
+    if day > calendar.today():
+        raise UsageError(f"{day} is in the future. Today is {calendar.today()} (UTC).")
+    if read_record(warehouse, feed, day).revision and not replace:
+        raise UsageError(f"{feed} {day} is already loaded. Add --replace to supersede it; both stay in raw/.")
+
+
+def load_day(
+    warehouse: Warehouse,
+    settings: Settings,
+    feed: Feed,
+    day: date,
+    *,
+    client: Callable[[], FeedClient] | None = None,
+    refetch: bool = False,
+    import_file: Path | None = None,
+    parse: bool = True,
+) -> DayResult:
+    """Do what the day needs. Raises only what would stop other days too. Without a client, nothing is downloaded."""
+    with day_lock(warehouse, feed, day):
+        before = read_record(warehouse, feed, day)
+        result = DayResult(before)
+        if import_file:
+            result.package = import_day(warehouse, feed, day, import_file)
+        elif client:
+            _fetch(warehouse, settings, client, result, refetch)
+        if parse:
+            result.record = parse_day(warehouse, feed, day)
+            _judge(result, before, asked=refetch)
         else:
-            try:
-                parsed = _parse(warehouse, before, revision)
-            except (PackageError, DamagedFile) as error:
-                unreadable[revision.key] = str(error)
-                continue
-        loaded = loaded or parsed
-        downloaded = revision.label == DOWNLOAD
-    if before.revision and (not loaded or (loaded.revision or "") < before.revision) and warehouse.intact(before.files):
-        # The package is damaged or gone, so its tables are the only copy.
-        loaded = before
-        unreadable.setdefault(before.revision, str(missing(before.revision)))
-    loaded = loaded or replace(before, revision=None, files={}, objects=0, listings=0, rejects=0, warnings=[])
-    if not loaded.revision and not unreadable and not before.revision:
-        return before
-    record = replace(loaded, reader_version=READER_VERSION, unreadable=unreadable, downloaded=downloaded)
-    if record != before:
-        warehouse.commit(record.key, record)
-    return record
+            result.record = read_record(warehouse, feed, day)
+            if result.package and result.package.key not in doubts.parsed_revisions(before):
+                result.outcome = Outcome.LOADED
+    return result
 
 
-def _parse(warehouse: Warehouse, record: DayRecord, revision: RawFile) -> DayRecord:
-    with warehouse.store.local(revision.key) as package, warehouse.store.scratch.folder() as folder:
-        revision.verify(file_sha256(package))
-        reading = read_package(package, record.feed, record.day, folder)
-        partition = _partition(record.feed, record.day)
-        return replace(
-            record,
-            revision=revision.key,
-            files={table: [warehouse.put_table(table, path, partition)] for table, path in reading.files.items()},
-            objects=reading.objects,
-            listings=reading.listings,
-            rejects=reading.rejects,
-            warnings=reading.warnings,
+def _fetch(
+    warehouse: Warehouse, settings: Settings, client: Callable[[], FeedClient], result: DayResult, refetch: bool
+) -> None:
+    before = result.record
+    feed, day = before.feed, before.day
+    if not calendar.in_window(day):
+        if held := revisions(warehouse, feed, day):
+            result.package = held[-1]
+        elif day < calendar.window_start():
+            result.say(f"The service keeps a day for {calendar.WINDOW_DAYS} days, so this one has expired.")
+            result.outcome = Outcome.EXPIRED
+        else:
+            result.say("The day is not over, so it has no package yet.", Outcome.UNPUBLISHED)
+        return
+    usual = doubts.read_usual_listings(warehouse, feed, day) if before.downloaded else 0
+    look = before.downloaded and doubts.needs_another_look(before, usual, recheck=settings.recheck)
+    try:
+        result.package = download_day(
+            warehouse, client(), feed, day, again=refetch or look, address=address_fingerprint(settings)
         )
+    except DownloadFailed as error:
+        if isinstance(error, Unpublished):
+            result.say(str(error), Outcome.HELD if before.revision else Outcome.UNPUBLISHED)
+        elif look and not refetch and not doubts.doubt(before, usual):
+            result.say(f"The day is loaded, but a look for corrections failed, and will be tried again. {error}")
+        else:
+            result.say(str(error), Outcome.FAILED)
 
 
-def _keep(warehouse: Warehouse, record: DayRecord, source: str, package: Path) -> RawFile:
-    held = revisions(warehouse, record.feed, record.day)
-    if held and (held[-1].label, held[-1].sha256) == (source, file_sha256(package)):
-        # The same bytes again are no new revision, but they mend a damaged copy.
-        kept = held[-1]
-        warehouse.store.put(kept.key, package)
-    else:
-        kept = warehouse.put_raw(f"{PACKAGES}{_partition(record.feed, record.day)}/", source, package)
-    unreadable = {key: why for key, why in record.unreadable.items() if key != kept.key}
-    warehouse.commit(record.key, replace(record, unreadable=unreadable))
-    return kept
+def _judge(result: DayResult, before: DayRecord, *, asked: bool) -> None:
+    record, package = result.record, result.package
+    if package and package.key in record.unreadable:
+        kept = " The earlier revision stays loaded." if record.revision else ""
+        result.say(f"{record.unreadable[package.key]} The package is kept in raw/.{kept}", Outcome.FAILED)
+    elif record.unreadable and not record.revision and not record.error:
+        result.say(str(record.problem), Outcome.FAILED)
+    elif result.outcome == Outcome.FAILED:
+        return
+    elif (record.revision, record.files) != (before.revision, before.files):
+        result.outcome = Outcome.LOADED
+        if change := _replacement(before, record):
+            result.say(change)
+    elif not record.revision and result.outcome == Outcome.HELD:
+        result.outcome = Outcome.EXPIRED if record.day < calendar.window_start() else Outcome.UNPUBLISHED
+    if package and record.revision and package.key in record.parsed:
+        fetched = asked or record.checked_at != before.checked_at
+        if fetched and package.key > record.revision:
+            result.say(
+                f"The service's package has {counted(record.parsed[package.key].listings, 'listing')}, so it is "
+                f"doubted, and the one with {record.listings:,} stays loaded. To load it all the same, "
+                f"`ioclake import --replace` this file of the warehouse: {package.key}",
+                Outcome.SET_ASIDE,
+            )
+        elif package.label == IMPORT and not record.downloaded and record.day >= calendar.window_start():
+            result.say(
+                "The service hands out this day too. Its package will replace this import when it is downloaded. "
+                f"To keep the imported values, import them under a day before {calendar.window_start()}."
+            )
 
 
-def _partition(feed: Feed, day: date) -> str:
-    return f"feed={feed}/feed_date={day}"
+def _replacement(before: DayRecord, record: DayRecord) -> str | None:
+    old, new = RawFile.named(before.revision or ""), RawFile.named(record.revision or "")
+    if not old or not new or old == new or new.label != DOWNLOAD:
+        return None
+    sizes = f"{counted(record.listings, 'listing')} in place of {before.listings:,}"
+    if old.label == IMPORT:
+        return f"The download replaces the import, with {sizes}. The import stays in raw/: {old.key}"
+    return f"Another revision of the package is loaded, with {sizes}."

@@ -1,13 +1,17 @@
-"""Judging a loaded package: its volume, and a sample of it against stix2."""
+"""Judging a loaded package: its row of feed_days, its volume, and a sample of it against stix2."""
 
+from collections.abc import Iterable
 from statistics import median
+from typing import Any
 
 import pyarrow.parquet as pq
 
 from ioclake import calendar
 from ioclake.catalog.feeds import STIX_OBJECTS
 from ioclake.storage.day_records import DayRecord
-from ioclake.storage.warehouse import Warehouse
+from ioclake.storage.warehouse import RawFile, Warehouse
+from ioclake_pipelines.feeds import doubts
+from ioclake_pipelines.feeds.records import read_record
 
 _RECENT_DAYS = 7
 _UNUSUAL_FACTOR = 4
@@ -15,10 +19,33 @@ _SAMPLE_SIZES = 5, 200
 _SAMPLED_ROW_GROUPS = 4
 
 
+def tried_rows(records: Iterable[DayRecord]) -> list[dict[str, Any]]:
+    """The rows of _tried_days."""
+    by_day = {(record.feed, record.day): record for record in records}
+    doubted = doubts.doubts(by_day)
+    rows = []
+    for key, record in by_day.items():
+        row: dict[str, Any] = {
+            "feed": record.feed,
+            "feed_date": record.day,
+            "status": record.status,
+            "note": record.problem or " ".join(filter(None, [*record.warnings, doubts.remark(record)])) or None,
+            "kept": bool(record.revision or record.unreadable),
+            "doubt": doubted.get(key),
+        }
+        if revision := RawFile.named(record.revision or ""):
+            row |= {"source": revision.label, "objects": record.objects}
+            row |= {"listings": record.listings, "rejects": record.rejects}
+            # A record of format 1 does not list its revisions.
+            row |= {"stored_at": revision.stored_at, "replaced": [*record.parsed, *record.unreadable] != [revision.key]}
+        rows.append(row)
+    return rows
+
+
 def unusual_volume(warehouse: Warehouse, record: DayRecord) -> str | None:
     """A sentence, if the day has far more or fewer listings than the week before it."""
     week = calendar.between(record.day - _RECENT_DAYS * calendar.ONE_DAY, record.day - calendar.ONE_DAY)
-    recent = [other.listings for day in week if (other := warehouse.day(record.feed, day)).revision]
+    recent = [other.listings for day in week if (other := read_record(warehouse, record.feed, day)).revision]
     if len(recent) < 3:
         return None
     usual = median(recent)

@@ -1,15 +1,33 @@
 """Telling a Slack-compatible webhook."""
 
 import html
+from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
 
 import requests
 
 from ioclake.errors import IoclakeError
+from ioclake.formatting import for_people
+from ioclake.observables.kinds import defang
 from ioclake.settings import Settings
+from ioclake.storage.warehouse import DamagedFile, Warehouse, fingerprint
 from ioclake_pipelines.service.redaction import redact
 from ioclake_pipelines.service.transport import checked_url
 
 _MAX_LENGTH = 3000
+_MAX_LINES = 20
+_MAX_LINE_LENGTH = 300
+# Left for the warehouse's address, the heading and the count of the rest.
+_FRAME_LENGTH = 600
+
+
+class Alert(NamedTuple):
+    """News of one value. It is sent once for each scope, such as the name of a watch."""
+
+    kind: str
+    value: str
+    detail: str = ""
+    scope: str = ""
 
 
 def send_alert(settings: Settings, message: str) -> None:
@@ -28,3 +46,46 @@ def send_alert(settings: Settings, message: str) -> None:
         problem = type(error).__name__
     if problem:
         raise IoclakeError(f"The alert was not delivered ({problem}). Check IOCLAKE_WEBHOOK_URL.")
+
+
+def alert_once(warehouse: Warehouse, settings: Settings, topic: str, heading: str, alerts: Iterable[Alert]) -> int:
+    """Send one message of the alerts that this topic has not sent before. Returns how many those were."""
+    if settings.webhook_url is None:
+        return 0
+    by_key: dict[str, Alert] = {}
+    for alert in alerts:
+        by_key.setdefault(fingerprint(alert.scope, alert.kind, alert.value)[:16], alert)
+    return send_once(warehouse, settings, topic, by_key, lambda new: _listing(heading, [by_key[key] for key in new]))
+
+
+def send_once(
+    warehouse: Warehouse, settings: Settings, topic: str, keys: Collection[str], message: Callable[[list[str]], str]
+) -> int:
+    """Send a message about the keys that are new to this topic, and remember them once it is delivered."""
+    if settings.webhook_url is None or not keys:
+        return 0
+    record = f"commits/alerts/{topic}.json"
+    with warehouse.store.lock(f"alerts-{topic}"):
+        try:
+            sent = warehouse.read(record, set[str]) or set()
+        except DamagedFile:
+            sent = set()  # an alert too many is better than none
+        if new := [key for key in keys if key not in sent]:
+            send_alert(settings, message(new))
+            warehouse.commit(record, sorted(sent.union(new)))
+    return len(new)
+
+
+def _listing(heading: str, alerts: list[Alert]) -> str:
+    lines, room = [], _MAX_LENGTH - _FRAME_LENGTH
+    for alert in alerts[:_MAX_LINES]:
+        line = for_people(f"{_cut(defang(alert.kind, alert.value))}  {_cut(alert.detail)}".rstrip())
+        if (room := room - len(line) - 1) < 0:
+            break
+        lines.append(line)
+    rest = len(alerts) - len(lines)
+    return "\n".join([for_people(heading), *lines, *[f"and {rest:,} more"] * bool(rest)])
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _MAX_LINE_LENGTH else f"{text[:_MAX_LINE_LENGTH]}..."

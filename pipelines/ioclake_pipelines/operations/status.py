@@ -53,7 +53,7 @@ def read_status(warehouse: Warehouse, settings: Settings) -> Status:
     hidden = [record for record in records if not published.issuperset(chain.from_iterable(record.files.values()))]
     missing = gaps.not_loaded(window)
     expired = calendar.between(warehouse.marker.first_day, calendar.window_start() - calendar.ONE_DAY)
-    kept = {(record.feed, record.day) for record in records if record.status != "lost"}
+    kept = {(record.feed, record.day) for record in records if record.revision or record.unreadable}
     return Status(
         home=warehouse.store.location,
         synthetic=warehouse.marker.synthetic,

@@ -4,9 +4,16 @@ from datetime import date, datetime
 
 import msgspec
 
-from ioclake.calendar import window_start
 from ioclake.sources.feeds import Feed
 from ioclake.storage.commits import Files
+
+
+class Parsed(msgspec.Struct, frozen=True, array_like=True):
+    """What one revision of a day's package yields."""
+
+    listings: int
+    digest: str
+    """Of the listings, so it is the same for a bundle that differs only in its id."""
 
 
 class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -22,8 +29,10 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
     listings: int = 0
     rejects: int = 0
     warnings: list[str] = []
+    parsed: dict[str, Parsed] = {}
+    """Every revision that parses, by key. Empty in a record of format 1."""
     downloaded: bool = False
-    """The service's own package has been read, so there is no need to fetch it again."""
+    """The service's own package is held and has been read."""
     unreadable: dict[str, str] = {}
     """Why each of these revisions does not parse."""
     error: str | None = None
@@ -32,6 +41,12 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
     """The error is only that the service does not have the day."""
     tries: int = 0
     tried_at: datetime | None = None
+    tried_with: str = ""
+    """A fingerprint of the settings that chose the address of the last try."""
+    checked_at: datetime | None = None
+    """When the service last sent a package, changed or not."""
+    damage: str | None = None
+    """Why the stored record cannot be read, on the blank one that stands in for it. Never stored."""
 
     @property
     def key(self) -> str:
@@ -39,21 +54,21 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def status(self) -> str:
+        """Whether a day is lost depends on the reader's clock, so only the view feed_days says that."""
         if self.revision:
             return "loaded"
-        if self.unreadable:
-            return "failed"
-        if self.day < window_start():
-            return "lost"
-        return "failed" if self.error and not self.unpublished else "missing"
+        return "failed" if self.damage or self.unreadable or (self.error and not self.unpublished) else "missing"
 
     @property
     def problem(self) -> str | None:
         """Why the day is not loaded."""
         if self.revision:
             return None
-        return self.error or (self.unreadable[max(self.unreadable)] if self.unreadable else None)
+        return self.damage or self.error or (self.unreadable[max(self.unreadable)] if self.unreadable else None)
+
+
+DAYS = "commits/days/"
 
 
 def day_key(feed: Feed, day: date) -> str:
-    return f"commits/days/{feed}/{day}.json"
+    return f"{DAYS}{feed}/{day}.json"

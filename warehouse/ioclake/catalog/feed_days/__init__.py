@@ -17,6 +17,13 @@ TRIED_DAYS = Table(
         Column("rejects", "BIGINT", "Its rows in rejects."),
         Column("note", "VARCHAR", "Why the day is not loaded, or a warning about its package."),
         Column("kept", "BOOLEAN", "A package is in raw/, whether or not it parses."),
+        Column(
+            "doubt",
+            "VARCHAR",
+            "Why the loaded package may not be final: it is empty, or far thinner than nearby days. Otherwise NULL.",
+        ),
+        Column("stored_at", "TIMESTAMPTZ", "When the loaded package was stored."),
+        Column("replaced", "BOOLEAN", "The loaded package may have displaced another."),
     ],
 )
 

@@ -14,6 +14,7 @@ SELECT
     feed_date + _window_days() AS retrievable_until,
     objects,
     source,
-    note
+    note,
+    doubt
 FROM calendar
 FULL JOIN _tried_days USING (feed, feed_date)
