@@ -1,0 +1,1 @@
+"""Standing hunts: our own logs against the indicators, every day."""

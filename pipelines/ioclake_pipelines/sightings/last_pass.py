@@ -1,0 +1,35 @@
+"""What the last standing hunt covered, and what it could not read."""
+
+import msgspec
+
+from ioclake.settings import Settings
+from ioclake.storage.warehouse import DamagedFile, Warehouse
+
+LAST_PASS = "commits/hunts/last_pass.json"
+
+
+class LastPass(msgspec.Struct, frozen=True, kw_only=True):
+    """Each of `logs` has been hunted for all that `listings` hold. Without this record, every log is hunted anew."""
+
+    globs: tuple[str, ...] = ()
+    logs: tuple[str, ...] = ()
+    """Fingerprints, which a renamed file keeps."""
+    listings: tuple[str, ...] = ()
+    """The keys of the table's files."""
+    answers: str = ""
+    """A fingerprint of the reports, which give aliases and related values."""
+    problems: tuple[str, ...] = ()
+
+
+def read_last_pass(warehouse: Warehouse) -> LastPass:
+    try:
+        return warehouse.read(LAST_PASS, LastPass) or LastPass()
+    except DamagedFile:
+        return LastPass()
+
+
+def log_problems(warehouse: Warehouse, settings: Settings) -> list[str]:
+    """A sentence for each log that the last standing hunt could not read, and each glob that matched nothing."""
+    last = read_last_pass(warehouse)
+    # An analyst's shell may lack the setting that the daemon has.
+    return [] if settings.logs and tuple(settings.logs) != last.globs else list(last.problems)
