@@ -19,12 +19,15 @@ PATHS = [
     "file:name",
     "network-traffic:dst_ref.value",
     "network-traffic:dst_ref.type",
+    "hostname:value",
+    "domain-name:resolves_to_refs[*].value",
+    "process:image_ref.hashes.'SHA-256'",
     "x:y[*].z[0]",
     "url:AND",
     "url:'value'",
 ]
 STRINGS = [MD5, "D" * 32, SHA1, SHA256, "A.example", "a.example", "192.0.2.1/32", "hxxp://a[.]example/", "", "1"]
-STRINGS += ["http://a.example/] OR [x=", "it\\'s\\\\", "/* é"]
+STRINGS += ["http://a.example/] OR [x=", "it\\'s\\\\", "/* é", "a.example:80", "http://a.example/\r\n"]
 OTHERS = ["1", "20", "01", "-.5", "true", "h'ab'", "b'YQ=='", "t'2020-01-01T00:00:00Z'", "t'2020'"]
 QUALIFIERS = [" WITHIN 5 SECONDS", " REPEATS 2 TIMES", " START t'2020-01-01T00:00:00Z' STOP t'2021-01-01T00:00:00.1Z'"]
 NOISE = [*"[]()'\\ ,.:=-1\n\xa0", "/*'*/", "//", " NOT ", "AND", " OR ", " EXISTS ", "FOLLOWEDBY"]

@@ -6,9 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ioclake.observables.kinds import InvalidValue, normalise
+from ioclake.observables.kinds import InvalidValue
 from ioclake_pipelines.feeds.stix.objects import LENIENT
-from ioclake_pipelines.feeds.stix.patterns import kind_at, read_pattern
+from ioclake_pipelines.feeds.stix.paths import kind_at
+from ioclake_pipelines.feeds.stix.patterns import read_pattern
+from ioclake_pipelines.feeds.stix.repairs import read_value
 from ioclake_pipelines.feeds.stix.rows import is_stix_language
 
 # The OASIS parser needs seconds for a pattern this long.
@@ -56,7 +58,7 @@ def grammar_values(pattern: str) -> set[tuple[str, str]] | None:
     for path, literal in comparisons:
         if (kind := kind_at(path)) and literal.startswith("'"):
             with suppress(InvalidValue):
-                values.add(normalise(kind, _unquoted(literal))[:2])
+                values.add(read_value(kind, _unquoted(literal))[0][:2])
     return values
 
 
@@ -73,7 +75,7 @@ def grammar_comparisons(pattern: str) -> list[tuple[tuple[str, ...], str]] | Non
     for node in _descend(tree):
         name = type(node).__name__
         if (name == "PropTestSetContext" or (name == "PropTestEqualContext" and node.EQ())) and not node.NOT():
-            tokens = [leaf.getText() for leaf in _descend(node.objectPath()) if not leaf.getChildCount()]
+            tokens = _tokens(node.objectPath())
             path = tuple(_unquoted(token) for token in tokens if token not in (":", "."))
             literals = node.setLiteral().primitiveLiteral() if name == "PropTestSetContext" else [node.getChild(2)]
             comparisons += [(path, literal.getText()) for literal in literals]
@@ -93,6 +95,13 @@ def _descend(tree: Any) -> Iterator[Any]:
         node = stack.pop()
         yield node
         stack += [node.getChild(index) for index in reversed(range(node.getChildCount()))]
+
+
+def _tokens(node: Any) -> list[str]:
+    """Those of an object path, with an index such as `[*]` as one."""
+    if not node.getChildCount() or type(node).__name__ == "IndexPathStepContext":
+        return [node.getText()]
+    return [token for child in node.getChildren() for token in _tokens(child)]
 
 
 def _unquoted(token: str) -> str:

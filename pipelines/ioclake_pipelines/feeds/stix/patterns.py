@@ -1,21 +1,17 @@
 """What a pattern lists."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from ipaddress import ip_network
 from typing import NamedTuple
 
-from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue, normalise
+from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue
 from ioclake_pipelines.feeds.stix import limits
-from ioclake_pipelines.feeds.stix.repairs import parse_repaired
+from ioclake_pipelines.feeds.stix.paths import kind_at, states_type
+from ioclake_pipelines.feeds.stix.repairs import parse_repaired, read_value
 from ioclake_pipelines.feeds.stix.syntax import Comparison, Junction, Node, PatternError, parse, unquote
 
 BEST_HASH_FIRST = ("sha256", "sha1", "md5")
 
-_VALUE_KINDS = {"url": "url", "domain-name": "domain", "ipv4-addr": "ipv4", "ipv6-addr": "ipv6"}
-_ENDS = ("src_ref", "dst_ref")
-_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]")
 _UNTRACKED = "untracked: the pattern has no = or IN on a file hash, URL, domain or address"
 
 
@@ -76,35 +72,17 @@ def resolve(terms: Sequence[Term], original: str, *, repaired: bool) -> Found:
         try:
             if not literal.startswith("'"):
                 raise InvalidValue(f"not a {kind} value: it is not a string")
-            value = normalise(kind, unquote(literal))
+            value, has_port = read_value(kind, unquote(literal))
         except InvalidValue as error:
             # The whole pattern in each of its rejects would take space as the square of its length.
             rejects.append((_reason(kind, literal, error), original if len(terms) == 1 else literal))
             continue
-        listing = Listing(*value[:4], repaired or value.repaired, conditional, None)
+        listing = Listing(*value[:4], repaired or value.repaired, conditional or has_port, None)
         earlier = listings.setdefault((value.kind, value.value), listing)
-        if earlier.conditional and not conditional:
+        if earlier.conditional and not listing.conditional:
             listings[value.kind, value.value] = listing
     found = list(listings.values())
     return Found(_linked(found) if any(term.of_one_file for term in terms) else found, rejects)
-
-
-@lru_cache(maxsize=256)
-def hash_kind(key: str) -> str | None:
-    kind = _NOT_ALPHANUMERIC.sub("", key.lower())
-    return kind if kind in HASH_LENGTHS else None
-
-
-def kind_at(path: Sequence[str]) -> str | None:
-    """The kind of value at an object path, if ioclake tracks it."""
-    match path:
-        case ("file", "hashes", key):
-            return hash_kind(key[:20])
-        case (object_type, "value"):
-            return _VALUE_KINDS.get(object_type)
-        case ("network-traffic", end, "value") if end in _ENDS:
-            return "domain"  # or an address, which `normalise` tells apart
-    return None
 
 
 def _walk(node: Node, *, conditional: bool, of_one_file: bool) -> Iterator[Term]:
@@ -114,26 +92,29 @@ def _walk(node: Node, *, conditional: bool, of_one_file: bool) -> Iterator[Term]
                 yield Term(kind, literal, conditional, of_one_file and kind in HASH_LENGTHS)
         return
     hashes = [
-        Term(kind, literal, False, False)
+        (kind, operand.path[:-2])
         for operand in node.operands
         if isinstance(operand, Comparison) and (kind := kind_at(operand.path)) in HASH_LENGTHS and kind
-        for literal in operand.literals
+        for _ in operand.literals
     ]
-    one_file = node.operator != "ALSO" and len(hashes) > 1 and _differ_in_kind(hashes)
+    one_file = node.operator != "ALSO" and _name_one_file(hashes)
     conditional = conditional or _needs_more(node)
     for operand in node.operands:
         yield from _walk(operand, conditional=conditional, of_one_file=one_file)
 
 
+def _name_one_file(hashes: Sequence[tuple[str, tuple[str, ...]]]) -> bool:
+    """Each is a kind, and the path of the file. An archive is not what it contains, and `[*]` is any of several."""
+    if len(hashes) < 2:
+        return False
+    kinds, (file, *others) = {kind for kind, _ in hashes}, {path for _, path in hashes}
+    return len(kinds) == len(hashes) and not others and not any("*" in step for step in file)
+
+
 def _needs_more(node: Junction) -> bool:
     if node.operator != "AND":
         return node.operator == "ALSO"
-    # `dst_ref.type` only says what `dst_ref.value` is.
-    return sum(not _states_type(operand) for operand in node.operands) > 1
-
-
-def _states_type(node: Node) -> bool:
-    return isinstance(node, Comparison) and node.path in [("network-traffic", end, "type") for end in _ENDS]
+    return sum(not (isinstance(each, Comparison) and states_type(each.path)) for each in node.operands) > 1
 
 
 def _differ_in_kind(hashes: Sequence[Term]) -> bool:

@@ -1,6 +1,6 @@
 """A batch of objects as rows of the day's tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from ioclake.catalog.feeds import LISTINGS
 from ioclake_pipelines.feeds.stix import limits
+from ioclake_pipelines.feeds.stix.bare_objects import is_observable, read_observable
 from ioclake_pipelines.feeds.stix.limits import PackageError
 from ioclake_pipelines.feeds.stix.markings import Markings, labelled_level, strictest
-from ioclake_pipelines.feeds.stix.objects import LENIENT, Batch, Fields, without_surrogates
-from ioclake_pipelines.feeds.stix.patterns import Found, Listing, Term, hash_kind, read_pattern, resolve
+from ioclake_pipelines.feeds.stix.objects import Batch, Fields, without_surrogates
+from ioclake_pipelines.feeds.stix.patterns import Found, Listing, read_pattern
 from ioclake_pipelines.feeds.stix.shapes import Listings
 from ioclake_pipelines.feeds.stix.times import timestamps
 
@@ -65,8 +66,9 @@ class BatchRows:
         return self._rows(listings, ((index, self._read_indicator(index)) for index in sorted(left)))
 
     def of_bare_objects(self) -> Rows:
-        """What `file` and `url` objects would list, in a package with no indicator."""
-        return self._rows(Listings(), self._read_bare_objects())
+        """What observable objects would list, in a package with no indicator."""
+        observables = [(index, fields) for index, fields in enumerate(self._batch.fields) if is_observable(fields)]
+        return self._rows(Listings(), ((at, read_observable(fields, self._text(at))) for at, fields in observables))
 
     def _text(self, index: int) -> str:
         return bytes(self._batch.texts[index]).decode()
@@ -78,20 +80,6 @@ class BatchRows:
         if not is_stix_language(fields.pattern_type):
             return Found([], [(f"untracked: a pattern in {(fields.pattern_type or '')[:40]!r}", fields.pattern)])
         return read_pattern(fields.pattern)
-
-    def _read_bare_objects(self) -> Iterator[tuple[int, Found]]:
-        for index, fields in enumerate(self._batch.fields):
-            if fields.type in ("file", "url"):
-                text = self._text(index)
-                yield index, _read_bare(LENIENT.decode(text), text)
-            elif fields.type == "observed-data":
-                parts = [
-                    _read_bare(inner, None)
-                    for inner in (fields.objects or {}).values()
-                    if isinstance(inner, dict) and inner.get("type") in ("file", "url")
-                ]
-                listings = {listing[:2]: listing for part in parts for listing in part.listings}
-                yield index, Found(list(listings.values()), [reject for part in parts for reject in part.rejects])
 
     def _rows(self, listings: Listings, more: Iterable[tuple[int, Found]]) -> Rows:
         rejects: list[Reject] = []
@@ -158,21 +146,6 @@ def reject_columns(rejects: Sequence[Reject]) -> Columns:
         "reason": pa.array(reasons, pa.string()),
         "original": pa.array(map(without_surrogates, originals), pa.string()),
     }
-
-
-def _read_bare(item: dict[str, Any], text: str | None) -> Found:
-    hashes = item.get("hashes")
-    if item["type"] == "url":
-        named = {"url": item.get("value")}
-    else:
-        keys = hashes.items() if isinstance(hashes, dict) else ()
-        named = {kind: value for key, value in keys if (kind := hash_kind(key))}
-    terms = [Term(kind, _literal(value), False, kind != "url") for kind, value in named.items()]
-    return resolve(terms, text or "", repaired=False)
-
-
-def _literal(value: Any) -> str:
-    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'" if isinstance(value, str) else str(value)
 
 
 def _confidence(value: Any) -> int | None:

@@ -3,7 +3,7 @@
 from ioclake.catalog.declaration import Declaration, View
 from ioclake.storage.table import Column, Table
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Of the rules that make these tables from a package. Raise it when a fix should reach the days already loaded."""
 
 FEED = Column("feed", "VARCHAR", "The feed: hash or url.")
@@ -39,7 +39,7 @@ LISTINGS = Table(
         Column("valid_until", "TIMESTAMPTZ", "When it stops being in force, if the feed says."),
         REVOKED,
         Column("conditional", "BOOLEAN", "The pattern needs more than this one value."),
-        Column("repaired", "BOOLEAN", "The value was defanged, or its pattern had a slip with only one reading."),
+        Column("repaired", "BOOLEAN", "The value was defanged, or it or its pattern had a slip with only one reading."),
         MODIFIED,
         HOST,
         CANONICAL_URL,
