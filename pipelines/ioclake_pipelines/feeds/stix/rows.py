@@ -130,7 +130,6 @@ class BatchRows:
             ),
             "valid_from": timestamps([f.valid_from for f in fields]),
             "valid_until": timestamps([f.valid_until for f in fields]),
-            "family": pa.nulls(len(fields), pa.string()),
             "tlp": pa.array(levels, pa.string()),
         }
 

@@ -14,7 +14,7 @@ _FEW_VALUES = ["feed", "feed_date", "kind", "type", "reason", "confidence", "fam
 
 
 class Sink:
-    """The file exists only if it has rows."""
+    """The file exists only if it has rows. A column that is not given is NULL."""
 
     def __init__(self, table: Table, path: Path, feed: Feed, day: date) -> None:
         self.table = table
@@ -29,8 +29,10 @@ class Sink:
         count = len(columns["stix_id"]) if columns else 0
         if not count:
             return
+        schema = self.table.arrow_schema
         columns = {name: pa.repeat(value, count) for name, value in self._constants.items()} | columns
-        self._held.append(pa.record_batch(columns, self.table.arrow_schema))
+        arrays = [columns[field.name] if field.name in columns else pa.nulls(count, field.type) for field in schema]
+        self._held.append(pa.record_batch(arrays, schema))
         self._held_bytes += self._held[-1].get_total_buffer_size()
         self.rows += count
         if self._held_bytes >= _GROUP_BYTES:
