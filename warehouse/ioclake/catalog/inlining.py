@@ -17,19 +17,21 @@ Node = dict[str, Any]
 def inline_public_macros(connection: Connection) -> None:
     """Replace each table macro of the current database whose name does not start with `_`."""
     definitions = {row[:2]: row[2:] for row in connection.execute(read_sql(__file__, "definitions")).fetchall()}
-    for (kind, name), (parameters, _) in definitions.items():
+    inliner = _Inliner(connection, definitions)
+    for (kind, name), (parameters, body) in definitions.items():
         if kind == "table_macro" and not name.startswith("_"):
-            select = _Inliner(connection, definitions, name).select()
-            connection.execute(f"CREATE OR REPLACE MACRO {name}({', '.join(parameters)}) AS TABLE {select}")
+            connection.execute(
+                f"CREATE OR REPLACE MACRO {name}({', '.join(parameters)}) AS TABLE {inliner.inlined(body)}"
+            )
 
 
 class _Inliner:
-    def __init__(self, connection: Connection, definitions: Mapping[Any, Any], macro: str) -> None:
-        self._connection, self._definitions, self._macro = connection, definitions, macro
+    def __init__(self, connection: Connection, definitions: Mapping[Any, Any]) -> None:
+        self._connection, self._definitions = connection, definitions
         self._trees: dict[str, Node] = {}
 
-    def select(self) -> str:
-        tree = self._expanded(self._parsed(self._definitions["table_macro", self._macro][1]), frozenset())
+    def inlined(self, select: str) -> str:
+        tree = self._expanded(self._parsed(select), frozenset())
         return self._call("json_deserialize_sql(?)", json.dumps({"statements": [{"node": tree}]}))
 
     def _expanded(self, node: Any, ctes: frozenset[str]) -> Any:
@@ -64,7 +66,6 @@ class _Inliner:
     def _body(self, kind: str, name: str, arguments: list[Node]) -> Node:
         parameters, select = self._definitions[kind, name]
         values = dict(zip(parameters, (argument["expression"] for argument in arguments), strict=True))
-        public_parameters = self._definitions["table_macro", self._macro][0]
 
         def substituted(node: Any) -> Any:
             match node:
@@ -72,10 +73,6 @@ class _Inliner:
                     return [substituted(each) for each in node]
                 case {"class": "COLUMN_REF", "column_names": [column]} if column in values:
                     return values[column] | {"alias": node["alias"]}
-                case {"class": "COLUMN_REF", "column_names": [column]} if column in public_parameters:
-                    raise ValueError(
-                        f"{self._macro}'s parameter {column} would hide that column in {name}. Qualify it."
-                    )
                 case dict():
                     return {key: substituted(value) for key, value in node.items()}
             return node
