@@ -7,14 +7,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def webhook():
+def webhook(status=200):
     """Yields its address and the list of the texts that it is sent."""
     texts = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             texts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["text"])
-            self.send_response(200)
+            self.send_response(status)
             self.end_headers()
 
         def log_message(self, *_):

@@ -1,17 +1,14 @@
-"""`status`, `doctor` and `rebuild`."""
+"""`doctor` and `rebuild`."""
 
-import json
 import shutil
-from datetime import timedelta
 
 import pytest
 
-from ioclake import calendar
 from ioclake.settings import Secret
 from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.feeds import gaps, load, parse
-from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
+from ioclake_pipelines.service.feeds import FeedClient
 from tests.lake import Lake, ago, indicator
 
 
@@ -40,50 +37,6 @@ def spoil(path):
     data = bytearray(path.read_bytes())
     data[len(data) // 2] ^= 1
     path.write_bytes(data)
-
-
-def test_status_shows_gaps_budget_and_disk(filled, sim):
-    sim.fail("html")
-    with pytest.raises(DownloadFailed):
-        download(filled, 90)
-    done = filled.call("status", "--format", "json")
-    status = json.loads(done.stdout)
-    assert (done.returncode, status["stale"], len(status["gaps"])) == (0, False, 176)
-    assert status["gaps"][0] == {
-        "feed": "hash",
-        "feed_date": str(ago(90)),
-        "status": "failed",
-        "retrievable_until": str(ago(0)),
-        "cause": "The service sent no ZIP, but an error (an HTML page, HTTP 200).",
-    }
-    assert status["budgets"][1]["spent"] == sim.count("url") == 9
-    assert status["disk_bytes"]["raw"] == sum(path.stat().st_size for path in filled.home.glob("raw/**/*.*"))
-    marks_by_day = "".join(
-        line[11:].strip() for line in filled.call("status").stdout.splitlines() if line[:4] == "  20"
-    )
-    assert marks_by_day == "!" + "." * 87 + "##" + "." * 88 + "##"
-
-
-def test_status_is_stale_until_yesterday_is_loaded_and_published(lake, sim):
-    download(lake.configure(sim), 2)
-    lake.publish()
-    assert lake.call("status").returncode == 1
-    download(lake, 1)
-    assert lake.call("status").returncode == 1
-    lake.publish()
-    assert lake.call("status").returncode == 0
-
-
-def test_days_that_left_the_window_unfetched_are_lost(tmp_path, monkeypatch):
-    earlier = calendar.now() - timedelta(days=3)
-    with monkeypatch.context() as patch:
-        patch.setattr(calendar, "now", lambda: earlier)
-        lake = Lake(tmp_path / "older")
-    lake.load(ago(92), [indicator("a.example")])
-    lake.publish()
-    rows = lake.rows("SELECT status FROM feed_days WHERE feed = 'url' ORDER BY feed_date LIMIT 4")
-    assert rows == [("lost",), ("loaded",), ("lost",), ("missing",)]
-    assert json.loads(lake.call("status", "--format", "json").stdout)["lost"] == 5
 
 
 def test_doctor_passes_on_a_service_that_is_as_assumed(lake, sim):

@@ -22,7 +22,7 @@ class StatusFormat(StrEnum):
 
 @app.command()
 def status(format: Annotated[StatusFormat, typer.Option(help="json is one object.")] = StatusFormat.TABLE) -> None:
-    """Show coverage, gaps, budgets, backlog and disk use. Exits with 1 when yesterday is not loaded.
+    """Say whether a person is needed, and exit with 1 if so. Then show coverage, budgets, backlog and disk use.
 
     \b
     Examples:
@@ -37,7 +37,7 @@ def status(format: Annotated[StatusFormat, typer.Option(help="json is one object
         print(msgspec.json.format(msgspec.json.encode(found)).decode())
     else:
         print(*map(printable, describe(found)), sep="\n")
-    raise typer.Exit(int(found.stale))
+    raise typer.Exit(int(found.person_needed))
 
 
 @app.command()

@@ -84,16 +84,16 @@ def choose(record: DayRecord, usual: float) -> str | None:
 
 def doubt(record: DayRecord, usual: float) -> str | None:
     """Why the loaded package may not be the day's final one. An import is a person's choice, and is not doubted."""
-    if not _is_thin(record.listings, usual) or not _loaded_download(record) or _is_settled(record):
+    if not _is_thin(record.listings, usual) or not _loaded_download(record) or is_settled(record):
         return None
     if not record.listings:
         return "The package has no listings." if record.objects else "The package is empty."
     return f"The package has {counted(record.listings, 'listing')}, against about {usual:,.0f} on nearby days."
 
 
-def doubts(records: Records) -> dict[tuple[Feed, date], str]:
-    """The doubt of each of these days that has one, by day."""
-    found = {key: doubt(record, usual_listings(records, *key)) for key, record in records.items()}
+def doubts(records: Records, since: date = date.min) -> dict[tuple[Feed, date], str]:
+    """The doubt of each of these days that has one, oldest first."""
+    found = {key: doubt(one, usual_listings(records, *key)) for key, one in records.items() if one.day >= since}
     return {key: text for key in sorted(found, key=lambda key: key[::-1]) if (text := found[key])}
 
 
@@ -114,9 +114,10 @@ def needs_another_look(record: DayRecord, usual: float, *, recheck: bool) -> boo
     if not (calendar.in_window(record.day) and revisions and revisions[-1].downloaded):
         return False
     checked_at = _checked_at(record, revisions)
-    holds_good_download = _loaded_download(record) and not _is_thin(record.listings, usual)
+    intact = record.revision not in record.unreadable
+    holds_good_download = intact and _loaded_download(record) and not _is_thin(record.listings, usual)
     last_look = checked_at.date() < calendar.urgent_from(record.day) <= calendar.today()
-    if _is_thin(revisions[-1].listings, usual) and not holds_good_download and (last_look or not _is_settled(record)):
+    if _is_thin(revisions[-1].listings, usual) and not holds_good_download and (last_look or not is_settled(record)):
         return True
     first = next(one.stored_at for one in revisions if one.downloaded)
     soonest, latest = _SECOND_LOOK_DAYS
@@ -131,7 +132,7 @@ def _is_thin(listings: int, usual: float) -> bool:
     return not listings or listings * _THIN_FACTOR < usual
 
 
-def _is_settled(record: DayRecord) -> bool:
+def is_settled(record: DayRecord) -> bool:
     """The service has sent the same listings for a few days, so the day was just quiet."""
     revisions = history(record)
     newest = revisions[-1]
@@ -142,7 +143,7 @@ def _is_settled(record: DayRecord) -> bool:
 
 
 def _checked_at(record: DayRecord, revisions: list[Revision]) -> datetime:
-    return record.checked_at or revisions[-1].stored_at
+    return max(record.checked_at or revisions[-1].stored_at, revisions[-1].stored_at)
 
 
 def _loaded_download(record: DayRecord) -> bool:

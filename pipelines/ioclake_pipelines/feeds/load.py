@@ -22,6 +22,7 @@ from ioclake_pipelines.feeds.packages import (
     day_of,
     download_day,
     import_day,
+    note_settled,
     revisions,
     stored_days,
 )
@@ -99,6 +100,7 @@ def load_day(
         if parse:
             result.record = parse_day(warehouse, feed, day)
             _judge(result, before, asked=refetch)
+            _note_if_settled(warehouse, result, before)
         else:
             result.record = read_record(warehouse, feed, day)
             if result.package and result.package.key not in doubts.parsed_revisions(before):
@@ -164,6 +166,15 @@ def _judge(result: DayResult, before: DayRecord, *, asked: bool) -> None:
                 "The service hands out this day too. Its package will replace this import when it is downloaded. "
                 f"To keep the imported values, import them under a day before {calendar.window_start()}."
             )
+
+
+def _note_if_settled(warehouse: Warehouse, result: DayResult, before: DayRecord) -> None:
+    record = result.record
+    if not (before.revision and record.revision and doubts.is_settled(record)) or doubts.is_settled(before):
+        return
+    if doubts.doubt(before, doubts.read_usual_listings(warehouse, record.feed, record.day)):
+        note_settled(warehouse, record.feed, record.day)
+        result.say("The service has sent the same listings for days, so the day was quiet, and is no longer doubted.")
 
 
 def _replacement(before: DayRecord, record: DayRecord) -> str | None:

@@ -4,15 +4,17 @@ import hashlib
 import shutil
 import zipfile
 from contextlib import AbstractContextManager, suppress
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ioclake import calendar
+from ioclake.catalog.feed_days import SETTLED_DAYS
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.day_records import DayRecord
+from ioclake.storage.logs import append
 from ioclake.storage.warehouse import RawFile, Warehouse, file_sha256, fingerprint
 from ioclake_pipelines.feeds.records import read_record, save_record
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
@@ -88,6 +90,15 @@ def import_day(warehouse: Warehouse, feed: Feed, day: date, path: Path) -> RawFi
             suffix = ".zip" if copy.read(2) == b"PK" else ".json"
         package = (folder / "package").rename(folder / f"package{suffix}")
         return _keep(warehouse, read_record(warehouse, feed, day), IMPORT, package)
+
+
+def note_settled(warehouse: Warehouse, feed: Feed, day: date) -> None:
+    append(warehouse, SETTLED_DAYS, [{"feed": feed, "feed_date": day}], f"{feed}{day:%Y%m%d}")
+
+
+def settled_at(warehouse: Warehouse, feed: Feed, day: date) -> datetime | None:
+    notes = [one for one in warehouse.raw_files(SETTLED_DAYS.prefix) if one.label == f"{feed}{day:%Y%m%d}"]
+    return notes[-1].stored_at if notes else None
 
 
 def _keep(warehouse: Warehouse, record: DayRecord, source: str, package: Path) -> RawFile:

@@ -11,7 +11,7 @@ from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord, Parsed
 from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.feeds import doubts
-from ioclake_pipelines.feeds.packages import day_lock, day_of, partition, revisions, usable_download
+from ioclake_pipelines.feeds.packages import day_lock, day_of, partition, revisions, settled_at, usable_download
 from ioclake_pipelines.feeds.records import read_record, save_record
 from ioclake_pipelines.feeds.stix import READER_VERSION, PackageError, Reading, read_package
 
@@ -42,6 +42,8 @@ def parse_day(warehouse: Warehouse, feed: Feed, day: date, *, force: bool = Fals
             record = readings.load(doubts.choose(replace(before, revision=None, parsed=readings.parsed), usual))
     record = replace(record, reader_version=READER_VERSION, parsed=readings.parsed, unreadable=readings.unreadable)
     record = replace(record, downloaded=bool(usable_download(record, held)))
+    if not before.tries and not before.revision and record.downloaded:  # the record is being remade from raw/
+        record = replace(record, checked_at=settled_at(warehouse, feed, day))
     return save_record(warehouse, record) if record != before else record
 
 

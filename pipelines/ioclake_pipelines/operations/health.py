@@ -1,43 +1,62 @@
 """Whether a person is needed, and why: the one judgment behind `status`, the `coverage` check and the webhook."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import date, timedelta
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 from ioclake import calendar
+from ioclake.catalog.views import explained_errors, open_views
+from ioclake.errors import IoclakeError
 from ioclake.settings import Settings
 from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
-from ioclake.storage.warehouse import Warehouse
+from ioclake.storage.warehouse import DamagedFile, Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds import doubts, gaps
-from ioclake_pipelines.feeds.records import read_records
+from ioclake_pipelines.feeds.packages import stored_days
+from ioclake_pipelines.feeds.records import Records, read_records
 from ioclake_pipelines.operations.alerts import send_once
+from ioclake_pipelines.sightings.last_pass import log_problems
 
 LATE_HOUR = 18
 """The service's publish time is unknown, so before this hour, UTC, a missing yesterday is no news."""
-_CLOCK_TOLERANCE = timedelta(hours=1)
-_NAMED = 6
+_PUBLISHING_TIME = timedelta(hours=3)
+"""How long the daemon may take to publish. A large budget keeps it enriching for hours."""
+_UNPUBLISHED_SINCE = "commits/alerts/unpublished.json"
+_NAMED = 14
 
-Code = Literal["clock", "damage", "expiring", "late", "doubted", "unpublished"]
+Code = Literal["clock", "damage", "expiring", "late", "doubted", "unpublished", "logs"]
+HEADLINES: dict[Code, str] = {
+    "clock": "the clock is behind the warehouse",
+    "damage": "stored data is damaged",
+    "expiring": "missing or doubted days are about to expire",
+    "late": "yesterday is not loaded",
+    "doubted": "yesterday is doubted",
+    "unpublished": "stored data is not yet published",
+    "logs": "logs could not be hunted",
+}
+"""The gravest first."""
 
 
-class Reason(NamedTuple):
+class Reason(msgspec.Struct):
     code: Code
     text: str
 
 
 @dataclass
 class Health:
-    reasons: list[Reason]
-    """Why a person is needed, the gravest first. Empty if none is."""
     window: list[DayRecord]
     doubted: dict[tuple[Feed, date], str]
     """The doubted days of the window."""
-    unpublished: list[DayRecord]
-    warnings: list[str]
+    reasons: list[Reason] = field(default_factory=list)
+    """Why a person is needed. Empty if none is."""
+    unpublished: list[DayRecord] = field(default_factory=list)
+    lost: int = 0
 
     @property
     def gaps(self) -> list[DayRecord]:
@@ -47,33 +66,111 @@ class Health:
     def doubts(self) -> list[str]:
         return [f"{feed} {day} is doubted. {doubt}" for (feed, day), doubt in self.doubted.items()]
 
+    def add(self, code: Code, *texts: str) -> None:
+        self.reasons += [Reason(code, text) for text in texts if Reason(code, text) not in self.reasons]
+        self.reasons.sort(key=lambda reason: list(HEADLINES).index(reason.code))
+
+    @contextmanager
+    def noting_damage(self) -> Iterator[None]:
+        """A warehouse that cannot be read is what the judgment is for, so it must not stop it."""
+        try:
+            yield
+        except IoclakeError as error:
+            self.add("damage", str(error))
+
 
 def assess(warehouse: Warehouse, settings: Settings, *, publishing: bool = False) -> Health:
-    """Reads only. `publishing` is for a run that is yet to publish the rest of what is stored."""
+    """Only reads. `publishing` is for a run that has yet to publish the rest of what is stored."""
     records = read_records(warehouse)
-    window = gaps.window_of(records)
-    doubted = {key: doubt for key, doubt in doubts.doubts(records).items() if calendar.in_window(key[1])}
-    published = set(chain.from_iterable(warehouse.published().values()))
-    hidden = [one for one in records.values() if not published.issuperset(chain.from_iterable(one.files.values()))]
-    reasons = list(_of_days(window, doubted))
-    if hidden and not publishing:
-        reasons.append(Reason("unpublished", f"{counted(len(hidden), 'package')} loaded but not yet published."))
-    return Health(reasons, window, doubted, hidden, [])
+    health = Health(gaps.window_of(records), doubts.doubts(records, calendar.window_start()))
+    for reason in _of_days(health.window, health.doubted):
+        health.add(reason.code, reason.text)
+    health.add("damage", *(f"{one.feed} {one.day}: {one.damage}" for one in records.values() if one.damage))
+    with health.noting_damage():
+        _compare_with_published(warehouse, settings, records, health)
+    if health.unpublished and not publishing:
+        health.add("unpublished", f"Stored, but not published: {_named(health.unpublished)}. Run `ioclake run`.")
+    with health.noting_damage():
+        health.add("logs", *log_problems(warehouse, settings))
+    return health
 
 
 def alert_health(warehouse: Warehouse, settings: Settings, *, busy: bool = False) -> Health:
     """Tell the webhook, at most once a UTC day. `busy` is for the daemon, whose work may be under way."""
     health = assess(warehouse, settings)
-    lines = [reason.text for reason in health.reasons if reason.code != "late" or calendar.now().hour >= LATE_HOUR]
-    if lines := lines + health.doubts:
-        send_once(warehouse, settings, "health", [str(calendar.today())], lambda _: "\n".join(lines))
+    if settings.webhook_url is None:
+        return health
+    reasons = health.reasons
+    if busy and warehouse.marker.first_day == calendar.window_start():
+        # A warehouse made today has untried days only because its first backfill is under way.
+        tried = _of_days([record for record in health.window if record.tries], health.doubted)
+        reasons = [*tried, *(reason for reason in reasons if reason.code not in ("expiring", "late", "doubted"))]
+    early = {"late": calendar.now().hour < LATE_HOUR, "unpublished": busy and not _is_stuck(warehouse, health)}
+    lines = [reason.text for reason in reasons if not early.get(reason.code)]
+    heading = "A person is needed." if lines else "No person is needed yet."
+    if lines := lines + health.doubts[-_NAMED:]:
+        send_once(warehouse, settings, "health", [str(calendar.today())], lambda _: "\n".join([heading, *lines]))
     return health
 
 
 def _of_days(window: list[DayRecord], doubted: dict[tuple[Feed, date], str]) -> Iterator[Reason]:
     missing = gaps.not_loaded(window)
-    if urgent := gaps.describe_urgent(missing):
-        yield Reason("expiring", urgent)
+    unsure = sorted((one for one in window if (one.feed, one.day) in doubted), key=lambda one: one.day)
+    for days, state in (missing, "not loaded"), (unsure, "doubted"):
+        urgent = [
+            f"{one.feed} {one.day} (until {calendar.retrievable_until(one.day)})" for one in days if gaps.is_urgent(one)
+        ]
+        if urgent:
+            text = f"The service will soon drop these packages, which are {state}: {', '.join(urgent)}."
+            yield Reason("expiring", text)
     for one in missing:
         if one.day == calendar.yesterday():
-            yield Reason("late", f"Yesterday's {one.feed} package is not loaded.")
+            yield Reason("late", f"Yesterday's {one.feed} package is not loaded. {one.problem or ''}".rstrip())
+    for one in unsure:
+        if one.day == calendar.yesterday():
+            yield Reason("doubted", f"Yesterday's {one.feed} package is doubted. {doubted[one.feed, one.day]}")
+
+
+def _compare_with_published(warehouse: Warehouse, settings: Settings, records: Records, health: Health) -> None:
+    """Find the days whose packages readers do not see as they are stored, and count those that are lost."""
+    unparsed = {
+        key: record
+        for key, held in stored_days(warehouse).items()
+        if (record := records.get(key) or DayRecord(feed=key[0], day=key[1]))
+        and not record.damage
+        and held[-1].key not in (record.revision, *record.parsed, *record.unreadable)
+    }
+    # All of them, should there turn out to be no tables to read.
+    health.unpublished = list(({key: one for key, one in records.items() if one.revision} | unparsed).values())
+    files = warehouse.published()
+    published = set(chain.from_iterable(files.values()))
+    with open_views(warehouse, settings, ["feed_days"], files) as connection, explained_errors():
+        rows = connection.execute("SELECT feed, feed_date, status, listings FROM feed_days").fetchall()
+    # An empty package has no file to miss.
+    shown = {(feed, day): listings for feed, day, _, listings in rows}
+    health.lost = sum(status == "lost" for _, _, status, _ in rows)
+    health.unpublished = [
+        record
+        for record in health.unpublished
+        if (key := (record.feed, record.day)) in unparsed
+        or shown.get(key) != record.listings
+        or not published.issuperset(chain.from_iterable(record.files.values()))
+    ]
+
+
+def _is_stuck(warehouse: Warehouse, health: Health) -> bool:
+    """Whether something has been unpublished at each look for longer than the daemon needs."""
+    if all(reason.code != "unpublished" for reason in health.reasons):
+        warehouse.store.delete(_UNPUBLISHED_SINCE)
+        return False
+    with suppress(DamagedFile):
+        if (since := warehouse.read(_UNPUBLISHED_SINCE, datetime)) and since <= calendar.now():
+            return calendar.now() - since >= _PUBLISHING_TIME
+    warehouse.commit(_UNPUBLISHED_SINCE, calendar.now())
+    return False
+
+
+def _named(records: Sequence[DayRecord]) -> str:
+    if len(records) > _NAMED:
+        return counted(len(records), "package")
+    return ", ".join(f"{record.feed} {record.day}" for record in records)

@@ -1,20 +1,23 @@
-"""The warehouse's state at a glance."""
+"""The warehouse's state at a glance. Reading it writes nothing to the warehouse."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import date, timedelta
-from itertools import chain
 
 import msgspec
 
 from ioclake import calendar
-from ioclake.quota.spending import spending
+from ioclake.catalog.indicators.outdated import is_outdated
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.feeds import gaps
+from ioclake.text import counted
+from ioclake_pipelines.feeds import doubts
+from ioclake_pipelines.operations.budgets import RECENT_DAYS, Budget, read_budgets
+from ioclake_pipelines.operations.health import HEADLINES, Reason, assess
 
-_MARKS = {"loaded": "#", "missing": ".", "failed": "!"}
-_GAPS_SHOWN = 10
+_MARKS = {"loaded": "#", "doubted": "?", "missing": ".", "failed": "!"}
+_SHOWN = 10
 
 
 class Gap(msgspec.Struct):
@@ -25,12 +28,11 @@ class Gap(msgspec.Struct):
     cause: str | None
 
 
-class Budget(msgspec.Struct):
-    endpoint: str
-    budget: int
-    spent: int
-    backlog: int
-    days_needed: int | None
+class Doubt(msgspec.Struct):
+    feed: Feed
+    feed_date: date
+    retrievable_until: date
+    doubt: str
 
 
 class Status(msgspec.Struct):
@@ -45,71 +47,122 @@ class Status(msgspec.Struct):
     warnings: list[str]
     budgets: list[Budget]
     disk_bytes: dict[str, int]
+    person_needed: bool
+    reasons: list[Reason]
+    doubted: list[Doubt]
 
 
 def read_status(warehouse: Warehouse, settings: Settings) -> Status:
-    window, records = gaps.window(warehouse), warehouse.day_records()
-    published = set(chain.from_iterable(warehouse.published().values()))
-    hidden = [record for record in records if not published.issuperset(chain.from_iterable(record.files.values()))]
-    missing = gaps.not_loaded(window)
-    expired = calendar.between(warehouse.marker.first_day, calendar.window_start() - calendar.ONE_DAY)
-    kept = {(record.feed, record.day) for record in records if record.revision or record.unreadable}
+    health = assess(warehouse, settings)
+    warnings = [
+        f"{one.feed} {one.day}: {warning}"
+        for one in health.window
+        if one.day >= calendar.today() - timedelta(days=RECENT_DAYS)
+        for warning in filter(None, [*one.warnings, doubts.remark(one)])
+    ]
+    budgets = []
+    with health.noting_damage():
+        budgets = read_budgets(warehouse, settings)
+        if is_outdated(warehouse):
+            warnings.append("An earlier ioclake read the stored packages. `ioclake run` parses them again.")
+    warnings += [one.warning for one in budgets if one.warning]
+    until = calendar.retrievable_until
     return Status(
         home=warehouse.store.location,
         synthetic=warehouse.marker.synthetic,
-        stale=any(record.day == calendar.yesterday() for record in missing + hidden),
-        days={feed: {one.day: one.status for one in window if one.feed == feed} for feed in FEEDS},
-        gaps=[Gap(one.feed, one.day, one.status, calendar.retrievable_until(one.day), one.problem) for one in missing],
-        lost=sum((feed, day) not in kept for feed in FEEDS for day in expired),
-        unpublished=len(hidden),
-        warnings=[
-            f"{one.feed} {one.day}: {warning}"
-            for one in window
-            if one.day >= calendar.today() - timedelta(days=7)
-            for warning in one.warnings
-        ],
-        budgets=[
-            Budget(one.endpoint, one.budget, one.spent, one.backlog, one.days_needed)
-            for one in spending(warehouse, settings)
-        ],
+        stale=any(record.day == calendar.yesterday() for record in health.gaps + health.unpublished),
+        days={feed: {one.day: one.status for one in health.window if one.feed == feed} for feed in FEEDS},
+        gaps=[Gap(one.feed, one.day, one.status, until(one.day), one.problem) for one in health.gaps],
+        lost=health.lost,
+        unpublished=len(health.unpublished),
+        warnings=warnings,
+        budgets=budgets,
         disk_bytes={
             part: sum(entry.size for entry in warehouse.store.list(f"{part}/")) for part in ("raw", "tables", "dagster")
         },
+        person_needed=bool(health.reasons),
+        reasons=health.reasons,
+        doubted=[Doubt(feed, day, until(day), doubt) for (feed, day), doubt in health.doubted.items()],
     )
 
 
 def describe(status: Status) -> list[str]:
     from rich.filesize import decimal
 
-    lines = [f"Warehouse  {status.home}{' (synthetic data)' * status.synthetic}"]
-    lines.append(f"State      {'STALE: yesterday is not loaded and published' if status.stale else 'up to date'}")
-    lines.append("Disk       " + ", ".join(f"{part} {decimal(size)}" for part, size in status.disk_bytes.items()))
-    for feed, marks_by_day in status.days.items():
-        counts = ", ".join(f"{count} {name}" for name, count in Counter(marks_by_day.values()).most_common())
-        lines += ["", f"{feed + ' feed':<10} 1        10        20        30   {counts}", *_months(marks_by_day)]
-    lines += ["", "  ".join(f"{mark} {name}" for name, mark in _MARKS.items())]
+    lines = [
+        _verdict(status),
+        *_capped([f"  {reason.text}" for reason in status.reasons]),
+        "",
+        f"Warehouse  {status.home}{' (synthetic data)' * status.synthetic}",
+        f"State      {_state(status)}",
+        "Disk       " + ", ".join(f"{part} {decimal(size)}" for part, size in status.disk_bytes.items()),
+        *_calendars(status),
+    ]
     if status.gaps:
         lines += ["", "Gaps, the nearest to expiry first"]
-        for gap in status.gaps[:_GAPS_SHOWN]:
-            lines.append(
+        lines += _capped(
+            [
                 f"  {gap.feed:<4} {gap.feed_date}  {gap.status:<7}  until {gap.retrievable_until}  {gap.cause or ''}"
-            )
-        if len(status.gaps) > _GAPS_SHOWN:
-            lines.append(f"  and {len(status.gaps) - _GAPS_SHOWN} more; --format json lists them all")
+                for gap in status.gaps
+            ]
+        )
+    if status.doubted:
+        lines += ["", "Doubted, and fetched again until they change or settle"]
+        lines += _capped(
+            [f"  {one.feed:<4} {one.feed_date}  until {one.retrievable_until}  {one.doubt}" for one in status.doubted]
+        )
     if status.lost:
-        lines += ["", f"Lost for good: {status.lost} packages that expired before they were downloaded."]
-    if status.unpublished:
-        lines += ["", f"Loaded but not yet published: {status.unpublished} packages. `ioclake run` publishes them."]
-    lines += [f"Warning: {warning}" for warning in status.warnings]
-    lines += ["", "Endpoint   used today     backlog  days to clear"]
-    for one in status.budgets:
-        used, needed = f"{one.spent:,}/{one.budget:,}", "never" if one.days_needed is None else f"{one.days_needed:,}"
-        lines.append(f"{one.endpoint:<8} {used:>12} {one.backlog:>11,} {needed:>14}")
+        lines += ["", f"Lost for good: {counted(status.lost, 'package')} that expired before being downloaded."]
+    if status.budgets:
+        lines += ["", *_budgets(status.budgets)]
+    if status.warnings:
+        lines += ["", *(f"Warning: {warning}" for warning in status.warnings)]
     return [line.rstrip() for line in lines]
 
 
-def _months(marks_by_day: dict[date, str]) -> list[str]:
-    rows: dict[str, list[str]] = {}
-    for day, status in marks_by_day.items():
-        rows.setdefault(f"{day:%Y-%m}", [" "] * 31)[day.day - 1] = _MARKS[status]
-    return [f"  {month}  {''.join(marks)}" for month, marks in rows.items()]
+def _verdict(status: Status) -> str:
+    if status.reasons:
+        return f"A person is needed: {'; '.join(dict.fromkeys(HEADLINES[one.code] for one in status.reasons))}."
+    if deadlines := [one.retrievable_until for one in (*status.gaps, *status.doubted)]:
+        return f"No person is needed yet: {_open_days(status)}, and the first expires after {min(deadlines)}."
+    return f"No person is needed: all {calendar.WINDOW_DAYS} days of each feed are loaded and published."
+
+
+def _state(status: Status) -> str:
+    if status.stale:
+        return "STALE: yesterday is not loaded and published"
+    if status.gaps or status.doubted:
+        return f"yesterday is loaded and published, but {_open_days(status)}"
+    return "yesterday is loaded and published" if status.reasons else "up to date"
+
+
+def _open_days(status: Status) -> str:
+    counts = {"missing": len(status.gaps), "doubted": len(status.doubted)}
+    return " and ".join(f"{counted(n, 'package is', 'packages are')} {state}" for state, n in counts.items() if n)
+
+
+def _calendars(status: Status) -> Iterator[str]:
+    for feed, days in status.days.items():
+        states = days | {one.feed_date: "doubted" for one in status.doubted if one.feed == feed}
+        counts = ", ".join(f"{count} {name}" for name, count in Counter(states.values()).most_common())
+        yield from ("", f"{feed + ' feed':<10} 1        10        20        30   {counts}")
+        months: dict[str, list[str]] = {}
+        for day, state in states.items():
+            months.setdefault(f"{day:%Y-%m}", [" "] * 31)[day.day - 1] = _MARKS[state]
+        yield from (f"  {month}  {''.join(marks)}" for month, marks in months.items())
+    yield from ("", "  ".join(f"{mark} {name}" for name, mark in _MARKS.items()))
+
+
+def _budgets(budgets: list[Budget]) -> Iterator[str]:
+    yield f"Endpoint   used today     backlog  new a day  days to clear  answered, of the last {RECENT_DAYS} days"
+    for one in budgets:
+        used = f"{one.spent:,}/{one.budget:,}"
+        needed = "never" if one.days_to_clear is None else f"{one.days_to_clear:,}"
+        # Rounded down, so that 100% means all.
+        share = f"{100 * one.answered // one.recent:>3}% ({one.answered:,} of {one.recent:,})" if one.recent else ""
+        yield f"{one.endpoint:<8} {used:>12} {one.backlog:>11,} {one.arriving:>10,} {needed:>14}  {share}"
+
+
+def _capped(lines: list[str]) -> list[str]:
+    rest = len(lines) - _SHOWN
+    return lines[:_SHOWN] + [f"  and {rest} more; --format json lists them all"] * (rest > 0)

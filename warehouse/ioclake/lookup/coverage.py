@@ -1,28 +1,43 @@
 """Which feed days a search did not cover, without which "not found" would mean little."""
 
-from collections.abc import Sequence
-from typing import Any
+from datetime import date
+from typing import NamedTuple
 
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.text import counted
 
 _MAX_RUNS = 8
+_SEARCHED = "loaded", "doubted"
+
+
+class _Run(NamedTuple):
+    feed: str
+    state: str
+    first: date
+    last: date
+    days: int
 
 
 def describe_coverage(connection: Connection) -> str:
-    runs: Sequence[tuple[Any, ...]] = connection.execute(read_sql(__file__, "coverage")).fetchall()
-    loaded = [run for run in runs if run[1] == "loaded"]
-    if not loaded:
+    runs = [_Run(*row) for row in connection.execute(read_sql(__file__, "coverage")).fetchall()]
+    searched = [run for run in runs if run.state in _SEARCHED]
+    if not searched:
         return "No feed day is loaded, so nothing can match. Load some with `ioclake run`."
-    lines = [f"Feed days searched: {min(run[2] for run in loaded)} to {max(run[3] for run in loaded)}."]
+    lines = [f"Feed days searched: {min(run.first for run in searched)} to {max(run.last for run in searched)}."]
     for feed in FEEDS:
-        if gaps := [run for run in runs if run[0] == feed and run[1] != "loaded"]:
-            spans = [
-                (f"{first}" if first == last else f"{first} to {last}") + f" ({status})" * (status != "missing")
-                for _, status, first, last, _ in gaps[-_MAX_RUNS:]
-            ]
-            earlier = ", and earlier ones (see the view feed_days)" * (len(gaps) > _MAX_RUNS)
-            total = counted(sum(run[4] for run in gaps), "day")
-            lines.append(f"Missing from the {feed} feed, {total}: {', '.join(spans)}{earlier}.")
+        if gaps := [run for run in runs if run.feed == feed and run.state not in _SEARCHED]:
+            lines.append(f"Missing from the {feed} feed, {_spans(gaps)}.")
+        if doubted := [run for run in searched if run.feed == feed and run.state == "doubted"]:
+            lines.append(f"Doubted in the {feed} feed (empty or thin, so perhaps incomplete), {_spans(doubted)}.")
     return "\n".join(lines) if len(lines) > 1 else f"{lines[0]} None is missing."
+
+
+def _spans(runs: list[_Run]) -> str:
+    spans = [
+        (f"{run.first}" if run.days == 1 else f"{run.first} to {run.last}")
+        + f" ({run.state})" * (run.state not in ("missing", "doubted"))
+        for run in runs[-_MAX_RUNS:]
+    ]
+    earlier = ", and earlier ones (see the view feed_days)" * (len(runs) > _MAX_RUNS)
+    return f"{counted(sum(run.days for run in runs), 'day')}: {', '.join(spans)}{earlier}"

@@ -2,7 +2,7 @@
 
 from ioclake.catalog.declaration import Declaration, View
 from ioclake.catalog.feeds import FEED, FEED_DATE
-from ioclake.storage.table import Column, Table
+from ioclake.storage.table import SEQUENCE, Column, Log, Table
 
 TRIED_DAYS = Table(
     "_tried_days",
@@ -27,7 +27,15 @@ TRIED_DAYS = Table(
     ],
 )
 
+SETTLED_DAYS = Log(
+    "_settled_days",
+    "One row per doubted day that proved to be just quiet. The same package again stores nothing else to show that.",
+    [FEED, FEED_DATE, SEQUENCE],
+    folder="settled",
+)
+
 DECLARATIONS: list[Declaration] = [
+    SETTLED_DAYS,
     TRIED_DAYS,
     View(
         "feed_days",

@@ -1,0 +1,48 @@
+"""Alerts that are sent once."""
+
+import pytest
+
+from ioclake.errors import IoclakeError
+from ioclake.settings import Secret
+from ioclake_pipelines.operations.alerts import Alert, alert_once
+from tests.webhook import webhook
+
+A, B = Alert("domain", "a.example", "in proxy.log"), Alert("url", "http://b.example/x")
+
+
+@pytest.fixture
+def texts(lake):
+    with webhook() as (url, texts):
+        lake.configure(webhook_url=Secret(url))
+        yield texts
+
+
+def alert(lake, *alerts, topic="watches"):
+    return alert_once(lake.warehouse, lake.settings, topic, "News:", alerts)
+
+
+def test_each_value_is_sent_once_for_a_topic_and_scope(lake, texts):
+    assert [alert(lake, A, A), alert(lake, A._replace(detail="again")), alert(lake, A, B), alert(lake)] == [1, 0, 1, 0]
+    assert [text.split("\n")[1:] for text in texts] == [["a[.]example  in proxy.log"], ["hxxp://b[.]example/x"]]
+    assert (alert(lake, A, topic="sightings"), alert(lake, A._replace(scope="another watch"))) == (1, 1)
+
+
+def test_an_alert_that_was_not_delivered_is_sent_next_time(lake):
+    assert alert(lake, A) == 0
+    with webhook(status=500) as (url, _), pytest.raises(IoclakeError, match="HTTP 500"):
+        alert(lake.configure(webhook_url=Secret(url)), A)
+    with webhook() as (url, texts):
+        assert (alert(lake.configure(webhook_url=Secret(url)), A), len(texts)) == (1, 1)
+
+
+@pytest.mark.parametrize("length", [1, 5000])
+def test_a_flood_is_one_message_that_counts_the_rest(lake, texts, length):
+    alert(lake, *(Alert("url", f"http://h{number}.example/{'x' * length}") for number in range(500)))
+    ((_, *lines, last),) = [text.split("\n") for text in texts]
+    assert last == f"and {500 - len(lines)} more"
+    assert 0 < len(lines) <= 20
+
+
+def test_feed_text_stays_text(lake, texts):
+    alert(lake, A._replace(detail="<!channel>\nsee https://evil.example/a"))
+    assert texts[0].split("\n")[1:] == ["a[.]example  &lt;!channel&gt;\\nsee hxxps://evil[.]example/a"]
