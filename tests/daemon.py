@@ -10,7 +10,8 @@ from pathlib import Path
 import dagster as dg
 import requests
 
-from ioclake_pipelines.assets.instance import UNFINISHED, instance_folder
+from ioclake_pipelines.assets.instance import instance_folder
+from ioclake_pipelines.assets.runs import UNFINISHED
 from tests.cluster.servers import free_ports
 from tests.lake import wait_for
 

@@ -2,15 +2,7 @@
 
 import dagster as dg
 
-from ioclake.settings import load_settings
-from ioclake_pipelines.assets.assembly import build_definitions
-from ioclake_pipelines.assets.resources import Site
-from ioclake_pipelines.feeds.gaps import first_day
+from ioclake_pipelines import build_definitions
 
-
-def _load() -> dg.Definitions:
-    site = Site(load_settings())
-    return build_definitions(site, first_day(site.warehouse))
-
-
-defs = _load()
+# Starting a process for each step costs more than most steps do.
+defs = dg.Definitions.merge(build_definitions(), dg.Definitions(executor=dg.in_process_executor))

@@ -6,61 +6,17 @@ import sys
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
-import dagster as dg
 import pytest
-from msgspec.structs import replace
 
 from ioclake import calendar
 from ioclake.settings import Secret
-from ioclake.sources.feeds import FEEDS
+from ioclake_pipelines import build_definitions
 from ioclake_pipelines.assets import jobs
-from ioclake_pipelines.assets.assembly import build_definitions
-from ioclake_pipelines.assets.resources import Site
-from ioclake_pipelines.feeds.stix import READER_VERSION
 from ioclake_pipelines.operations.alerts import send_alert
 from ioclake_pipelines.simulator import zipped
-from tests.daemon import open_instance
+from tests.assets.deployment import Deployment, checks, hold
 from tests.lake import ago, bundle, indicator
 from tests.webhook import webhook
-
-
-class Daemon:
-    def __init__(self, lake):
-        self.site = Site(lake.settings)
-        self.definitions = build_definitions(self.site, calendar.window_start())
-        self.instance = open_instance(lake)
-        self.shared = {"instance": self.instance, "repository_def": self.definitions.get_repository_def()}
-        self.cursors = {}
-
-    def schedule(self, name, hour):
-        moment = datetime.combine(calendar.today(), time(hour), UTC)
-        with dg.build_schedule_context(
-            scheduled_execution_time=moment, resources={"site": self.site}, **self.shared
-        ) as context:
-            return self.definitions.resolve_schedule_def(name).evaluate_tick(context).run_requests
-
-    def sense(self, name):
-        with dg.build_sensor_context(
-            cursor=self.cursors.get(name), resources={"site": self.site}, **self.shared
-        ) as context:
-            tick = self.definitions.resolve_sensor_def(name).evaluate_tick(context)
-        self.cursors[name] = tick.cursor
-        return tick.run_requests
-
-    def execute(self, job, tags=None):
-        return self.definitions.resolve_job_def(job).execute_in_process(
-            instance=self.instance, tags=tags, raise_on_error=False
-        )
-
-
-def hold(lake, ages, feeds=FEEDS):
-    """Mark days as loaded, which is all that the automation looks at."""
-    for age in ages:
-        for feed in feeds:
-            record = replace(
-                lake.warehouse.day(feed, ago(age)), revision="held", downloaded=True, reader_version=READER_VERSION
-            )
-            lake.warehouse.commit(record.key, record)
 
 
 def spans(requests):
@@ -69,10 +25,6 @@ def spans(requests):
         (span, sorted(key.path[0] for key in request.asset_selection)[0])
         for span, request in zip(ages, requests, strict=True)
     ]
-
-
-def checks(result):
-    return {(one.asset_key.path[0], one.check_name): one for one in result.get_asset_check_evaluations()}
 
 
 def test_the_code_location_loads_with_its_automation_on(lake):
@@ -94,10 +46,10 @@ def test_the_code_location_loads_with_its_automation_on(lake):
 
 
 def test_the_schedule_keeps_trying_until_yesterday_is_held_then_enriches_once(lake, sim):
-    daemon = Daemon(lake.configure(sim, budget_file=2, budget_url=2, budget_domain=0, budget_ip=0))
+    daemon = Deployment(lake.configure(sim, budget_file=2, budget_url=2, budget_domain=0, budget_ip=0))
     sim.fail("unpublished", "url_feed")
     (request,) = daemon.schedule("daily_feeds", 0)
-    assert daemon.execute("load_feeds", request.tags).success
+    assert not daemon.execute("load_feeds", request.tags).success
     assert spans(daemon.schedule("daily_feeds", 1)) == [([1], "raw_url_feed")]
     assert [len(daemon.schedule("daily_enrichment", hour)) for hour in (1, 18)] == [0, 1]
 
@@ -112,7 +64,7 @@ def test_the_schedule_keeps_trying_until_yesterday_is_held_then_enriches_once(la
 def test_gaps_heal_yesterday_first_then_nearest_to_expiry_and_back_off(lake, monkeypatch):
     hold(lake, set(range(1, 91)) - {1, 2, 40, *range(79, 91)})
     hold(lake, [40], ["hash"])
-    daemon = Daemon(lake)
+    daemon = Deployment(lake)
     assert spans(daemon.sense("heal_gaps")) == [
         ([1], "hash_listings"),
         (list(range(90, 80, -1)), "hash_listings"),
@@ -131,17 +83,12 @@ def test_gaps_heal_yesterday_first_then_nearest_to_expiry_and_back_off(lake, mon
 
 def test_a_day_in_hand_is_left_alone_until_its_run_falls_silent(lake, monkeypatch):
     hold(lake, range(2, 91))
-    daemon = Daemon(lake)
-    job = daemon.definitions.resolve_job_def("load_feeds")
-    ours = jobs.span_tags([ago(1)]) | {"ioclake/holder": "another-host:/scratch"}
-    run, another_projects = (
-        daemon.instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED, tags=tags)
-        for tags in (ours, jobs.span_tags([ago(1)]))
-    )
+    daemon = Deployment(lake, build_definitions("other", home=lake.home))
+    run, another_projects = (daemon.start(job, jobs.span_tags([ago(1)])) for job in ("load_feeds", "other_load_feeds"))
     for one in (run, another_projects):
         daemon.instance.report_engine_event("Working.", one)
     assert daemon.sense("heal_gaps") == daemon.schedule("daily_feeds", 5) == []
-    monkeypatch.setattr(daemon.site, "settings", replace(lake.settings, stall_seconds=0))
+    monkeypatch.setattr("time.time", lambda: datetime.now(UTC).timestamp() + 3601)
     assert spans(daemon.sense("heal_gaps")) == [([1], "hash_listings")]
     assert daemon.instance.get_run_by_id(run.run_id).is_failure
     assert not daemon.instance.get_run_by_id(another_projects.run_id).is_finished
@@ -149,7 +96,7 @@ def test_a_day_in_hand_is_left_alone_until_its_run_falls_silent(lake, monkeypatc
 
 def test_a_backfill_spends_no_quota(lake, sim):
     lake.configure(sim).load(ago(1), [indicator("a.example")])
-    assert Daemon(lake).execute("enrich", {"dagster/backfill": "abcdefgh"}).success
+    assert Deployment(lake).execute("enrich", {"dagster/backfill": "abcdefgh"}).success
     assert (sim.count(), lake.rows("SELECT enrichment FROM indicators")) == (0, [("pending",)])
 
 
@@ -160,7 +107,7 @@ def test_checks_notice_volume_rejects_coverage_and_drift(lake, sim):
     for age in (2, 3, 4):
         serve(age, [f"http://h{number}.example/" for number in range(40)])
     serve(1, ["http://h.example/", *(f"[file:hashes.MD5 = '{number}']" for number in range(200))])
-    daemon = Daemon(lake.configure(sim))
+    daemon = Deployment(lake.configure(sim))
     usual = checks(daemon.execute("load_feeds", jobs.span_tags([ago(4), ago(2)])))
     assert [one.passed for one in usual.values()] == [True] * 6
     assert usual["url_listings", "stix2_sample"].metadata["conforming"].value == 15
@@ -184,7 +131,7 @@ def test_checks_notice_volume_rejects_coverage_and_drift(lake, sim):
 
 def test_exports_named_in_the_settings_are_refreshed(lake):
     lake.configure(exports=("list:domain",)).load(ago(1), [indicator("a.example"), indicator("192.0.2.1")])
-    assert Daemon(lake).execute("publish").success
+    assert Deployment(lake).execute("publish").success
     assert [path.read_text() for path in (lake.home / "exports").glob("[!.]*")] == ["a.example\n"]
 
 
@@ -196,20 +143,13 @@ def alerts(lake):
 
 
 def test_the_webhook_hears_of_failed_runs_and_once_a_day_of_days_about_to_be_lost(lake, sim, alerts):
-    daemon = Daemon(lake.configure(sim))
+    daemon = Deployment(lake.configure(sim))
     daemon.sense("alert_on_expiry")
     assert alerts == []  # a new warehouse's gaps are not yet news
 
     sim.fail("html", "url_feed")
     failed = daemon.execute("load_feeds", jobs.span_tags([ago(88)]))
-    context = dg.build_run_status_sensor_context(
-        "alert_on_failure",
-        failed.get_run_failure_event(),
-        daemon.instance,
-        failed.dagster_run,
-        resources={"site": daemon.site},
-    )
-    daemon.definitions.resolve_sensor_def("alert_on_failure")(context.for_run_failure())
+    daemon.sense_failure(failed)
     daemon.sense("alert_on_expiry")
     daemon.sense("alert_on_expiry")
     failure, loss = alerts
@@ -220,8 +160,9 @@ def test_the_webhook_hears_of_failed_runs_and_once_a_day_of_days_about_to_be_los
 def test_a_run_from_the_command_line_alerts_too(lake, sim, alerts):
     sim.fail("html", "url_feed")
     assert lake.configure(sim).call("run", "--from", ago(1), "--no-enrich").returncode == 1
-    (text,) = alerts
-    assert "an HTML page" in text
+    loss, failure = alerts
+    assert f"url {ago(90)} (until {ago(0)})" in loss
+    assert "an HTML page" in failure
 
 
 def test_text_in_an_alert_cannot_mention_or_link(lake, alerts):

@@ -172,9 +172,10 @@ def test_an_imported_day_is_still_downloaded_and_a_held_one_on_request(lake, sim
     assert lake.call("run", "--from", ago(1), "--no-enrich").returncode == 0
     assert lake.rows("SELECT source FROM feed_days WHERE feed_date = ?", ago(1)) == [("download",)] * 2
 
-    sim.packages["url", ago(1)] = zipped("url", ago(1), bundle([indicator("http://corrected.example/")]))
+    corrected = [f"http://corrected.example/{number}" for number in range(10)]
+    sim.packages["url", ago(1)] = zipped("url", ago(1), bundle([indicator(value) for value in corrected]))
     assert lake.call("run", "--from", ago(1), "--no-enrich", "--refetch").returncode == 0
-    assert lake.rows("SELECT value FROM listings WHERE feed = 'url'") == [("http://corrected.example/",)]
+    assert lake.rows("SELECT value FROM listings WHERE feed = 'url' ORDER BY 1") == [(one,) for one in corrected]
     assert [len(load.revisions(lake.warehouse, feed, ago(1))) for feed in ("hash", "url")] == [1, 3]
 
     lake.load(ago(1), [indicator("http://chosen.example/")])

@@ -1,101 +1,84 @@
-"""Asset checks. Each runs inside its asset's step, on what that step has just done."""
+"""Asset checks. Each runs in its asset's step, also when that fails, and judges the warehouse, not only that run."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
+from datetime import date
 
 import dagster as dg
 
 from ioclake import calendar
-from ioclake.storage.day_records import DayRecord
-from ioclake.storage.engine import Connection
+from ioclake.catalog.views import open_views
+from ioclake.settings import Settings
+from ioclake.sources.feeds import Feed
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.assets.step_log import StepLog
 from ioclake_pipelines.enrichment.drift import recent_drift
-from ioclake_pipelines.feeds import gaps, quality
+from ioclake_pipelines.operations.health import assess
 
-_WARN = dg.AssetCheckSeverity.WARN
-
-COVERAGE = dg.AssetCheckSpec(
-    "coverage",
-    asset="indicators",
-    description=f"Yesterday is loaded, and no gap is within {gaps.URGENT_DAYS} days of being lost.",
-)
-ANSWER_DRIFT = dg.AssetCheckSpec(
-    "answer_drift",
-    asset="reports",
-    description="The last week's answers can be read, and have no field that is new or of another type.",
-)
+_WARN, _ERROR = dg.AssetCheckSeverity.WARN, dg.AssetCheckSeverity.ERROR
+_MOST_FINDINGS = 50
+_PACKAGE_CHECKS = {
+    "reject_share": "Each package that has objects yields listings, and no unusual share of rejects.",
+    "volume": "Each day has between a quarter of, and four times, the median listings of the week before.",
+    "stix2_sample": "On a sample of each package, the OASIS grammar finds the same values as our reader.",
+}
 
 
 def package_check_specs(asset: dg.AssetKey) -> list[dg.AssetCheckSpec]:
-    descriptions = {
-        "reject_share": "Each package that has objects yields listings, and no unusual share of rejects.",
-        "volume": "Each day has between a quarter of, and four times, the median listings of the week before.",
-        "stix2_sample": "On a sample of each package, the OASIS grammar finds the same values as our reader.",
-    }
-    return [dg.AssetCheckSpec(name, asset=asset, description=text) for name, text in descriptions.items()]
+    scope = f"It covers every package stored in the last {calendar.WINDOW_DAYS} days."
+    return [
+        dg.AssetCheckSpec(name, asset=asset, description=f"{text} {scope}") for name, text in _PACKAGE_CHECKS.items()
+    ]
 
 
-def package_checks(
-    warehouse: Warehouse,
-    step: StepLog,
-    asset: dg.AssetKey,
-    records: Sequence[DayRecord],
-    selected: Collection[dg.AssetCheckKey],
+def check_packages(
+    step: StepLog, feed: Feed, asset: dg.AssetKey, new: Collection[date]
 ) -> Iterator[dg.AssetCheckResult]:
-    from ioclake_pipelines.feeds.stix.conformance import check_sample
+    """Only what is found in the `new` days is also a warning in the log."""
+    from ioclake_pipelines.feeds.findings import package_findings  # stix2 is slow to import
 
-    findings: dict[str, list[str]] = {"reject_share": [], "volume": [], "stix2_sample": []}
-    sampled = conforming = 0
-    for record in records:
-        conformance = check_sample(quality.sample_objects(warehouse, record))
-        sampled += conformance.sampled
-        conforming += conformance.conforming
-        volume = quality.unusual_volume(warehouse, record)
-        found = record.warnings, [volume] if volume else [], conformance.disagreements
-        for sentences, new in zip(findings.values(), found, strict=True):
-            sentences += [f"{record.feed} {record.day}: {sentence}" for sentence in new]
-    facts: dict[str, dict[str, int]] = {
-        "reject_share": {"rejects": sum(record.rejects for record in records)},
-        "volume": {"listings": sum(record.listings for record in records)},
-        "stix2_sample": {"sampled": sampled, "conforming": conforming},
-    }
-    for name, sentences in findings.items():
-        for sentence in sentences:
-            step.warn(sentence)
-        if dg.AssetCheckKey(asset, name) in selected:
-            yield dg.AssetCheckResult(
-                asset_key=asset,
-                check_name=name,
-                passed=not sentences,
-                severity=dg.AssetCheckSeverity.ERROR if name == "stix2_sample" else _WARN,
-                metadata={**facts[name], "findings": "\n".join(sentences)},
-            )
+    # Held until Dagster has the results, so that of two runs at once, the one that saw more reports last.
+    with step.warehouse.store.lock(f"checks-{feed}"):
+        for name, findings in package_findings(step.warehouse, feed).items():
+            lines = []
+            for day, sentences in reversed(findings.by_day.items()):
+                lines.append(f"{feed} {day}: {' '.join(sentences)}")
+                if day in new:
+                    step.warn(lines[-1])
+            if dg.AssetCheckKey(asset, name) in step.context.selected_asset_check_keys:
+                yield _result(name, lines, _ERROR if name == "stix2_sample" else _WARN, findings.counts, asset)
 
 
-def check_coverage(warehouse: Warehouse) -> dg.AssetCheckResult:
-    missing = gaps.not_loaded(gaps.window(warehouse))
-    urgent = gaps.describe_urgent(missing)
-    findings = [f"Yesterday's {gap.feed} package is not loaded." for gap in missing if gap.day == calendar.yesterday()]
-    findings += [urgent] if urgent else []
-    return dg.AssetCheckResult(
-        check_name=COVERAGE.name,
-        passed=not findings,
-        severity=dg.AssetCheckSeverity.ERROR if urgent else _WARN,
-        metadata={"gaps": len(missing), "findings": "\n".join(findings)},
-    )
+def coverage_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
+    return dg.AssetCheckSpec("coverage", asset=asset, description="No person is needed, as `ioclake status` judges it.")
 
 
-def check_drift(connection: Connection) -> dg.AssetCheckResult:
-    rows = recent_drift(connection)
+def check_coverage(warehouse: Warehouse, settings: Settings, *, publishing: bool) -> dg.AssetCheckResult:
+    health = assess(warehouse, settings, publishing=publishing)
+    severity = _WARN if all(reason.code == "late" for reason in health.reasons) else _ERROR
+    return _result("coverage", [reason.text for reason in health.reasons], severity, {"gaps": len(health.gaps)})
+
+
+def drift_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
+    text = "The last week's answers can be read, and have no field that is new or of another type."
+    return dg.AssetCheckSpec("answer_drift", asset=asset, description=text)
+
+
+def check_drift(warehouse: Warehouse, settings: Settings) -> dg.AssetCheckResult:
+    with open_views(warehouse, settings, ["answer_drift"]) as connection:
+        rows = recent_drift(connection)
     # The vendor's own examples leave fields out, so that alone is counted but passes.
     changed = [f"{api} {field}: {problem} in {count:,}" for api, field, problem, count in rows if problem != "missing"]
-    return dg.AssetCheckResult(
-        check_name=ANSWER_DRIFT.name,
-        passed=not changed,
-        severity=_WARN,
-        metadata={
-            "changed fields": len(changed),
-            "missing fields": len(rows) - len(changed),
-            "findings": "\n".join(changed[:50]),
-        },
-    )
+    counts = {"changed fields": len(changed), "missing fields": len(rows) - len(changed)}
+    return _result("answer_drift", changed, _WARN, counts)
+
+
+def _result(
+    name: str,
+    lines: list[str],
+    severity: dg.AssetCheckSeverity,
+    counts: dict[str, int],
+    asset: dg.AssetKey | None = None,
+) -> dg.AssetCheckResult:
+    more = [f"and {len(lines) - _MOST_FINDINGS:,} more"] if len(lines) > _MOST_FINDINGS else []
+    metadata: dict[str, int | str] = {**counts, "findings": "\n".join(lines[:_MOST_FINDINGS] + more)}
+    return dg.AssetCheckResult(asset_key=asset, check_name=name, passed=not lines, severity=severity, metadata=metadata)

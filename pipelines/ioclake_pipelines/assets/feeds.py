@@ -1,122 +1,155 @@
 """The daily assets: each feed's package, and the tables parsed from it.
 
-Both are one step that takes several days. Dagster's own outputs would mark all days of a run alike, and one failed
-download would skip the parsing of all. So the step reports each day as it finishes, and fails only at its end.
+Both are one step, and selecting either makes both: a package is of no use unparsed, and listings need their package.
+A step may take several days. Dagster's own outputs would mark them all alike, so the step reports each day as it
+finishes, and fails only at its end.
 """
 
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
+from pydantic import Field
 
 from ioclake import calendar
 from ioclake.catalog.feeds import LISTINGS
+from ioclake.errors import UsageError
 from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
-from ioclake.storage.warehouse import RawFile
-from ioclake_pipelines.assets.checks import package_check_specs, package_checks
-from ioclake_pipelines.assets.resources import Site
-from ioclake_pipelines.assets.step_log import StepLog, columns_of, step_log
-from ioclake_pipelines.feeds import load
-from ioclake_pipelines.feeds.gaps import DAYS_PER_RUN
-from ioclake_pipelines.service.feeds import DownloadFailed, Unpublished
+from ioclake.storage.warehouse import RawFile, Warehouse
+from ioclake_pipelines.assets.checks import check_packages, package_check_specs
+from ioclake_pipelines.assets.jobs import Job, feed_asset_names
+from ioclake_pipelines.assets.mount import SERVICE, Mount
+from ioclake_pipelines.assets.step_log import Event, StepLog, columns_of, step_log
+from ioclake_pipelines.feeds.load import Outcome, load_day
+from ioclake_pipelines.feeds.stix import READER_VERSION
+
+_RAW_VERSION = "1"
 
 
 class FeedConfig(dg.Config):
-    refetch: bool = False
-    """Download days that are held too, as new revisions."""
-    import_file: str | None = None
-    """Take the package from this file, and not from the service."""
+    refetch: bool = Field(False, description="Download days that are held too, as the job refetch_feeds does.")
+    import_file: str | None = Field(None, description="Take the package from this file, and not from the service.")
 
 
-def feed_keys(feed: Feed) -> tuple[dg.AssetKey, dg.AssetKey]:
-    return dg.AssetKey(f"raw_{feed}_feed"), dg.AssetKey(f"{feed}_listings")
+def feed_assets(mount: Mount, feed: Feed, partitions: dg.DailyPartitionsDefinition) -> dg.AssetsDefinition:
+    raw, listings = feed_asset_names(feed)
 
-
-def feed_assets(feed: Feed, partitions: dg.DailyPartitionsDefinition) -> dg.AssetsDefinition:
-    raw, listings = feed_keys(feed)
-
-    @dg.multi_asset(
-        name=f"{feed}_feed",
-        specs=[
-            dg.AssetSpec(
-                raw,
-                description=f"One ZIP per UTC day of the {feed} feed, exactly as the service sent it.",
-                kinds={"file"},
-                skippable=True,
-            ),
-            dg.AssetSpec(
-                listings,
-                deps=[raw],
-                description=f"One row per day, STIX indicator and value of the {feed} feed.",
-                kinds={"parquet"},
-                metadata=columns_of(LISTINGS),
-                skippable=True,
-            ),
-        ],
-        check_specs=package_check_specs(listings),
-        group_name="feeds",
+    @mount.assets(
+        f"{feed}_feed",
+        mount.spec(
+            raw,
+            group="feeds",
+            description=f"One ZIP per UTC day of the {feed} feed, exactly as the service sent it.",
+            kinds={"file"},
+            code_version=_RAW_VERSION,
+        ),
+        mount.spec(
+            listings,
+            group="feeds",
+            deps=[raw],
+            description=f"One row per day, STIX indicator and value of the {feed} feed.",
+            kinds={"parquet"},
+            metadata=columns_of(LISTINGS),
+            code_version=str(READER_VERSION),
+        ),
+        check_specs=package_check_specs(mount.key(listings)),
         partitions_def=partitions,
-        backfill_policy=dg.BackfillPolicy.multi_run(DAYS_PER_RUN),
-        can_subset=True,
+        # A backfill counts runs, so only with one day each are its counts true. The sensor asks for ranges.
+        backfill_policy=dg.BackfillPolicy.multi_run(1),
+        secrets=[SERVICE],
+        pool=mount.name("ioclake_feeds"),
     )
-    def assets(
-        context: dg.AssetExecutionContext, config: FeedConfig, site: dg.ResourceParam[Site]
-    ) -> Iterator[dg.AssetMaterialization | dg.AssetCheckResult]:
-        with step_log(context, site) as step:
-            loaded = []
-            for day in map(date.fromisoformat, context.partition_keys):
-                package = record = None
-                with load.day_lock(site.warehouse, feed, day):
-                    if raw in context.selected_asset_keys:
-                        package = _fetch(site, step, config, feed, day)
-                    if listings in context.selected_asset_keys:
-                        record = _parse(site, step, feed, day, package)
-                if package:
-                    yield dg.AssetMaterialization(raw, partition=str(day), metadata=_package_facts(site, package))
-                if record:
-                    loaded.append(record)
-                    yield dg.AssetMaterialization(listings, partition=str(day), metadata=_counts(record))
-                step.advance()
-            if loaded:
-                yield from package_checks(site.warehouse, step, listings, loaded, context.selected_asset_check_keys)
+    def assets(context: dg.AssetExecutionContext, config: FeedConfig) -> Iterator[Event]:
+        with step_log(context, mount) as step:
+            new = []
+            with step.attempt():
+                for day in _days(context, config):
+                    if loaded := _load(step, config, feed, day):
+                        record, outcome, words = loaded
+                        new += [day] * (outcome == Outcome.LOADED)
+                        yield from day_events(mount, step.warehouse, record, words)
+                    step.advance()
+            # Whatever failed: Dagster shows a check that was planned and did not run as failed.
+            yield from check_packages(step, feed, mount.key(listings), new)
 
     return assets
 
 
-def _fetch(site: Site, step: StepLog, config: FeedConfig, feed: Feed, day: date) -> RawFile | None:
-    if config.import_file:
-        return load.import_day(site.warehouse, feed, day, Path(config.import_file))
-    if calendar.window_start() <= day < calendar.today():
-        try:
-            return load.download_day(site.warehouse, site.feeds, feed, day, again=config.refetch)
-        except Unpublished as error:
-            step.note(f"{feed} {day}: {error}")
-        except DownloadFailed as error:
-            step.fail(f"{feed} {day}: {error}")
-        return None
-    held = load.revisions(site.warehouse, feed, day)
-    if not held:
-        step.note(f"{feed} {day}: The service keeps a day for {calendar.WINDOW_DAYS} days, so this one has expired.")
-    return held[-1] if held else None
+def _days(context: dg.AssetExecutionContext, config: FeedConfig) -> list[date]:
+    if not context.selected_asset_keys:
+        return []
+    if not (context.has_partition_key or context.has_partition_key_range):
+        raise UsageError("No day was chosen. Launch the job with a partition.")
+    days = [date.fromisoformat(key) for key in context.partition_keys]
+    if config.import_file and not (len(days) == 1 and Path(config.import_file).is_file()):
+        raise UsageError(f"import_file takes one day, and a file on the machine that runs it: {config.import_file}")
+    return days
 
 
-def _parse(site: Site, step: StepLog, feed: Feed, day: date, package: RawFile | None) -> DayRecord | None:
-    record = load.parse_day(site.warehouse, feed, day)
-    if package and package.key in record.unreadable:
-        kept = " The earlier revision stays loaded." if record.revision else ""
-        step.fail(f"{feed} {day}: {record.unreadable[package.key]} The package is kept in raw/.{kept}")
-    elif record.unreadable and not record.revision and not record.error:
-        step.fail(f"{feed} {day}: {record.problem}")
-    return record if record.revision else None
+def _load(step: StepLog, config: FeedConfig, feed: Feed, day: date) -> tuple[DayRecord, Outcome, str] | None:
+    """The day's record and what was done, unless what was asked for failed."""
+    mount, warehouse, settings = step.mount, step.warehouse, step.settings
+    refetch = config.refetch or step.context.job_name == mount.name(Job.REFETCH)
+    started = calendar.now()
+    result = load_day(
+        warehouse,
+        settings,
+        feed,
+        day,
+        client=lambda: mount.service(step.context).feeds(warehouse, settings),
+        refetch=refetch,
+        import_file=Path(config.import_file) if config.import_file else None,
+    )
+    record, said = result.record, "\n".join(result.messages)
+    fetched = bool(record.checked_at and record.checked_at >= started)
+    if result.outcome == Outcome.UNPUBLISHED:
+        step.wait(said or f"{feed} {day}: {record.problem}")
+    elif result.outcome in (Outcome.FAILED, Outcome.EXPIRED):
+        step.fail(said)
+    elif refetch and not fetched:
+        cause = said or f"{feed} {day}: The service keeps a day for {calendar.WINDOW_DAYS} days, so it has expired."
+        step.fail(f"{cause} It was not fetched again, and the package that is held stays loaded.")
+    else:
+        for message in result.messages:
+            (step.warn if result.outcome == Outcome.SET_ASIDE else step.note)(message)
+        if config.import_file:
+            words = "Imported."
+        elif fetched:
+            words = "Downloaded." if result.outcome == Outcome.LOADED else "Downloaded again. What was held stays."
+        else:
+            words = f"Already held, so nothing was downloaded. To fetch it again, run {mount.name(Job.REFETCH)}."
+        step.context.log.info(f"{feed} {day}: {words}")
+        return record, result.outcome, words
+    return None
 
 
-def _package_facts(site: Site, package: RawFile) -> dict[str, str | int]:
-    entries = site.warehouse.store.list(package.key.rpartition("/")[0] + "/")
-    size = next(entry.size for entry in entries if entry.key == package.key)
-    return {"bytes": size, "source": package.label, "sha256": package.sha256}
-
-
-def _counts(record: DayRecord) -> dict[str, int]:
-    return {"dagster/partition_row_count": record.listings, "objects": record.objects, "rejects": record.rejects}
+def day_events(mount: Mount, warehouse: Warehouse, record: DayRecord, words: str) -> list[dg.AssetMaterialization]:
+    """Those of a loaded day, with the versions that Dagster would have put on outputs."""
+    raw, listings = map(mount.key, feed_asset_names(record.feed))
+    if not (package := RawFile.named(record.revision or "")):
+        return []
+    entries = warehouse.store.list(package.key.rpartition("/")[0] + "/")
+    size = next((entry.size for entry in entries if entry.key == package.key), None)
+    facts: dict[str, Any] = {
+        "outcome": words,
+        "source": package.label,
+        "stored": dg.MetadataValue.timestamp(package.stored_at),
+        "sha256": package.sha256,
+        "bytes": size,
+    }
+    counts = {"dagster/partition_row_count": record.listings, "objects": record.objects, "rejects": record.rejects}
+    versions = {
+        "dagster/code_version": str(record.reader_version),
+        "dagster/data_version": f"{package.sha256}-{record.reader_version}",
+        f"dagster/input_data_version/{raw.to_user_string()}": package.sha256,
+        f"dagster/input_event_pointer/{raw.to_user_string()}": "NULL",
+    }
+    raw_versions = {"dagster/code_version": _RAW_VERSION, "dagster/data_version": package.sha256}
+    day = str(record.day)
+    return [
+        dg.AssetMaterialization(raw, partition=day, metadata=facts, tags=raw_versions),
+        dg.AssetMaterialization(listings, partition=day, metadata={"outcome": words, **counts}, tags=versions),
+    ]

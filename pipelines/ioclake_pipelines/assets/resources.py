@@ -1,53 +1,85 @@
-"""What the assets work with: the settings, the warehouse, and whoever is watching."""
+"""What the assets work with: the warehouse, the service's credentials and the webhook's address."""
 
-from functools import cached_property
+from typing import Any
 
-from ioclake.errors import IoclakeError, UsageError
-from ioclake.settings import Settings
+import dagster as dg
+import duckdb
+from msgspec.structs import replace
+from pydantic import Field, PrivateAttr
+
+from ioclake.catalog.views import add_comments, open_views
+from ioclake.settings import Secret, Settings, configured, parse_settings, variable
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.operations.synthetic import DEMO_KEY as DEMO_KEY
+from ioclake_pipelines.operations.synthetic import keep_synthetic_apart, warehouse_to_fill
 from ioclake_pipelines.service.feeds import FeedClient
 
-DEMO_KEY = "synthetic-demo-key"
+
+def _secret(setting: str) -> Any:
+    return Field(None, repr=False, description=f"By default {variable(setting)}, from the environment or `.env`.")
 
 
-class Watcher:
-    """Hears of the work as it goes. Dagster's own log is kept either way."""
+class WarehouseResource(dg.ConfigurableResource["WarehouseResource"]):
+    """An ioclake warehouse. `connect()` opens it for queries."""
 
-    def note(self, message: str) -> None:
-        pass
+    home: str = Field(description="A folder, or s3://bucket/prefix.")
+    variables: dict[str, str] = Field({}, description="IOCLAKE_ settings that win over the environment and `.env`.")
 
-    def failure(self, error: IoclakeError) -> None:
-        pass
+    def connect(self) -> duckdb.DuckDBPyConnection:
+        """A connection in memory with every view and macro. It takes no lock, and sees what is published now."""
+        connection = open_views(Warehouse.open(self.home), self.get_settings())
+        add_comments(connection)
+        return connection
 
-    def advance(self) -> None:
-        """One package, or one request, is done."""
+    def create(self) -> Warehouse:
+        return Warehouse.create(self.home)
+
+    def get_settings(self) -> Settings:
+        """All but the secrets."""
+        settings = parse_settings(configured() | self.variables)
+        return replace(settings, home=self.home, **dict.fromkeys(SECRETS))
+
+
+class SecretsResource(dg.ConfigurableResource["SecretsResource"]):
+    """Each field is the secret setting of its name. `EnvVar` has no default and reads no `.env`, so None does both."""
+
+    def added_to(self, settings: Settings) -> Settings:
+        usual, secrets = configured(), {}
+        for name in type(self).model_fields:
+            given = getattr(self, name)
+            text = (usual.get(variable(name), "") if given is None else given).strip()
+            secrets[name] = Secret(text) if text else None
+        return replace(settings, **secrets)
+
+
+class ServiceResource(SecretsResource):
+    """The credentials for the threat-intelligence service."""
+
+    api_key: str | None = _secret("api_key")
+    feed_token: str | None = _secret("feed_token")
+    _feeds: FeedClient | None = PrivateAttr(None)
+
+    def feeds(self, warehouse: Warehouse, settings: Settings) -> FeedClient:
+        """One client for all days, since it stops backing off in an outage."""
+        if self._feeds is None:
+            client = FeedClient(settings)
+            keep_synthetic_apart(warehouse, settings)
+            self._feeds = client
+        return self._feeds
+
+
+class WebhookResource(SecretsResource):
+    """The Slack-compatible webhook that hears of whatever needs a person."""
+
+    webhook_url: str | None = _secret("webhook_url")
+
+
+SECRETS = (*ServiceResource.model_fields, *WebhookResource.model_fields)
 
 
 class Site:
-    """Not a ConfigurableResource: Dagster would store its fields, and the settings hold the key."""
-
-    def __init__(self, settings: Settings, watcher: Watcher | None = None) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.watcher = watcher or Watcher()
-
-    @property
-    def is_demo(self) -> bool:
-        return self.settings.api_key is not None and self.settings.api_key.reveal() == DEMO_KEY
-
-    @cached_property
-    def warehouse(self) -> Warehouse:
-        return Warehouse.create(self.settings.home, synthetic=self.is_demo)
-
-    @cached_property
-    def feeds(self) -> FeedClient:
-        client = FeedClient(self.settings)
-        self.keep_synthetic_apart()
-        return client
 
     def keep_synthetic_apart(self) -> None:
-        """Call before anything from the service is stored."""
-        location = self.warehouse.store.location
-        if self.is_demo and not self.warehouse.marker.synthetic:
-            raise UsageError(f"{location} is a real warehouse, and the demo never writes into one. Run it elsewhere.")
-        if self.warehouse.marker.synthetic and not self.is_demo:
-            raise UsageError(f"{location} holds the demo's synthetic data. Set IOCLAKE_HOME to another place.")
+        self.warehouse = warehouse_to_fill(self.settings)

@@ -1,61 +1,128 @@
 """How a step tells Dagster, and the command line, what happened."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import cached_property
+from typing import Any
 
 import dagster as dg
 
 from ioclake.errors import IoclakeError
+from ioclake.settings import Settings
+from ioclake.storage.engine import Connection
 from ioclake.storage.table import Table
-from ioclake_pipelines.assets.resources import Site
+from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.assets.mount import Mount
 
+AWAITED = "only waiting for the service"
+"""In the metadata of a failure that needs nobody."""
 _HEARTBEAT_SECONDS = 30
+
+Event = dg.AssetMaterialization | dg.AssetObservation | dg.AssetCheckResult | dg.MaterializeResult[Any]
+
+
+class Watcher:
+    """Hears of the work as it goes. Dagster's own log is kept either way."""
+
+    def __init__(self) -> None:
+        self.failures: list[IoclakeError] = []
+
+    def note(self, message: str) -> None:
+        pass
+
+    def failure(self, error: IoclakeError) -> None:
+        self.failures.append(error)
+
+    def stage(self, description: str, total: int | None) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def advance(self) -> None:
+        """One package, or one request, is done."""
+
+
+WATCHER: ContextVar[Watcher] = ContextVar("watcher")
+"""Set while a command runs steps in its own process."""
 
 
 class StepLog:
-    def __init__(self, context: dg.AssetExecutionContext, site: Site) -> None:
-        self._log, self._watcher = context.log, site.watcher
+    def __init__(self, context: dg.AssetExecutionContext, mount: Mount) -> None:
+        self.context, self.mount = context, mount
         self.failures: list[str] = []
+        self.awaited: list[str] = []
+        self._watcher = WATCHER.get(Watcher())
         self._done, self._logged_at = 0, time.monotonic()
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.mount.settings(self.context)
+
+    @cached_property
+    def warehouse(self) -> Warehouse:
+        return self.mount.warehouse(self.context)
 
     def advance(self) -> None:
         """One package or request is done. The log hears of it now and then, since a silent run is taken for dead."""
         self._watcher.advance()
         self._done += 1
         if time.monotonic() - self._logged_at > _HEARTBEAT_SECONDS:
-            self._log.info(f"{self._done:,} done so far.")
+            self.context.log.info(f"{self._done:,} done so far.")
             self._logged_at = time.monotonic()
 
     def note(self, message: str) -> None:
-        self._log.info(message)
+        self.context.log.info(message)
         self._watcher.note(message)
 
     def warn(self, message: str) -> None:
-        self._log.warning(message)
+        self.context.log.warning(message)
         self._watcher.note(f"Warning: {message}")
 
     def fail(self, error: IoclakeError | str) -> None:
         """The step goes on, and fails at its end."""
-        self._log.error(str(error))
+        self.context.log.error(str(error))
         self._watcher.failure(IoclakeError(error) if isinstance(error, str) else error)
         self.failures.append(str(error))
 
+    def wait(self, message: str) -> None:
+        """The data is not there, so the step fails at its end. But nothing is wrong: no alert, and no exit status."""
+        self.note(message)
+        self.awaited.append(message)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """An expected error ends this block, and the step goes on."""
+        try:
+            yield
+        except IoclakeError as error:
+            self.fail(error)
+        except OSError as error:
+            self.fail(f"The warehouse at {self.settings.home} cannot be written or read: {error}.")
+
+    def result(self, asset: str, metadata: Mapping[str, Any]) -> Event:
+        """The asset is made only if nothing has failed. Its figures are shown either way."""
+        key = self.mount.key(asset)
+        if self.failures:
+            return dg.AssetObservation(key, metadata=metadata)
+        return dg.MaterializeResult(asset_key=key, metadata=metadata)
+
 
 @contextmanager
-def step_log(context: dg.AssetExecutionContext, site: Site) -> Iterator[StepLog]:
+def step_log(context: dg.AssetExecutionContext, mount: Mount) -> Iterator[StepLog]:
     """Turn expected errors into a Dagster failure that is a sentence."""
-    step = StepLog(context, site)
-    try:
+    step = StepLog(context, mount)
+    with step.attempt():
         yield step
-    except IoclakeError as error:
-        step.fail(error)
-    except OSError as error:
-        step.fail(f"The warehouse at {site.settings.home} cannot be written or read: {error}.")
-    if step.failures:
-        raise dg.Failure("\n".join(step.failures), allow_retries=False)
+    if step.failures or step.awaited:
+        metadata = {} if step.failures else {AWAITED: True}
+        raise dg.Failure("\n".join(step.failures + step.awaited), metadata, allow_retries=False)
 
 
 def columns_of(table: Table) -> dict[str, dg.TableSchema]:
     columns = [dg.TableColumn(column.name, column.type, column.comment) for column in table.columns]
     return {"dagster/column_schema": dg.TableSchema(columns)}
+
+
+def view_schema(connection: Connection, view: str, comments: Mapping[str, str]) -> dg.TableSchema:
+    columns = connection.view(view).description
+    return dg.TableSchema([dg.TableColumn(name, str(type_), comments.get(name)) for name, type_, *_ in columns])

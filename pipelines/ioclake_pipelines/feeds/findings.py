@@ -1,0 +1,81 @@
+"""What the package checks find in all of a feed's recent packages, so that one day's run never clears another's."""
+
+from collections.abc import Callable, Iterable
+from datetime import date
+from statistics import median
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ioclake import calendar
+from ioclake.sources.feeds import Feed
+from ioclake.storage.day_records import DayRecord
+from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse
+from ioclake_pipelines.feeds.quality import sample_objects
+from ioclake_pipelines.feeds.records import read_records
+from ioclake_pipelines.feeds.stix.conformance import Conformance, check_sample
+
+_RECENT_DAYS, _FEWEST_DAYS, _UNUSUAL_FACTOR = 7, 3, 4
+
+
+class Findings(NamedTuple):
+    by_day: dict[date, list[str]]
+    """Only the days that fail."""
+    counts: dict[str, int]
+
+
+def package_findings(warehouse: Warehouse, feed: Feed) -> dict[str, Findings]:
+    """For each check, of the packages stored in the last 90 days. The caller holds a lock that is the feed's alone."""
+    stored = read_records(warehouse, feeds=(feed,)).values()
+    loaded = {record.day: record for record in stored if record.revision}
+    recent = {day: record for day, record in sorted(loaded.items()) if _stored_on(record) >= calendar.window_start()}
+    samples = _samples(warehouse, feed, recent.values())
+
+    def findings(sentences: Callable[[DayRecord], list[str]], **counts: int) -> Findings:
+        by_day = {day: found for day, record in recent.items() if (found := sentences(record))}
+        return Findings(by_day, {"days": len(recent), **counts})
+
+    return {
+        "reject_share": findings(lambda one: one.warnings, rejects=sum(one.rejects for one in recent.values())),
+        "volume": findings(lambda one: _volume(one, loaded), listings=sum(one.listings for one in recent.values())),
+        "stix2_sample": findings(
+            lambda one: samples[one.day].disagreements,
+            sampled=sum(one.sampled for one in samples.values()),
+            conforming=sum(one.conforming for one in samples.values()),
+        ),
+    }
+
+
+def _stored_on(record: DayRecord) -> date:
+    file = RawFile.named(record.revision or "")
+    return file.stored_at.date() if file else record.day
+
+
+def _volume(record: DayRecord, loaded: dict[date, DayRecord]) -> list[str]:
+    week = calendar.between(record.day - _RECENT_DAYS * calendar.ONE_DAY, record.day - calendar.ONE_DAY)
+    sizes = [loaded[day].listings for day in week if day in loaded]
+    if len(sizes) < _FEWEST_DAYS:
+        return []
+    usual = median(sizes)
+    if usual / _UNUSUAL_FACTOR <= record.listings <= usual * _UNUSUAL_FACTOR:
+        return []
+    return [f"It has {record.listings:,} listings, against a median of {usual:,.0f} in the week before."]
+
+
+def _samples(warehouse: Warehouse, feed: Feed, records: Iterable[DayRecord]) -> dict[date, Conformance]:
+    """stix2 is slow, so each package is sampled once for each version of the reader."""
+    key = f"commits/samples/{feed}.json"
+    try:
+        before = warehouse.read(key, dict[str, Conformance]) or {}
+    except DamagedFile:
+        before = {}
+    kept, samples = {}, {}
+    for record in records:
+        name = f"{record.revision} {record.reader_version}"
+        try:
+            samples[record.day] = kept[name] = before.get(name) or check_sample(sample_objects(warehouse, record))
+        except (OSError, pa.ArrowException):
+            samples[record.day] = Conformance(0, 0, ["Its objects cannot be read. Run `ioclake verify --repair`."])
+    if kept != before:
+        warehouse.commit(key, kept)
+    return samples
