@@ -137,5 +137,5 @@ def _digests(archive: zipfile.ZipFile) -> list[tuple[str, bytes]]:
     digests = []
     for entry in archive.infolist():
         with archive.open(entry) as member:
-            digests.append((entry.filename, hashlib.file_digest(member, "sha256").digest()))  # type: ignore[arg-type]
+            digests.append((entry.filename, hashlib.file_digest(member, "sha256").digest()))  # type: ignore[call-overload]
     return sorted(digests)

@@ -123,7 +123,8 @@ def describe(status: Status) -> list[str]:
 def _verdict(status: Status) -> str:
     if status.reasons:
         return f"A person is needed: {'; '.join(dict.fromkeys(HEADLINES[one.code] for one in status.reasons))}."
-    if deadlines := [one.retrievable_until for one in (*status.gaps, *status.doubted)]:
+    deadlines = [gap.retrievable_until for gap in status.gaps] + [one.retrievable_until for one in status.doubted]
+    if deadlines:
         return f"No person is needed yet: {_open_days(status)}, and the first expires after {min(deadlines)}."
     return f"No person is needed: all {calendar.WINDOW_DAYS} days of each feed are loaded and published."
 
