@@ -1,6 +1,5 @@
 """`ioclake demo`."""
 
-import os
 import shlex
 import shutil
 import sys
@@ -9,11 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ioclake.catalog.views import open_views
 from ioclake.formatting import Format, write_rows
-from ioclake.settings import Secret, Settings, as_variables
-from ioclake.storage.engine import read_sql
-from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note
 from ioclake_pipelines.cli.ingest import load_and_enrich
 from ioclake_pipelines.cli.options import PortOption
@@ -21,11 +16,6 @@ from ioclake_pipelines.cli.options import PortOption
 app = typer.Typer()
 
 FOLDER = "ioclake-demo"
-_QUESTIONS = {
-    "What the warehouse holds": "demo_holdings",
-    "The families with the most files": "demo_families",
-    "The networks that host the most listed URLs": "demo_networks",
-}
 
 
 @app.command()
@@ -42,46 +32,25 @@ def demo(
       ioclake demo
       ioclake demo --ui
     """
-    from ioclake_pipelines.assets.resources import DEMO_KEY
-    from ioclake_pipelines.simulator import Simulator
+    from ioclake_pipelines.demo import tour
+    from ioclake_pipelines.demo.service import simulated
 
     note("This demo's data is synthetic: it comes from a simulator on this machine, not from the real service.")
-    os.environ["no_proxy"] = "127.0.0.1"  # a proxy cannot reach the simulator
-    with Simulator(api_key=DEMO_KEY) as simulator:
-        settings = Settings(
-            home=str(Path(FOLDER).resolve()),
-            base_url=simulator.url,
-            api_key=Secret(DEMO_KEY),
-            budget_file=330,
-            budget_url=330,
-            budget_domain=220,
-            budget_ip=165,
-            rate_per_minute=60_000,
-        )
+    with simulated(tour.demo_settings(Path(FOLDER))) as settings:
         load_and_enrich(settings)
-        _show(settings)
+        tour.leave_for_later(settings)
+        for title, columns, rows in tour.answers(settings):
+            print(f"\n{title}")
+            write_rows(columns, rows, Format.TABLE)
+        sys.stdout.flush()
+        _suggest(tour.sample_value(settings))
         if ui:
             from ioclake_pipelines.operations.server import serve
 
             serve(settings, port, note)
 
 
-def _show(settings: Settings) -> None:
-    from ioclake.brief import write_brief
-    from ioclake.quota.spending import spending
-
-    warehouse = Warehouse.open(settings.home)
-    with open_views(warehouse, settings) as connection:
-        for title, name in _QUESTIONS.items():
-            answer = connection.sql(read_sql(__file__, name))
-            print(f"\n{title}")
-            write_rows(answer.columns, answer.fetchall(), Format.TABLE)
-        ((sample,),) = connection.sql("SELECT min(value) FROM indicators WHERE malware_family IS NOT NULL").fetchall()
-    sys.stdout.flush()
-    write_brief(warehouse, settings, Path(FOLDER, "brief.html"), spending(warehouse, settings))
-    # So that commands run in that folder find the warehouse, and show its own budgets.
-    budgets = [f"{name}={text}\n" for name, text in as_variables(settings).items() if "_BUDGET_" in name]
-    Path(FOLDER, ".env").write_text("".join(["IOCLAKE_HOME=.\n", *budgets]))
+def _suggest(sample: str) -> None:
     command = "ioclake" if shutil.which("ioclake") else shlex.quote(str(Path(sys.executable).with_name("ioclake")))
     note(
         f"\nTry next: open {FOLDER}/brief.html in a browser, run `{command} demo --ui`, or\n  cd {FOLDER}\n"

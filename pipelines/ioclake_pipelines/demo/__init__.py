@@ -1,0 +1,1 @@
+"""The demo: the whole job on the simulator's synthetic data."""
