@@ -1,7 +1,9 @@
 """`status`, and the judgment that it shares with the webhook."""
 
 import json
+import os
 import shutil
+import subprocess
 from datetime import timedelta
 
 import pytest
@@ -15,7 +17,7 @@ from ioclake_pipelines.operations.health import alert_health
 from ioclake_pipelines.service.feeds import FeedClient
 from ioclake_pipelines.simulator import Simulator
 from tests.days import hold, load, set_clock, urls
-from tests.lake import Lake, ago, indicator
+from tests.lake import COMMAND, Lake, ago, indicator
 from tests.webhook import webhook
 
 AGES = 1, 2, 3, *range(84, 91)
@@ -192,3 +194,17 @@ def test_the_daemon_alerts_for_stuck_publishing_but_not_for_work_under_way(lake,
             set_clock(monkeypatch, hour=hour)
             alert_health(lake.warehouse, lake.configure(webhook_url=Secret(url)).settings, busy=True)
     assert (f"not published: url {ago(5)}" in texts[0], "soon drop" in texts[0]) == (True, False)
+
+
+def test_whoever_cannot_write_the_warehouse_can_still_look_at_it(well, tmp_path):
+    subprocess.run(["chmod", "-R", "a-w", well.home], check=True)
+    # Root writes anywhere, unless it gives that up.
+    user = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
+    try:
+        assert subprocess.run([*user, "touch", well.home / "probe"], capture_output=True).returncode
+        for command in (["status"], ["report", "--out", "brief.html"], ["enrich", "--dry-run"]):
+            done = subprocess.run([*user, *COMMAND, *command], env=well.environment, capture_output=True, text=True)
+            assert done.returncode == 0, done.stdout + done.stderr
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", well.home], check=True)
+    assert (tmp_path / "brief.html").is_file()

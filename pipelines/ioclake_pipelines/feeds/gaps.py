@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
 from ioclake import calendar
-from ioclake.calendar import URGENT_DAYS as URGENT_DAYS
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS, Feed
@@ -48,15 +47,6 @@ def not_loaded(records: Iterable[DayRecord]) -> list[DayRecord]:
 
 def is_urgent(record: DayRecord) -> bool:
     return calendar.urgent_from(record.day) <= calendar.today()
-
-
-def describe_urgent(records: Iterable[DayRecord]) -> str | None:
-    """A sentence on the gaps that are about to be lost, if there are any."""
-    urgent = [record for record in not_loaded(records) if is_urgent(record)]
-    if not urgent:
-        return None
-    named = ", ".join(f"{one.feed} {one.day} (until {calendar.retrievable_until(one.day)})" for one in urgent)
-    return f"The service will soon drop these packages, which are not loaded: {named}."
 
 
 def wanted(

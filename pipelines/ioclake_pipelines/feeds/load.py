@@ -84,27 +84,21 @@ def load_day(
     feed: Feed,
     day: date,
     *,
-    client: Callable[[], FeedClient] | None = None,
+    client: Callable[[], FeedClient],
     refetch: bool = False,
     import_file: Path | None = None,
-    parse: bool = True,
 ) -> DayResult:
-    """Do what the day needs. Raises only what would stop other days too. Without a client, nothing is downloaded."""
+    """Do what the day needs. Raises only what would stop other days too. The client is made only for a download."""
     with day_lock(warehouse, feed, day):
         before = read_record(warehouse, feed, day)
         result = DayResult(before)
         if import_file:
             result.package = import_day(warehouse, feed, day, import_file)
-        elif client:
-            _fetch(warehouse, settings, client, result, refetch)
-        if parse:
-            result.record = parse_day(warehouse, feed, day)
-            _judge(result, before, asked=refetch)
-            _note_if_settled(warehouse, result, before)
         else:
-            result.record = read_record(warehouse, feed, day)
-            if result.package and result.package.key not in doubts.parsed_revisions(before):
-                result.outcome = Outcome.LOADED
+            _fetch(warehouse, settings, client, result, refetch)
+        result.record = parse_day(warehouse, feed, day)
+        _judge(result, before, asked=refetch)
+        _note_if_settled(warehouse, result, before)
     return result
 
 

@@ -1,20 +1,15 @@
-"""Judging a loaded package: its row of feed_days, its volume, and a sample of it against stix2."""
+"""What is derived from a loaded package: its row of feed_days, and a sample of it for stix2."""
 
 from collections.abc import Iterable
-from statistics import median
 from typing import Any
 
 import pyarrow.parquet as pq
 
-from ioclake import calendar
 from ioclake.catalog.feeds import STIX_OBJECTS
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import RawFile, Warehouse
 from ioclake_pipelines.feeds import doubts
-from ioclake_pipelines.feeds.records import read_record
 
-_RECENT_DAYS = 7
-_UNUSUAL_FACTOR = 4
 _SAMPLE_SIZES = 5, 200
 _SAMPLED_ROW_GROUPS = 4
 
@@ -40,18 +35,6 @@ def tried_rows(records: Iterable[DayRecord]) -> list[dict[str, Any]]:
             row |= {"stored_at": revision.stored_at, "replaced": [*record.parsed, *record.unreadable] != [revision.key]}
         rows.append(row)
     return rows
-
-
-def unusual_volume(warehouse: Warehouse, record: DayRecord) -> str | None:
-    """A sentence, if the day has far more or fewer listings than the week before it."""
-    week = calendar.between(record.day - _RECENT_DAYS * calendar.ONE_DAY, record.day - calendar.ONE_DAY)
-    recent = [other.listings for day in week if (other := read_record(warehouse, record.feed, day)).revision]
-    if len(recent) < 3:
-        return None
-    usual = median(recent)
-    if usual / _UNUSUAL_FACTOR <= record.listings <= usual * _UNUSUAL_FACTOR:
-        return None
-    return f"It has {record.listings:,} listings, against a median of {usual:,.0f} in the week before."
 
 
 def sample_objects(warehouse: Warehouse, record: DayRecord) -> list[str]:

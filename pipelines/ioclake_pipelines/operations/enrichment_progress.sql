@@ -8,6 +8,14 @@ WITH waiting AS (
     FROM backlog
     GROUP BY endpoint
 ),
+-- The hosts of new URLs that wait no longer.
+settled AS (
+    SELECT endpoint, count(*) AS hosts
+    FROM _enrichment_state
+    WHERE settled_at >= _day_start($since)
+        AND value IN (SELECT host FROM _indicator_summary WHERE kind = 'url' AND first_seen >= $since)
+    GROUP BY endpoint
+),
 recent AS (
     SELECT
         _endpoint(kind) AS endpoint,
@@ -22,9 +30,10 @@ recent AS (
 SELECT
     endpoint,
     coalesce(backlog, 0),
-    (coalesce(requests, 0) + coalesce(pivots, 0))
-        / (SELECT greatest(count(DISTINCT feed_date), 1) FROM _tried_days WHERE status = 'loaded' AND feed_date >= $since),
+    (coalesce(requests, 0) + coalesce(pivots, 0) + coalesce(hosts, 0))
+        / (SELECT greatest(count(DISTINCT feed_date), 1) FROM _tried_days WHERE listings > 0 AND feed_date >= $since),
     coalesce(indicators, 0),
     coalesce(answered, 0)
 FROM waiting
+FULL JOIN settled USING (endpoint)
 FULL JOIN recent USING (endpoint)
