@@ -50,13 +50,15 @@ def doctor() -> None:
     Example:
       ioclake doctor
     """
+    from ioclake_pipelines.demo.service import simulated_for_demo
     from ioclake_pipelines.operations.doctor import Level, examine
 
     levels = set()
-    for finding in examine(load_settings()):
-        levels.add(finding.level)
-        first, *rest = map(printable, finding.text.split("\n"))
-        print(f"{finding.level:<5} {first}", *(f"      {line}" for line in rest), sep="\n", flush=True)
+    with simulated_for_demo(load_settings()) as settings:
+        for finding in examine(settings):
+            levels.add(finding.level)
+            first, *rest = map(printable, finding.text.split("\n"))
+            print(f"{finding.level:<5} {first}", *(f"      {line}" for line in rest), sep="\n", flush=True)
     raise typer.Exit(2 if Level.SETUP in levels else int(Level.FAIL in levels))
 
 
@@ -68,6 +70,8 @@ def ui(port: PortOption = 3000) -> None:
     Example:
       ioclake ui --port 3001
     """
+    from ioclake_pipelines.demo.service import simulated_for_demo
     from ioclake_pipelines.operations.server import serve
 
-    serve(load_settings(), port, note)
+    with simulated_for_demo(load_settings()) as settings:
+        serve(settings, port, note)
