@@ -9,7 +9,7 @@ HARMLESS, CLEARED, SERVED = "30" * 32, "31" * 32, "32" * 32
 LISTED_MD5, ITS_SHA256 = "40" * 16, "41" * 32
 SAMPLES = [f"{number:02x}" * 32 for number in range(0x50, 0x5C)]
 C2, C2_ADDRESS, CONTACTED = "c2.example", "203.0.113.5", "time.example"
-ASKED_URL = "http://asked.example/b"
+ASKED_URL = "HTTP://Asked.example:80/a/../b"
 DOMAINS = [
     *("bad.example", "*.wild.example", "cdn.example", "*.blogs.example", "müll.example"),
     *("github.io", "*.co.uk", "mine.github.io", "amazonaws.com", "any.ck", "www.ck", "公司.cn"),

@@ -43,7 +43,7 @@ CASES = [
 def test_the_macro_and_the_command_find_the_same(views, text, expected):
     assert views.execute("SELECT value, match FROM lookup(?)", [text]).fetchall() == expected
     answers = look_up(views, [typed(text)])
-    assert [(row[2], row[-2]) for row in answers.rows] == expected
+    assert [(row[2], row[answers.columns.index("match")]) for row in answers.rows] == expected
     assert list(answers.not_found) == ([] if expected else [text])
 
 
@@ -57,10 +57,13 @@ def test_an_address_with_an_impossible_group_is_not_read_without_it(views):
 
 
 def test_lookup_returns_the_row_of_indicators(views):
-    assert views.sql("FROM lookup('')").columns == [*views.sql("FROM indicators").columns, "match"]
+    columns = views.sql("FROM indicators").columns
+    new = columns.index("family")
+    assert views.sql("FROM lookup('')").columns == [*columns[:new], "match", *columns[new:]]
     every = views.execute("FROM indicators ORDER BY value").fetchall()
     found = look_up(views, [typed(row[1]) for row in every])
-    assert [row[1:-2] for row in found.rows] == every
+    assert found.columns == ["query", *columns[:new], "match", "relations", *columns[new:]]
+    assert [row[1 : new + 1] + row[new + 3 :] for row in found.rows] == every
 
 
 def test_a_value_finds_itself_alone_however_its_host_is_written(lake):

@@ -9,7 +9,7 @@ from ioclake.observables.kinds import refang
 from ioclake.storage.engine import Connection, literal, read_sql
 from ioclake.text import valid_text
 
-VIEWS = ("_found", "_is_best", "relations", "feed_days")
+VIEWS = ("_found", "_is_best", "_aliases", "relations", "feed_days")
 
 _OBSERVABLES = (
     '[{"mention": "INTEGER", "reading": "INTEGER", "observed": "VARCHAR", "hash": "VARCHAR", "host": "VARCHAR", '

@@ -5,7 +5,7 @@ WITH best AS MATERIALIZED (
         ON observables.hash IS NOT DISTINCT FROM found.hash AND observables.host IS NOT DISTINCT FROM found.host
         AND observables.url IS NOT DISTINCT FROM found.url AND observables.is_host = found.is_host
     QUALIFY reading = arg_min(reading, (grade, reading)) OVER (PARTITION BY mention)
-        AND _is_best(match, found.is_host, indicator.kind, grade, min(grade) OVER (PARTITION BY mention))
+        AND _is_best(grade, min(grade) OVER (PARTITION BY mention), found.is_host, indicator.kind)
 ),
 -- Reports name a file by its SHA-256, whichever hash was listed.
 names AS MATERIALIZED (
@@ -22,7 +22,11 @@ links AS (
     JOIN names USING (name)
     GROUP BY value
 )
-SELECT mention, observed AS query, unnest(indicator), match, coalesce(relations, []) AS relations
-FROM best
-LEFT JOIN links ON links.value = indicator.value
-ORDER BY mention, grade, indicator.active DESC, indicator.last_seen DESC, indicator.value
+SELECT
+    mention, observed AS query,
+    kind, value, host, first_seen, last_seen, days_listed, revoked, expires_on, active, enrichment, verdict,
+    malware_family, answered_at, conditional, suppressed, suppression_reason, match, coalesce(relations, []) AS relations,
+    family, family_source, labels, confidence, tlp
+FROM (SELECT *, unnest(indicator) FROM best)
+LEFT JOIN links USING (value)
+ORDER BY mention, grade, active DESC, last_seen DESC, value

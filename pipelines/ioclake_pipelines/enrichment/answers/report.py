@@ -3,20 +3,20 @@
 import hashlib
 import json
 import math
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-import msgspec
-
 from ioclake.catalog import reports
+from ioclake.observables.canonical import canonical_url
 from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake.sources.endpoints import ENDPOINTS
 from ioclake_pipelines.enrichment.answers.links import links
 from ioclake_pipelines.enrichment.answers.reader import Drift, ObjectReader, Row
 from ioclake_pipelines.enrichment.answers.scalars import json_text
 
-REPORTS_VERSION = 1
+REPORTS_VERSION = 2
 """Raise it when a stored answer would give other rows, so that all are read again."""
 
 _APIS = {
@@ -33,6 +33,7 @@ _MALICIOUS_JUDGMENTS = {
     *("botnet", "zombie", "scanner", "brute force", "compromised", "hijacked"),
 }
 _EXCERPT = 200
+_HALF_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,12 @@ def _read(api: str, value: str, stamp: Row, envelope: Any) -> Report:
         row |= {endpoint: value, "api": api}
         subject = value
     aliases = [digest for digest in hashes.values() if digest != subject] if row.get("sha256") else []
+    answer = stamp | {"endpoint": endpoint, "subject": subject, "aliases": aliases}
+    if endpoint == "url":
+        answer["host"], answer["canonical_url"] = canonical_url(value)
     rows = {
         table.name: [row],
-        reports.ANSWERS.name: [stamp | {"endpoint": endpoint, "subject": subject, "aliases": aliases}],
+        reports.ANSWERS.name: [answer],
         reports.LINKS.name: [
             stamp | {"source": source, "relation": relation, "target": target}
             for source, relation, target in links(endpoint, subject, row)
@@ -95,16 +99,11 @@ def _read(api: str, value: str, stamp: Row, envelope: Any) -> Report:
 
 
 def _decode(body: bytes) -> Any:
-    try:
-        return msgspec.json.decode(body)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        pass
     # Strings cut from malware hold stray bytes, control characters and half surrogates. None may cost the report.
     try:
         text = body.decode(json.detect_encoding(body), errors="replace")
         content = json.loads(text, strict=False, parse_constant=_finite, parse_float=_finite)
-        mended = json.dumps(content, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return json.loads(mended)
+        return json.loads(_HALF_SURROGATE.sub("\ufffd", json.dumps(content, ensure_ascii=False)))
     except ValueError:
         raise _Unreadable from None
 

@@ -1,111 +1,89 @@
 -- Each row of the table named `asked`, which has the columns of _canonicalize, as the struct `observable`,
--- beside each history that it matches.
--- A scan is joined on the column that its file is sorted by: DuckDB hands it the keys, and it skips most row groups.
--- With no key at all it skips nothing, so it gets at least a space.
--- No SEMI or ANTI joins, here or in _found: DuckDB 1.4 refuses them in lookup(column).
+-- beside each row of the summary that it matches, as the struct `listed`. _described names the grades.
+-- Planning takes most of a look-up's time, and every step adds to it. So there are few, and each does much.
+-- A scan is joined on the column that its file is sorted by: DuckDB hands it the keys, and it skips most of the file.
+-- No SEMI or ANTI joins, here or in _described: DuckDB 1.4 refuses them in lookup(column).
 CREATE MACRO _matches(asked, with_hosts) AS TABLE
-WITH wanted AS MATERIALIZED (SELECT DISTINCT hash, host, url, is_host, written FROM query_table(asked)),
-parents AS MATERIALIZED (
-    SELECT *, unnest(flatten([[parent, '*.' || parent] FOR parent IN _parents(host)])) AS parent
-    FROM wanted
-    WHERE NOT regexp_matches(host, '\.\d+$')
+WITH names AS MATERIALIZED (
+    SELECT
+        {'hash': hash, 'host': wanted.host, 'url': url, 'is_host': is_host} AS observable,
+        written,
+        name,
+        known.*,
+        verdict IS NOT DISTINCT FROM 'benign' AS benign
+    FROM _report_index AS known
+    RIGHT JOIN (
+        SELECT *, unnest(list_concat([coalesce(hash, host, ' '), coalesce(url, ' ')], _parents(host))) AS name
+        FROM (SELECT DISTINCT hash, host, url, is_host, written FROM query_table(asked))
+    ) AS wanted ON key = name
 ),
-flagged AS MATERIALIZED (
-    FROM _flagged JOIN (SELECT DISTINCT unnest([hash, host, url, ' ']) AS key FROM wanted) USING (key)
-),
-hashes AS MATERIALIZED (
-    SELECT hash, hash AS value FROM wanted WHERE hash IS NOT NULL
-    UNION ALL
-    SELECT hash, alias FROM _aliases JOIN (SELECT DISTINCT coalesce(hash, ' ') AS hash FROM wanted) USING (hash)
-    UNION ALL
-    SELECT value, unnest(hashes) FROM flagged
-),
--- A value is filed under each key by which it can be found, and joined to the wanted keys all at once.
+-- What to seek, and where. Each name gives a sort_key, since with none at all the scan would skip nothing.
 keys AS MATERIALIZED (
-    SELECT wanted.*, unnest(
-        [
-            {'key': 'url ' || url, 'match': 'exact'},
-            {'key': 'value ' || written, 'match': 'exact'},
-            {'key': 'path ' || CASE WHEN NOT is_host THEN string_split(url, '?')[1] END, 'match': 'path'},
-            {'key': 'host ' || host, 'match': CASE WHEN is_host THEN 'exact' ELSE 'host' END},
-            {'key': 'on ' || CASE WHEN is_host AND with_hosts THEN host END, 'match': 'host'},
-            {'key': 'flagged ' || coalesce(hash, host), 'match': 'related'},
-            {'key': 'flagged ' || url, 'match': 'related'}
-        ],
+    SELECT observable, written, unnest(
+        CASE
+            WHEN name = observable.hash THEN [
+                {
+                    'key': 'value ' || other,
+                    'sort_key': _sort_key('sha256', other, NULL),
+                    'grade': CASE WHEN other = name THEN 1 ELSE 2 END
+                }
+                FOR other IN coalesce(hashes, [name])
+            ]
+            WHEN observable.hash IS NOT NULL THEN NULL
+            WHEN name IN (observable.url, ' ') THEN [
+                ('url ' || name, ' ', 1),
+                ('value ' || written, ' ', 1),
+                ('path ' || CASE WHEN NOT observable.is_host THEN string_split(name, '?')[1] END, ' ', 3)
+            ]
+            -- A host that the service calls benign is shared: what is on it, or under it, is not alike.
+            WHEN name <> observable.host THEN
+                CASE WHEN NOT benign THEN [('host ' || name, name, 5), ('host *.' || name, '*.' || name, 5)] END
+            WHEN observable.is_host THEN
+                [('host ' || name, name, 1), (CASE WHEN with_hosts AND NOT benign THEN 'on ' || name END, name, 4)]
+            ELSE [(CASE WHEN NOT benign THEN 'host ' || name END, name, 4)]
+        END,
         recursive := true
     )
-    FROM wanted
-    UNION ALL
-    SELECT * EXCLUDE (parent), 'host ' || parent, 'subdomain' FROM parents
-    UNION ALL
-    SELECT hash, NULL, NULL, false, NULL, 'value ' || value, CASE WHEN hash = value THEN 'exact' ELSE 'alias' END
-    FROM hashes
+    FROM names
 ),
--- Of the shared sort_key, only the wanted hosts matter, unless a value is sought as it was written.
-sort_keys AS (
-    SELECT sort_key, bool_or(whole) AS whole
-    FROM (
-        SELECT _sort_key('sha256', value, NULL) AS sort_key, true AS whole FROM hashes
-        UNION ALL
-        SELECT unnest([host, ' ']), unnest([true, written IS NOT NULL]) FROM wanted WHERE hash IS NULL
-        UNION ALL
-        SELECT parent, true FROM parents
-    )
-    GROUP BY sort_key
-),
-near AS (
-    SELECT
-        * EXCLUDE (whole),
-        CASE WHEN sort_key = ' ' AND host IS NOT NULL THEN
-            regexp_extract(value, '^(?:[^/]*//)?(?:[^/]*@)?([^/:?#]*)', 1)
-        END AS as_listed
-    FROM _indicator_summary
-    JOIN sort_keys USING (sort_key)
-    WHERE whole OR host IN (SELECT host FROM wanted UNION ALL SELECT parent FROM parents)
-),
+-- A value is filed under each key by which it can be found, and joined to the wanted keys all at once.
 -- _canonicalize leaves an international name percent-encoded, so such a value is filed under that name too.
-named AS (
-    SELECT * EXCLUDE (as_listed), unnest(
-        CASE
-            WHEN as_listed IS NULL THEN [host]
-            ELSE [host, url_encode(_ascii_lower(as_listed)), url_encode(lower(as_listed))]
-        END
-    ) AS name
-    FROM near
-),
 filed AS (
-    SELECT
-        * EXCLUDE (name, named_url),
-        unnest(
-            CASE
-                WHEN kind = 'url' THEN [
-                    'value ' || value,
-                    'url ' || named_url,
-                    'path ' || CASE WHEN host IS NOT NULL THEN string_split(named_url, '?')[1] END,
-                    'on ' || name
-                ]
-                ELSE ['value ' || value, 'host ' || name]
-            END
-        ) AS key
-    FROM (
-        SELECT *, CASE WHEN name <> host THEN replace(canonical_url, host, name) ELSE canonical_url END AS named_url
-        FROM named
-    )
-    UNION ALL BY NAME
-    SELECT
-        'flagged ' || key AS key, kind, value, host, canonical_url, false AS revoked, false AS conditional,
-        0 AS days_listed, verdict AS flagged_verdict, answered_at AS flagged_at
-    FROM flagged
+    SELECT listed, unnest(flatten([
+        CASE WHEN kind = 'url' THEN [
+            'value ' || value,
+            'url ' || coalesce(replace(canonical_url, host, name), canonical_url),
+            'path ' || string_split(replace(canonical_url, host, name), '?')[1],
+            'on ' || name
+        ] ELSE ['value ' || value, 'host ' || name] END
+        FOR name IN CASE WHEN sort_key = ' ' THEN list_prepend(host, [
+            replace(url_encode(spelling), '%2A', '*')
+            FOR spelling IN regexp_extract_all(
+                _ascii_lower(value) || ' ' || lower(value), '(?:^| )(?:[^/ ]*//)?(?:[^/ ]*@)?([^/:?# ]*)', 1
+            )
+        ]) ELSE [host] END
+    ])) AS key
+    FROM _indicator_summary AS listed
+    JOIN (
+        SELECT sort_key, bool_or(sort_key <> ' ' OR written IS NOT NULL) AS whole FROM keys GROUP BY sort_key
+    ) USING (sort_key)
+    -- Of the shared sort_key, only the wanted hosts matter, unless a value is sought as it was written.
+    WHERE whole OR host IN (SELECT sort_key FROM keys)
 )
-SELECT
-    filed.* EXCLUDE (key),
-    {'hash': hash, 'host': keys.host, 'url': url, 'is_host': is_host} AS observable,
-    match,
-    list_position(['exact', 'alias', 'path', 'host', 'subdomain', 'related'], match) AS grade
-FROM keys
-JOIN filed USING (key)
-WHERE CASE WHEN match = 'subdomain' THEN NOT _crosses_suffix(keys.host, ltrim(key[6:], '*.')) ELSE true END
-QUALIFY row_number() OVER (PARTITION BY hash, keys.host, url, is_host, kind, value ORDER BY grade) = 1
-    -- What is listed, under any hash or spelling, is not related.
-    AND NOT (match = 'related' AND bool_or(grade <= 2 OR (match = 'host' AND kind <> 'url'))
-        OVER (PARTITION BY hash, keys.host, url, is_host, kind = 'url'));
+SELECT DISTINCT *
+FROM (
+    SELECT observable, grade, listed
+    FROM keys
+    JOIN filed USING (key)
+    WHERE CASE WHEN grade = 5 THEN NOT _crosses_suffix(observable.host, ltrim(key[6:], '*.')) ELSE true END
+    UNION ALL
+    SELECT observable, 6, {
+        'kind': kind, 'value': value, 'host': host, 'canonical_url': canonical_url,
+        'days_listed': 0, 'revoked': false, 'conditional': false, 'labels': []::VARCHAR[],
+        'flagged_verdict': verdict, 'flagged_at': answered_at
+    }
+    FROM names
+    WHERE verdict <> 'benign' AND name IN (observable.hash, observable.host, observable.url)
+)
+-- So a value that is listed, under any hash or spelling, is not related too.
+QUALIFY rank() OVER (PARTITION BY observable, coalesce(listed.canonical_url, listed.host) ORDER BY grade) = 1;

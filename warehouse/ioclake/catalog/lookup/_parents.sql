@@ -1,5 +1,5 @@
--- a.b.example.com gives b.example.com and example.com. DNS has no name of over 253 characters.
+-- a.b.example.com gives b.example.com and example.com, and an address nothing. No name in DNS is longer than this.
 CREATE MACRO _parents(name) AS [
-    regexp_extract(right(name, 254), '^(?:[^.]*\.){' || depth || '}(.*)', 1)
-    FOR depth IN range(1, len(string_split(right(name, 254), '.')) - 1)
+    list_aggr(string_split(right(name, 254), '.')[first:], 'string_agg', '.')
+    FOR first IN range(2, CASE WHEN regexp_matches(name, '\.\d+$') THEN 0 ELSE len(string_split(right(name, 254), '.')) END)
 ];

@@ -15,6 +15,8 @@ ANSWERS = Table(
         Column("subject", "VARCHAR", "The file's SHA-256 if that is known, else what was asked."),
         Column("aliases", "VARCHAR[]", "The file's other hashes."),
         FETCHED_AT,
+        Column("host", "VARCHAR", "A URL's canonical host."),
+        Column("canonical_url", "VARCHAR", "Its canonical form."),
     ],
 )
 

@@ -1,0 +1,13 @@
+-- The rows of _matches in the table named `matches`, with the columns of _indicators in place of `listed`.
+-- A filter on _indicators would still read all of _enrichment_state.
+CREATE MACRO _described(matches) AS TABLE
+WITH summaries AS MATERIALIZED (SELECT unnest(listed), observable, grade FROM query_table(matches)),
+their_states AS MATERIALIZED (
+    FROM _enrichment_state
+    JOIN (SELECT DISTINCT unnest([_question(kind, value, host), file_hash]) AS value FROM summaries) USING (value)
+)
+SELECT
+    * EXCLUDE (canonical_url, file_hash, private, flagged_verdict, flagged_at)
+    REPLACE (coalesce(flagged_verdict, verdict) AS verdict, coalesce(flagged_at, answered_at) AS answered_at),
+    ['exact', 'alias', 'path', 'host', 'subdomain', 'related'][grade] AS match
+FROM _indicator_status('summaries', 'their_states');
