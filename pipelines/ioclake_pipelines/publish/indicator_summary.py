@@ -13,12 +13,17 @@ from ioclake.storage.commits import Files
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.storage.warehouse import Warehouse
 
-__all__ = ["RULES", "summarise"]
+__all__ = ["RULES", "summarise", "summary_files"]
 
 _SUMMED = "FROM _indicator_summary_on(DATE '9999-12-31')"
 _SORTED = "ORDER BY sort_key, value, kind"
 # A file is sorted in with the new rows unless it is this many times their size.
 _TIER = 4
+
+
+def summary_files(warehouse: Warehouse, settings: Settings, day_files: Files, earlier: Files) -> Files:
+    """The files of SUMMARY_TABLES for these days."""
+    return {SUMMARY.name: summarise(warehouse, settings, day_files, earlier)}
 
 
 def summarise(warehouse: Warehouse, settings: Settings, day_files: Files, earlier: Files) -> list[str]:

@@ -33,6 +33,10 @@ SUMMARY = Table(
     stored_as={"sort_key": "shelf"},
 )
 
+SUMMARY_TABLES = [SUMMARY]
+"""What is derived from the days, and published with them."""
+SUMMARY_DECLARATIONS: list[Declaration] = [*SUMMARY_TABLES]
+
 FULL_INDICATORS = View(
     "_indicators",
     "indicators, with the columns that matching and enrichment need.",
@@ -48,7 +52,7 @@ FULL_INDICATORS = View(
 )
 
 DECLARATIONS: list[Declaration] = [
-    SUMMARY,
+    *SUMMARY_DECLARATIONS,
     Macro("_is_private", "Whether a canonical host is a private address or a local name."),
     Macro("_labelled_benign", "Whether the producer's labels and indicator types call a value benign."),
     Macro(
