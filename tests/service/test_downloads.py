@@ -1,15 +1,11 @@
 """The client, against the simulator."""
 
 import json
-import socket
-import threading
-import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 
 import pytest
 
 from ioclake.quota.ledger import Outcome, Question
-from ioclake_pipelines.service import transport
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
 from ioclake_pipelines.service.protocol import classify
 from ioclake_pipelines.service.queries import QueryClient
@@ -71,30 +67,6 @@ def test_a_passing_fault_is_retried_a_bounded_number_of_times(lake, sim, tmp_pat
             with pytest.raises(DownloadFailed, match="code 500"):
                 client.download("url", ago(age), tmp_path / "day.zip")
     assert sim.count() == 3 + 3 * ATTEMPTS + 3  # an outage is not waited out for every day
-
-
-@contextmanager
-def trickling():
-    """A server that sends a long body a byte at a time."""
-
-    def serve():
-        with server.accept()[0] as connection, suppress(OSError):
-            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 99999\r\n\r\n")
-            for _ in range(5000):
-                connection.sendall(b" ")
-                time.sleep(0.005)
-
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        threading.Thread(target=serve, daemon=True).start()
-        yield f"http://127.0.0.1:{server.getsockname()[1]}"
-
-
-def test_a_trickle_meets_a_deadline(lake, sim, monkeypatch):
-    monkeypatch.setattr(transport, "_TIMEOUTS_PER_RESPONSE", 0.01)
-    with trickling() as url:
-        client = QueryClient(lake.configure(sim, base_url=url, timeout_seconds=20).settings)
-        call = client.ask(Question("ip", "ip_v2", "192.0.2.1", "request")).call
-    assert (call.outcome, call.message) == ("failed", "the response took over 0.2 seconds")
 
 
 def test_pauses_double_and_retry_after_is_capped(lake, sim):

@@ -5,6 +5,8 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
+
 from ioclake.errors import IoclakeError
 from ioclake.quota.ledger import Outcome
 from ioclake.settings import Settings
@@ -14,14 +16,20 @@ from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.redaction import redact
 from ioclake_pipelines.service.transport import (
     ATTEMPTS,
+    MAX_WAIT_SECONDS,
     Interrupted,
+    Limits,
+    Overdue,
     ServiceUnusable,
+    TooLarge,
     Transport,
     Unreachable,
     credential,
     retry_after,
+    save_body,
 )
 
+LIMITS = Limits(timeouts=10, size=4 << 30)
 _MAX_REDIRECTS = 5
 _ERROR_BYTES = 1 << 16
 _PATIENCE_DAYS = 3
@@ -36,63 +44,68 @@ class Unpublished(DownloadFailed):
 
 
 class TransientError(DownloadFailed):
-    def __init__(self, message: str, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.wait = wait
+    """Worth another attempt."""
 
 
 class FeedClient:
     def __init__(self, settings: Settings) -> None:
-        self._transport = Transport(settings)
+        self.transport = Transport(settings)
         self._field = "feed_token" if settings.feed_token else "api_key"
         self._token = credential(settings.feed_token or settings.api_key, self._field)
-        self._failures_in_a_row = 0
+        self._failures_in_a_row = self._overdue_in_a_row = 0
+        self._held_until = 0.0
 
     def close(self) -> None:
-        self._transport.close()
+        self.transport.close()
 
     def download(self, feed: Feed, day: date, target: Path) -> None:
         """Leave the intact ZIP at `target`, or raise."""
-        # In an outage, backing off for each of 180 packages would take an hour.
-        attempts = ATTEMPTS if self._failures_in_a_row < _PATIENCE_DAYS else 1
-        for attempt in range(1, attempts + 1):
-            try:
-                self._try(feed, day, target)
-            except (TransientError, Unreachable) as error:
-                wait = getattr(error, "wait", None)
-                if attempt < attempts or wait:  # Retry-After also holds for the next day's request
-                    time.sleep(self._transport.pause(attempt, wait))
-                if attempt == attempts:
-                    self._failures_in_a_row += _PATIENCE_DAYS if isinstance(error, Unreachable) else 1
-                    raise
-            else:
-                self._failures_in_a_row = 0
-                return
+        time.sleep(max(0, self._held_until - time.monotonic()))
+        retrying = Retrying(
+            retry=retry_if_exception_type((TransientError, Unreachable)),
+            # In an outage, backing off for each of 180 packages would take an hour.
+            stop=stop_after_attempt(ATTEMPTS if self._failures_in_a_row < _PATIENCE_DAYS else 1),
+            wait=lambda state: self.transport.pause(state.attempt_number, self._held_until - time.monotonic()),
+            reraise=True,
+        )
+        try:
+            retrying(self._try, feed, day, target)
+        except (TransientError, Unreachable) as error:
+            self._failures_in_a_row += _PATIENCE_DAYS if isinstance(error, Unreachable) else 1
+            raise
+        self._failures_in_a_row = self._overdue_in_a_row = 0
 
     def _try(self, feed: Feed, day: date, target: Path) -> None:
         try:
-            status, wait = self._save(feed, day, target)
+            status = self._save(feed, day, target)
+        except Overdue as error:
+            self._overdue_in_a_row += 1
+            failure = DownloadFailed if self._overdue_in_a_row < _PATIENCE_DAYS else ServiceUnusable
+            raise failure(f"The download failed: {error}. On a slow line, raise IOCLAKE_TIMEOUT_SECONDS.") from None
         except Interrupted as error:
-            raise TransientError(f"The download failed: {error}.") from None
+            failure = DownloadFailed if isinstance(error, TooLarge) else TransientError
+            raise failure(f"The download failed: {error}.") from None
         with target.open("rb") as file:
             head = file.read(_ERROR_BYTES)
         if status != 200 or not head.startswith(b"PK"):
-            raise self._failure(status, redact.data(head), wait)
+            raise self._failure(status, redact.data(head))
         try:
             check_archive(target)
         except PackageError as error:
             raise TransientError(str(error)) from None
 
-    def _save(self, feed: Feed, day: date, target: Path) -> tuple[int, float | None]:
-        transport = self._transport
+    def _save(self, feed: Feed, day: date, target: Path) -> int:
+        transport = self.transport
         path, parameters = protocol.feed_request(transport.settings, feed, day)
         url, token = transport.base_url + path, self._token
         for _ in range(_MAX_REDIRECTS):
-            with transport.request("GET", url, parameters, token) as response:
+            with transport.request("GET", url, parameters, LIMITS, token) as response:
                 if not response.is_redirect:
                     with target.open("wb") as file:
-                        file.writelines(transport.chunks(response))
-                    return response.status_code, retry_after(response)
+                        save_body(response, file, LIMITS)
+                    # It holds for the next day's request too.
+                    self._held_until = time.monotonic() + min(retry_after(response) or 0, MAX_WAIT_SECONDS)
+                    return response.status_code
                 url, own = self._redirected(url, response.headers["Location"])
                 parameters, token = {}, token if own else ""
         raise DownloadFailed(f"The service redirected the download over {_MAX_REDIRECTS} times.")
@@ -104,9 +117,9 @@ class FeedClient:
             parts = urlsplit(url)
         except ValueError:
             raise DownloadFailed("The service redirected the download to something that is no address.") from None
-        if parts[:2] == urlsplit(self._transport.base_url)[:2]:
+        if parts[:2] == urlsplit(self.transport.base_url)[:2]:
             return url, True
-        allowed = [host.lower() for host in self._transport.settings.redirect_hosts]
+        allowed = [host.lower() for host in self.transport.settings.redirect_hosts]
         plain = parts.scheme in ("http", "https") and not {"@", "\\"} & set(parts.netloc)
         if plain and (parts.hostname in allowed or parts.netloc in allowed) and redact.text(url) == url:
             return url, False
@@ -117,7 +130,7 @@ class FeedClient:
             )
         )
 
-    def _failure(self, status: int, body: bytes, wait: float | None) -> IoclakeError:
+    def _failure(self, status: int, body: bytes) -> IoclakeError:
         outcome, words = protocol.classify(status, body)
         match Outcome.NO_DATA if status == 404 else outcome:
             case Outcome.BAD_KEY:
@@ -132,5 +145,5 @@ class FeedClient:
             case Outcome.QUOTA_SPENT:
                 return DownloadFailed(f"The feed's quota is spent for today ({words}).")
             case Outcome.RATE_LIMITED | Outcome.FAILED | Outcome.UNREADABLE:
-                return TransientError(f"The service sent no ZIP, but an error ({words}).", wait)
+                return TransientError(f"The service sent no ZIP, but an error ({words}).")
         return DownloadFailed(f"The service sent no ZIP, but a JSON message ({words}).")

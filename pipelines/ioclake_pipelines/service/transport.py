@@ -1,29 +1,41 @@
 """HTTP to the configured service. No exception from requests leaves this package: their texts hold the key."""
 
+import os
 import re
+import ssl
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
+from pathlib import Path
+from typing import IO, NamedTuple
 from urllib.parse import urlsplit
 
 import requests
 import urllib3.exceptions
-from requests.adapters import HTTPAdapter
 
 from ioclake import calendar
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.settings import Secret, Settings, required, variable
+from ioclake_pipelines.service.connections import DeadlineAdapter, Exchange, current_exchange
 from ioclake_pipelines.service.redaction import redact
 
 ATTEMPTS = 4
 CONNECTIONS = 32
 MAX_WAIT_SECONDS = 60
-# TLS failures that can only come before a request is sent.
-_HANDSHAKE = re.compile(r"CERTIFICATE_VERIFY_FAILED|\w*HANDSHAKE_FAILURE|UNSUPPORTED_PROTOCOL|WRONG_VERSION_NUMBER")
+_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 _CHUNK = 1 << 16
-_TIMEOUTS_PER_RESPONSE = 60
+
+
+class Limits(NamedTuple):
+    """What one request may take."""
+
+    timeouts: float
+    """Its deadline, in multiples of IOCLAKE_TIMEOUT_SECONDS."""
+    size: int
+    """Bytes of body, after any decompression."""
 
 
 class ServiceUnusable(IoclakeError):
@@ -31,11 +43,19 @@ class ServiceUnusable(IoclakeError):
 
 
 class Unreachable(ServiceUnusable):
-    """No connection was made, so nothing was sent."""
+    """The request did not leave, so it cost nothing."""
 
 
 class Interrupted(Exception):
     """The request may have arrived, but no whole response came back."""
+
+
+class Overdue(Interrupted):
+    """The response ran out its deadline."""
+
+
+class TooLarge(Interrupted):
+    """The response ran past the size limit."""
 
 
 class _Session(requests.Session):
@@ -47,20 +67,27 @@ class Transport:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.base_url = checked_url(required(settings.base_url, "base_url"), "base_url").rstrip("/")
+        self.clock_offset: timedelta | None = None
+        """How far this machine's clock was ahead of the last response's `Date`, if that had one."""
         parts = urlsplit(self.base_url)
         if parts.query or parts.fragment or "@" in parts.netloc:
             raise UsageError("IOCLAKE_BASE_URL must have no query, user or password. The key goes in IOCLAKE_API_KEY.")
+        if parts.scheme == "https":
+            _check_ca_bundle()
         self._session = _Session()
         self._session.headers["User-Agent"] = f"ioclake/{version('ioclake')}"
-        self._session.mount(f"{parts.scheme}://", HTTPAdapter(pool_maxsize=CONNECTIONS))
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, DeadlineAdapter(pool_maxsize=CONNECTIONS))
 
     def close(self) -> None:
         self._session.close()
 
     @contextmanager
     def request(
-        self, method: str, url: str, parameters: dict[str, str], token: str | None = None
+        self, method: str, url: str, parameters: dict[str, str], limits: Limits, token: str | None = None
     ) -> Iterator[requests.Response]:
+        """A response whose body is still to be read. Raises Unreachable or Interrupted, also while it is read."""
+
         def authorise(request: requests.PreparedRequest) -> requests.PreparedRequest:
             # As `auth`, so that a ~/.netrc entry neither replaces the token nor is sent in its absence.
             if token:
@@ -68,6 +95,8 @@ class Transport:
             return request
 
         timeout = self.settings.timeout_seconds
+        exchange = Exchange(time.monotonic() + timeout * limits.timeouts)
+        current_exchange.set(exchange)
         failure: Exception
         try:
             with self._session.request(
@@ -79,47 +108,34 @@ class Transport:
                 allow_redirects=False,
                 timeout=(min(timeout, 10), timeout),
             ) as response:
+                if response.status_code == requests.codes.proxy_authentication_required:
+                    exchange.sent = False
+                    raise requests.exceptions.ProxyError("407")
+                self.clock_offset = _clock_offset(response)
                 yield response
             return
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
-            failure = self._explain(error, urlsplit(url).netloc)
+        except (OSError, urllib3.exceptions.HTTPError) as error:
+            if not exchange.sent:
+                failure = _unreachable(error, urlsplit(url).netloc)
+            elif isinstance(error, requests.RequestException | urllib3.exceptions.HTTPError):
+                failure = _interrupted(error, exchange, timeout, limits)
+            else:
+                raise  # the caller's own, such as a full disk
         # Outside the handler, so that the original is not even its __context__, which Dagster would record.
         raise failure
-
-    def chunks(self, response: requests.Response) -> Iterator[bytes]:
-        """The body. The timeout is per read, so a trickle needs a deadline too."""
-        allowed = self.settings.timeout_seconds * _TIMEOUTS_PER_RESPONSE
-        deadline = time.monotonic() + allowed
-        while chunk := response.raw.read1(_CHUNK, decode_content=True):
-            if time.monotonic() > deadline:
-                raise Interrupted(f"the response took over {allowed:g} seconds")
-            yield chunk
 
     def pause(self, attempt: int, retry_after: float | None = None) -> float:
         """Seconds to wait after the given attempt, the first being 1."""
         return min(max(retry_after or 0, self.settings.backoff_seconds * 2.0 ** (attempt - 1)), MAX_WAIT_SECONDS)
 
-    def _explain(self, error: Exception, host: str) -> Exception:
-        cause = getattr(error.args[0], "reason", error.args[0]) if error.args else error
-        if isinstance(error, urllib3.exceptions.ReadTimeoutError | requests.ReadTimeout):
-            return Interrupted(f"the service sent nothing for {self.settings.timeout_seconds:g} seconds")
-        if isinstance(error, urllib3.exceptions.ProtocolError):
-            return Interrupted("the response was cut off")
-        if isinstance(cause, urllib3.exceptions.NameResolutionError):
-            why = "its name does not resolve"
-        elif isinstance(cause, urllib3.exceptions.NewConnectionError):
-            why = getattr(cause.__cause__, "strerror", None) or "no connection"
-        elif isinstance(error, requests.ConnectTimeout):
-            why = "the connection timed out"
-        elif isinstance(error, requests.exceptions.ProxyError):
-            why = "the proxy failed"
-        elif isinstance(error, requests.exceptions.SSLError) and (refusal := _HANDSHAKE.search(str(cause))):
-            why = f"TLS failed with {refusal[0]}"
-        else:
-            return Interrupted(f"the connection broke ({type(cause).__name__})")
-        return Unreachable(
-            redact.text(f"The service at {host} cannot be reached ({why}). Check IOCLAKE_BASE_URL and the network.")
-        )
+
+def save_body(response: requests.Response, file: IO[bytes], limits: Limits) -> None:
+    size = 0
+    while chunk := response.raw.read1(_CHUNK, decode_content=True):
+        size += len(chunk)
+        if size > limits.size:
+            raise TooLarge(f"the response was over the limit of {limits.size >> 20:,} MiB")
+        file.write(chunk)
 
 
 def credential(secret: Secret | None, field: str) -> str:
@@ -143,7 +159,77 @@ def checked_url(url: str, field: str) -> str:
 
 def retry_after(response: requests.Response) -> float | None:
     text = response.headers.get("Retry-After", "").strip()
-    try:
-        return float(text) if text.isdecimal() else (parsedate_to_datetime(text) - calendar.now()).total_seconds()
-    except (TypeError, ValueError):
-        return None
+    if text.isdecimal():
+        return float(text)
+    until = _http_date(text)
+    return (until - (_http_date(response.headers.get("Date", "")) or calendar.now())).total_seconds() if until else None
+
+
+def _clock_offset(response: requests.Response) -> timedelta | None:
+    made = _http_date(response.headers.get("Date", ""))
+    # A cache keeps the Date of what it stored, and says for how long in Age.
+    age = re.fullmatch(r"[0-9]{1,9}", response.headers.get("Age", "").strip())
+    return calendar.now() - made - timedelta(seconds=int(age[0]) if age else 0) if made else None
+
+
+def _http_date(text: str) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC)
+    return None
+
+
+def _check_ca_bundle() -> None:
+    name = _ca_variable()
+    if name and not Path(os.environ[name]).is_dir():
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(os.environ[name])
+        except OSError as error:
+            cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+            raise UsageError(
+                f"{name} is {os.environ[name]}, which cannot be used ({cause}). Name a PEM file of CA certificates, "
+                "or unset it."
+            ) from None
+
+
+def _ca_variable() -> str | None:
+    return next((name for name in _CA_VARIABLES if os.environ.get(name)), None)
+
+
+def _interrupted(error: Exception, exchange: Exchange, timeout: float, limits: Limits) -> Interrupted:
+    if exchange.seconds_left <= 0:
+        return Overdue(f"the response took over {timeout * limits.timeouts:g} seconds")
+    if isinstance(error, urllib3.exceptions.ReadTimeoutError | requests.ReadTimeout):
+        return Interrupted(f"the service sent nothing for {timeout:g} seconds")
+    if isinstance(error, urllib3.exceptions.ProtocolError):
+        return Interrupted("the response was cut off")
+    return Interrupted(f"the connection broke ({type(_cause(error)).__name__})")
+
+
+def _unreachable(error: Exception, host: str) -> Unreachable:
+    cause, remedy = _cause(error), "Check IOCLAKE_BASE_URL and the network"
+    if isinstance(error, requests.exceptions.ProxyError | requests.exceptions.InvalidProxyURL):
+        status = re.search(r"(?:^|Tunnel connection failed: )(\d{3})", str(cause))
+        why = f"the proxy answered {status[1]}" if status else "the proxy failed"
+        remedy = "Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY, and any user and password in them"
+    elif "CERTIFICATE_VERIFY_FAILED" in str(cause):
+        detail = re.search(r"certificate verify failed: ([^(]+)", str(cause))
+        why = f"TLS failed with CERTIFICATE_VERIFY_FAILED{f': {detail[1].strip()}' if detail else ''}"
+        remedy = f"Check this machine's clock. For a private CA, {_ca_variable() or _CA_VARIABLES[0]} must name it"
+    elif isinstance(error, requests.exceptions.SSLError):
+        why = "TLS failed" + "".join(f" with {code}" for code in re.findall(r"\[SSL: (\w+)\]", str(cause))[:1])
+    elif isinstance(cause, urllib3.exceptions.NameResolutionError):
+        why = "its name does not resolve"
+    elif isinstance(cause, urllib3.exceptions.NewConnectionError):
+        why = getattr(cause.__cause__, "strerror", None) or "no connection"
+    elif isinstance(error, requests.Timeout):
+        why = "the connection timed out"
+    elif type(error) is OSError and _ca_variable():
+        why, remedy = "the CA certificates cannot be read", f"Check {_ca_variable()}"
+    else:
+        why, remedy = f"no connection: {type(cause).__name__}", f"{remedy}, and any proxy"
+    return Unreachable(redact.text(f"The service at {host} cannot be reached ({why}). {remedy}."))
+
+
+def _cause(error: Exception) -> object:
+    return getattr(error.args[0], "reason", error.args[0]) if error.args else error

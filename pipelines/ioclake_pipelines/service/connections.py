@@ -1,0 +1,82 @@
+"""Connections that keep one deadline for a whole request, and that tell whether it was sent. requests does neither."""
+
+import http.client
+import io
+import socket
+import time
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPConnection
+
+
+@dataclass
+class Exchange:
+    """One request and its response."""
+
+    deadline: float
+    """By the monotonic clock."""
+    sent: bool = False
+    """The connection was made, through any proxy and TLS, so the service may have the request."""
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+
+current_exchange: ContextVar[Exchange] = ContextVar("current_exchange")
+
+
+class _DeadlineReader(io.RawIOBase):
+    """A socket's timeout holds for one read, so a byte now and then would keep a request alive for ever."""
+
+    def __init__(self, sock: socket.socket, raw: io.RawIOBase) -> None:
+        self._socket, self._raw = sock, raw
+        self._exchange, self._timeout = current_exchange.get(), sock.gettimeout()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if (left := self._exchange.seconds_left) <= 0:
+            raise TimeoutError
+        self._socket.settimeout(min(left, self._timeout or left))
+        return self._raw.readinto(buffer)
+
+    def close(self) -> None:
+        self._raw.close()
+        super().close()
+
+
+class _Response(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *arguments: Any, **options: Any) -> None:
+        super().__init__(sock, *arguments, **options)
+        self.fp = io.BufferedReader(_DeadlineReader(sock, self.fp.detach()))
+
+
+class _Watched(HTTPConnection):
+    response_class = _Response
+
+    def request(self, *arguments: Any, **options: Any) -> None:
+        if self.is_closed:
+            self.connect()
+        current_exchange.get().sent = True
+        super().request(*arguments, **options)
+
+
+@cache
+def _watched(connection: type) -> type:
+    """Plain, TLS and SOCKS pools each have a class of connection."""
+    return type(connection.__name__, (_Watched, connection), {})
+
+
+class DeadlineAdapter(HTTPAdapter):
+    """Its requests need `current_exchange` to be set."""
+
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        pool.ConnectionCls = _watched(type(pool).ConnectionCls)
+        return pool
