@@ -1,14 +1,18 @@
-"""Commands that spend quota, or say where it goes."""
+"""`ioclake enrich`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
+from ioclake.errors import IoclakeError, UsageError
 from ioclake.formatting import Format, write_rows
 from ioclake.observables.kinds import Value, recognise
 from ioclake.settings import Settings, load_settings
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.cli.console import note
+from ioclake.text import counted
+from ioclake_pipelines.cli.console import note, standard_input, standard_output
+from ioclake_pipelines.cli.options import EncodingOption
 
 app = typer.Typer()
 
@@ -16,66 +20,105 @@ app = typer.Typer()
 @app.command()
 def enrich(
     values: Annotated[
-        list[str] | None, typer.Argument(help="Hashes, URLs, domains or addresses to ask about now, even if answered.")
+        list[str] | None,
+        typer.Argument(
+            help="Hashes, URLs, domains or addresses to ask about now, even if answered. With -, those in the text on "
+            "standard input."
+        ),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be spent, and send nothing.")] = False,
+    drop_kept: Annotated[
+        bool, typer.Option("--drop-kept", help="Drop the requests that were kept for later, and send nothing.")
+    ] = False,
+    encoding: EncodingOption = None,
 ) -> None:
     """Ask the service about the backlog, or about just these values.
 
-    Either way it keeps within today's budget, and then publishes.
+    Either way it keeps within today's budget, and then publishes. Values that the budget cannot cover are kept, and
+    go first in the next run.
 
     \b
     Examples:
       ioclake enrich
       ioclake enrich --dry-run
       ioclake enrich evil.example 203.0.113.7
+      ioclake enrich - < advisory.txt
     """
+    if drop_kept and (values or dry_run):
+        raise UsageError("--drop-kept takes no values, and no --dry-run.")
     settings = load_settings()
-    asked = [recognise(value) for value in values or ()]
-    if dry_run:
+    asked = _asked(values or [], encoding)
+    if drop_kept:
+        _drop_kept(settings)
+    elif dry_run:
         _dry_run(settings, asked)
-        return
+    else:
+        _enrich(settings, asked)
+
+
+def _asked(arguments: list[str], encoding: str | None) -> list[Value]:
+    from ioclake_pipelines.enrichment.requested import distinct
+
+    asked = [recognise(argument) for argument in arguments if argument != "-"]
+    if "-" in arguments:
+        from ioclake_pipelines.enrichment.prose import values_in
+
+        if sys.stdin.isatty():
+            note("Paste the text, then press Ctrl-D.")
+        found, passed_over = values_in(standard_input(encoding))
+        if passed_over:
+            more = f" and {len(passed_over) - 10:,} more" * (len(passed_over) > 10)
+            note(f"Not taken for domains: {', '.join(passed_over[:10])}{more}. Give one as an argument to ask anyway.")
+        if not found:
+            raise UsageError("The text holds no file hash, URL, domain or IP address.")
+        asked += found
+    return distinct(asked)
+
+
+def _enrich(settings: Settings, asked: list[Value]) -> None:
     if not asked:
         Warehouse.open(settings.home)  # with no warehouse there is no backlog, only a wrong IOCLAKE_HOME
     from ioclake_pipelines.cli.runs import dagster_runs
 
     with dagster_runs(settings, queries=True) as runs:
-        runs.enrich(values or ())
+        runs.enrich([value.value for value in asked])
         if asked:
-            _show_states(runs.site.warehouse, settings, asked)
+            _show_states(settings, asked)
+
+
+def _show_states(settings: Settings, asked: list[Value]) -> None:
+    from ioclake_pipelines.enrichment.requested import requested
+
+    rows = [
+        (one.value.kind, one.value.value, one.enrichment, one.verdict, one.malware_family)
+        for one in requested(Warehouse.open(settings.home), settings, asked)
+    ]
+    with standard_output():
+        write_rows(["kind", "value", "enrichment", "verdict", "malware_family"], rows, Format.TABLE)
 
 
 def _dry_run(settings: Settings, asked: list[Value]) -> None:
-    from ioclake.quota.spending import account_today, spending
-    from ioclake_pipelines.enrichment.planning import requested
+    from ioclake_pipelines.enrichment.dry_run import Cost, Share, dry_run
 
-    warehouse = Warehouse.open(settings.home)
-    account = account_today(warehouse, settings)
-    questions = set(requested(warehouse, settings, asked).values())
-    rows = []
-    for one in spending(warehouse, settings):
-        would = min(one.backlog, one.available)
-        if asked:
-            wanted = sum(1 for question in questions if question and question.endpoint == one.endpoint)
-            would = min(wanted, account.available(one.endpoint, requested=True))
-        rows.append((one.endpoint, one.budget, one.spent, would, one.backlog, one.days_needed))
-    write_rows(["endpoint", "budget", "spent_today", "would_spend", "backlog", "days_needed"], rows, Format.TABLE)
+    costs, shares = dry_run(Warehouse.open(settings.home), settings, asked)
+    with standard_output():
+        write_rows(list(Cost._fields), costs, Format.TABLE)
+        if shares:
+            print()
+            write_rows(list(Share._fields), shares, Format.TABLE)
+    if asked:
+        print()
+        _show_states(settings, asked)
     note("Nothing was sent. New answers may add pivots, and retries count too.")
 
 
-def _show_states(warehouse: Warehouse, settings: Settings, asked: list[Value]) -> None:
-    from ioclake.catalog.views import open_views
-    from ioclake_pipelines.enrichment.planning import requested
+def _drop_kept(settings: Settings) -> None:
+    from ioclake_pipelines.enrichment.requested import drop_kept
+    from ioclake_pipelines.publish.indicators import publish_catalog
 
-    rows = []
-    with open_views(warehouse, settings, ["_enrichment_state"]) as connection:
-        for value, question in requested(warehouse, settings, asked).items():
-            state: tuple[str | None, ...] = ("skipped", None, None)
-            if question:
-                query = (
-                    "SELECT enrichment, verdict, malware_family FROM _enrichment_state WHERE endpoint = ? AND value = ?"
-                )
-                found = connection.execute(query, [question.endpoint, question.value]).fetchone()
-                state = found or ("pending", None, None)
-            rows.append((value.kind, value.value, *state))
-    write_rows(["kind", "value", "enrichment", "verdict", "malware_family"], rows, Format.TABLE)
+    warehouse = Warehouse.open(settings.home)
+    count, damage = drop_kept(warehouse, settings)
+    damage += publish_catalog(warehouse, settings)
+    note(f"Dropped {counted(count, 'kept request')}.")
+    if damage:
+        raise IoclakeError("\n".join(damage))

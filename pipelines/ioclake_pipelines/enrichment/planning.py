@@ -1,58 +1,75 @@
 """What to ask, and in which order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
-from ioclake.catalog.views import open_views, working_views
-from ioclake.observables.kinds import Value
+from ioclake.catalog.views import working_views
+from ioclake.observables.canonical import canonical_url
 from ioclake.quota.ledger import Question
 from ioclake.quota.spending import Account
 from ioclake.settings import Settings
-from ioclake.sources.endpoints import ENDPOINTS
-from ioclake.storage.engine import read_sql
+from ioclake.sources.endpoints import ENDPOINTS, Endpoint
+from ioclake.storage.engine import Connection, read_sql
 from ioclake.storage.warehouse import Warehouse
 
-# The parts of the backlog, in the order in which they are asked: a view, and which of its rows.
-INDICATORS = "_due_indicators", "failures < 3"
-PIVOTS = "_due_pivots", "failures < 3"
-REPEATED_FAILURES = "backlog", "failures >= 3"
+LOWEST = 4
+"""The priority of what nobody asked for, saw or watches."""
 
 # Up to two in three hashes drop out on the way, when an answer shows that they name a file just asked about.
 _SPARE = 3
 
 
-def due(warehouse: Warehouse, settings: Settings, account: Account, part: tuple[str, str]) -> list[Question]:
-    """The head of a part of the backlog: enough to use what is left of today's budgets."""
-    limits = {endpoint: account.available(endpoint) for endpoint in ENDPOINTS}
-    if not any(limits.values()):
+class Stage(NamedTuple):
+    """Questions that go together. A stage is finished, retries and all, before the next one spends anything."""
+
+    priority: int
+    failing: bool
+    pivots: bool
+
+
+class Planned(NamedTuple):
+    stage: Stage
+    question: Question
+    priority: int
+    priority_reason: str
+
+
+def plan(warehouse: Warehouse, settings: Settings, account: Account, endpoints: Iterable[Endpoint]) -> list[Planned]:
+    """The head of these endpoints' backlog, in order: enough to use what is left of today's budgets."""
+    endpoints = [endpoint for endpoint in endpoints if account.available(endpoint, requested=True)]
+    if not endpoints:
         return []
-    view, condition = part
-    with working_views(warehouse, settings, [view]) as connection:
-        connection.execute(f"CREATE TEMPORARY TABLE due AS FROM {view} WHERE {condition}")
-        rows = [
-            row
-            for endpoint, limit in limits.items()
-            if limit
-            for row in connection.execute(
-                read_sql(__file__, "next_questions"), [endpoint, limit * _SPARE + account.spent[endpoint]]
-            ).fetchall()
-        ]
+    with backlog_table(warehouse, settings, endpoints) as connection:
+        return head(connection, settings, account)
+
+
+@contextmanager
+def backlog_table(warehouse: Warehouse, settings: Settings, endpoints: Sequence[Endpoint]) -> Iterator[Connection]:
+    """A connection with the table `due`, so that the backlog is worked out once."""
+    with working_views(warehouse, settings, ["_backlog"]) as connection:
+        connection.execute(read_sql(__file__, "due_questions"), [endpoints]).fetchall()
+        yield connection
+
+
+def head(connection: Connection, settings: Settings, account: Account) -> list[Planned]:
+    hosts = [canonical_url(value)[0] for endpoint, value in account.finished if endpoint == "url"]
+    rows = [
+        row
+        for endpoint in ENDPOINTS
+        if (limit := account.available(endpoint, requested=True))
+        for row in connection.execute(
+            read_sql(__file__, "next_questions"), [endpoint, limit * _SPARE + account.spent[endpoint], hosts]
+        ).fetchall()
+    ]
     return [
-        Question(endpoint, ENDPOINTS[endpoint].api(settings), value, reason)
-        for reason, *_, endpoint, value in sorted(rows)
+        Planned(Stage(*row[:3]), Question(endpoint, ENDPOINTS[endpoint].api(settings), value, reason), priority, why)
+        for *row, endpoint, value, reason, priority, why in sorted(rows)
     ]
 
 
-def requested(warehouse: Warehouse, settings: Settings, values: Iterable[Value]) -> dict[Value, Question | None]:
-    """The question for each of a person's values, or None for one that is never sent."""
-    questions: dict[Value, Question | None] = {}
-    with open_views(warehouse, settings, ["_endpoint", "_question", "_is_private"]) as connection:
-        for value in values:
-            ((endpoint, text, private),) = connection.execute(
-                "SELECT _endpoint($1), _question($1, $2, $3), coalesce(_is_private($3::VARCHAR), $1 = 'url')",
-                [value.kind, value.value, value.host],
-            ).fetchall()
-            sendable = not private and value.kind != "sha512"
-            questions[value] = (
-                Question(endpoint, ENDPOINTS[endpoint].api(settings), text, "request") if sendable else None
-            )
-    return questions
+def known_value(warehouse: Warehouse, settings: Settings, api: str) -> str | None:
+    """A value that this API answered before, and that may be sent again."""
+    with working_views(warehouse, settings, ["api_calls", "_indicator_summary"]) as connection:
+        rows = connection.execute(read_sql(__file__, "known_value"), [api]).fetchall()
+    return rows[0][0] if rows else None

@@ -1,10 +1,12 @@
-"""One `enrich`: a person's questions, or the backlog's indicators and then its pivots."""
+"""One `enrich`: a person's questions, or the backlog in its order."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import groupby
 from typing import NamedTuple
 
+from ioclake.curation.watches import broken_watches
 from ioclake.observables.kinds import Value, defang
 from ioclake.quota.ledger import Outcome
 from ioclake.quota.spending import Spending, spending
@@ -12,13 +14,16 @@ from ioclake.settings import Settings, variable
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.enrichment import planning
+from ioclake_pipelines.enrichment.planning import LOWEST, Planned, plan
 from ioclake_pipelines.enrichment.reports import publish_reports
+from ioclake_pipelines.enrichment.requested import Request, keep, requested
 from ioclake_pipelines.enrichment.sending import Sender
+from ioclake_pipelines.feeds.reparse import parse_again
 from ioclake_pipelines.service.queries import QueryClient
 
 # A few "no data" replies and nothing else are ordinary.
 _SUSPICIOUS_NO_DATA = 10
+_PIVOT_ENDPOINTS = ("domain", "ip")
 _CLOSED = {
     Outcome.QUOTA_SPENT: "The service's quota for {} queries is spent. They resume tomorrow.",
     Outcome.NO_ACCESS: "The key has no access to {} queries. They are off until tomorrow.",
@@ -35,57 +40,105 @@ class Enriched(NamedTuple):
 def enrich(
     warehouse: Warehouse, settings: Settings, values: Sequence[Value] = (), on_call: Callable[[], None] = lambda: None
 ) -> Enriched:
-    notes, damage = [], []
+    """A failure of the service is returned, not raised, so that the spending is always known."""
     with closing(QueryClient(settings)) as client:
         if values:
-            sender = Sender(warehouse, settings, client, on_call)
-            notes = _ask_about(warehouse, settings, sender, values)
+            with Sender(warehouse, settings, client, lambda _: on_call()) as sender:
+                notes, damage = _ask_about(warehouse, settings, sender, values)
         else:
+            parse_again(warehouse, settings)
             # A second process waits, then plans afresh. A person's questions slip in between rounds.
-            with warehouse.store.lock("backlog"):
-                sender = Sender(warehouse, settings, client, on_call)
-                for part in (planning.INDICATORS, planning.PIVOTS):
-                    damage += publish_reports(warehouse, settings)
-                    sender.work(planning.due(warehouse, settings, sender.account, part))
-                notes = _try_repeated_failures(warehouse, settings, sender)
+            with warehouse.store.lock("backlog"), Sender(warehouse, settings, client, lambda _: on_call()) as sender:
+                notes, damage = _work_backlog(warehouse, settings, sender)
     damage += publish_reports(warehouse, settings)
     budgets = spending(warehouse, settings)
-    notes += [_CLOSED[outcome].format(endpoint) for endpoint, outcome in sender.account.closed.items()]
-    only_no_data = all(outcome == Outcome.NO_DATA for _, outcome in sender.outcomes)
-    if only_no_data and sender.outcomes.total() >= _SUSPICIOUS_NO_DATA:
-        notes.append('Warning: every reply was "no data", as with a wrong IOCLAKE_BASE_URL. Run `ioclake doctor`.')
-    notes += [_summary(budget, sender.outcomes) for budget in budgets]
+    notes += _warnings(sender) + [_summary(budget, sender.outcomes) for budget in budgets]
     return Enriched(sender.outcomes, budgets, notes, _failures(sender, requested=bool(values)) + damage)
 
 
-def _ask_about(warehouse: Warehouse, settings: Settings, sender: Sender, values: Sequence[Value]) -> list[str]:
-    questions = planning.requested(warehouse, settings, values)
-    sendable = [question for question in questions.values() if question]
+def _work_backlog(warehouse: Warehouse, settings: Settings, sender: Sender) -> tuple[list[str], list[str]]:
+    damage = publish_reports(warehouse, settings)
+    planned = [] if sender.halt else plan(warehouse, settings, sender.account, ENDPOINTS)
+    # Files' answers show pivots, which may matter more than the rest of the hosts.
+    last = [one for one in planned if one.stage.priority == LOWEST and one.question.endpoint in _PIVOT_ENDPOINTS]
+    later = set(last)
+    failed_again = _send(sender, [one for one in planned if one not in later])
+    if sender.outcomes["file", Outcome.ANSWERED] and not sender.halt:
+        damage += publish_reports(warehouse, settings)
+        last = plan(warehouse, settings, sender.account, _PIVOT_ENDPOINTS)
+    failed_again += _send(sender, last)
+    sender.finish()
+    notes = [f"{failed_again:,} that failed in earlier runs failed again."] if failed_again else []
+    return notes + [f"Warning: {problem}" for problem in broken_watches(warehouse, settings)], damage
+
+
+def _send(sender: Sender, planned: Sequence[Planned]) -> int:
+    """Returns how many of those that keep failing did so again. They get one attempt, and are no news."""
+    failed_again = 0
+    for stage, group in groupby(planned, lambda one: one.stage):
+        questions = [one.question for one in group if one.question not in sender.last_outcome]
+        if stage.failing:
+            sender.work(questions, attempts=1)
+            failed_again += sum(sender.failed.pop(question, None) is not None for question in questions)
+        else:
+            sender.work(questions)
+    return failed_again
+
+
+def _ask_about(
+    warehouse: Warehouse, settings: Settings, sender: Sender, values: Sequence[Value]
+) -> tuple[list[str], list[str]]:
+    requests = requested(warehouse, settings, values)
+    sendable = [request.question for request in requests if request.question]
     sender.work(sorted(sendable, key=lambda question: -len(question.value) if question.endpoint == "file" else 0))
+    sender.finish()
     notes = [
-        f"{defang(value.kind, value.value)} was not sent: the service takes no SHA-512, and private addresses, "
-        "local names and URLs with no host stay here."
-        for value, question in questions.items()
-        if question is None
+        f"{defang(request.value.kind, request.value.value)} was not sent: the service takes no SHA-512, and private "
+        "addresses, local names and URLs with no host stay here."
+        for request in requests
+        if request.question is None
     ]
-    for endpoint, wanted in Counter(question.endpoint for question in set(sendable)).items():
-        sent = sum(count for (other, _), count in sender.outcomes.items() if other == endpoint)
-        budget = sender.account.budget(endpoint)
-        if sent < wanted and sender.account.spent[endpoint] >= budget:
-            setting, state = variable(ENDPOINTS[endpoint].budget_setting), "spent" if budget else "0"
-            notes.append(f"Today's {endpoint} budget ({setting}) is {state}, so {wanted - sent} could not be asked.")
+    damage = []
+    if uncovered := [request.value for request in requests if request.question and sender.uncovered(request.question)]:
+        damage = publish_reports(warehouse, settings)
+        waiting = requested(warehouse, settings, uncovered)
+        damage += keep(warehouse, settings, waiting)
+        notes += _kept_notes(sender, waiting)
     if any(outcome == Outcome.IN_PROGRESS for _, outcome in sender.outcomes):
         notes.append("The service is still working on an answer. Repeat the command later.")
+    return notes, damage
+
+
+def _kept_notes(sender: Sender, kept: Sequence[Request]) -> list[str]:
+    notes = []
+    for endpoint, count in Counter(
+        question.endpoint for question in {one.question for one in kept} if question
+    ).items():
+        budget, setting = sender.account.budget(endpoint), variable(ENDPOINTS[endpoint].budget_setting)
+        why = f"Today's {endpoint} budget ({setting}) is {'spent' if budget else '0'}"
+        if sender.account.spent[endpoint] < budget:
+            why = f"No more {endpoint} queries could go out today"
+        notes.append(f"{why}, so {count:,} could not be asked. Each is kept, and goes first when there is budget.")
     return notes
 
 
-def _try_repeated_failures(warehouse: Warehouse, settings: Settings, sender: Sender) -> list[str]:
-    """One attempt each, with the budget that is left. That they fail again is no news, so it is only a note."""
-    due = planning.due(warehouse, settings, sender.account, planning.REPEATED_FAILURES)
-    questions = [question for question in due if question not in sender.failed]
-    sender.work(questions, attempts=1)
-    count = sum(sender.failed.pop(question, None) is not None for question in questions)
-    return [f"{count:,} that failed in earlier runs failed again."] if count else []
+def _warnings(sender: Sender) -> list[str]:
+    notes = [_CLOSED[outcome].format(endpoint) for endpoint, outcome in sender.account.closed.items()]
+    if later := [day for day in sender.account.misdated.values() if day > sender.account.day]:
+        notes.append(f"Requests are recorded for {max(later)}, so the clock is or was wrong. They count against today.")
+    # Where an endpoint has never answered, nothing can show whether it is to be believed.
+    mute = {
+        endpoint: count
+        for (endpoint, outcome), count in sender.outcomes.items()
+        if outcome == Outcome.NO_DATA and not sender.outcomes[endpoint, Outcome.ANSWERED]
+    }
+    nothing_else = sum(mute.values()) == sender.outcomes.total() >= _SUSPICIOUS_NO_DATA
+    if names := [endpoint for endpoint, count in mute.items() if nothing_else or count >= _SUSPICIOUS_NO_DATA]:
+        notes.append(
+            f'Warning: every reply to a {" or ".join(names)} query was "no data", as with a wrong IOCLAKE_BASE_URL. '
+            "Run `ioclake doctor`."
+        )
+    return notes
 
 
 def _summary(budget: Spending, outcomes: Counter[tuple[Endpoint, Outcome]]) -> str:
@@ -99,10 +152,7 @@ def _summary(budget: Spending, outcomes: Counter[tuple[Endpoint, Outcome]]) -> s
 
 def _failures(sender: Sender, *, requested: bool) -> list[str]:
     failures = [str(sender.halt)] if sender.halt else []
-    failures += [
-        f"The {endpoint} endpoint kept failing ({cause}), so it was left alone to save quota."
-        for endpoint, cause in sender.given_up.items()
-    ]
+    failures += sender.given_up.values()
     causes = Counter((question.endpoint, cause) for question, cause in sender.failed.items())
     then = "Repeat the command to ask again." if requested else "A later run asks again."
     failures += [

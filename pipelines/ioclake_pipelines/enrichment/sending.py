@@ -2,101 +2,134 @@
 
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
-from datetime import datetime
+from typing import Self
 
 from ioclake import calendar
-from ioclake.quota import ledger
-from ioclake.quota.ledger import Call, Outcome, Question
-from ioclake.quota.spending import Account
+from ioclake.quota.clock import count_on
+from ioclake.quota.ledger import Outcome, Question
+from ioclake.quota.spending import account_today
 from ioclake.settings import Settings
-from ioclake.sources.endpoints import Endpoint
+from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.enrichment.answers import read_answer
+from ioclake_pipelines.enrichment.health import MAX_NEGATIVES, Health
 from ioclake_pipelines.enrichment.pacing import Pacer
+from ioclake_pipelines.enrichment.planning import known_value
+from ioclake_pipelines.enrichment.rounds import Rounds
+from ioclake_pipelines.service.clock import is_wrong, judge_clock, recheck_clock
 from ioclake_pipelines.service.queries import QueryClient, Reply
 from ioclake_pipelines.service.transport import ATTEMPTS, CONNECTIONS, ServiceUnusable, Unreachable
 
 ROUND = 50
 """The most reservations, and answers, that a kill can forfeit."""
+ROUND_BYTES = 32 << 20
+"""A round sends no more once its answers are this large."""
 
-# After bad replies for this many values in a row, the fault is the endpoint's and not the values'.
-_BAD_IN_A_ROW = 20
-# By then the doubling pauses have outlasted any limit that is set per minute.
-_LIMITS_IN_A_ROW = 8
-_RETRIED = (Outcome.FAILED, Outcome.RATE_LIMITED)
-_BAD = (Outcome.FAILED, Outcome.REFUSED, Outcome.UNREADABLE)
+_CLOSING = (Outcome.QUOTA_SPENT, Outcome.NO_ACCESS)
+_Flying = dict[Future[Reply], Question]
 
 
 class Sender:
+    """Use it in a `with` block, whose end stores the replies that were still in doubt."""
+
     def __init__(
-        self, warehouse: Warehouse, settings: Settings, client: QueryClient, on_call: Callable[[], None] = lambda: None
+        self,
+        warehouse: Warehouse,
+        settings: Settings,
+        client: QueryClient,
+        on_reply: Callable[[Reply], None] = lambda reply: None,
     ) -> None:
-        self.account = Account(warehouse, settings, calendar.today())
-        self.account.refresh()
+        self.account = account_today(warehouse, settings)
         self.outcomes: Counter[tuple[Endpoint, Outcome]] = Counter()
+        self.last_outcome: dict[Question, Outcome] = {}
         self.failed: dict[Question, str] = {}
         """Questions whose last reply brought nothing readable, with the cause."""
         self.given_up: dict[Endpoint, str] = {}
+        """Why an endpoint was stopped for this run, as a sentence."""
         self.halt: ServiceUnusable | None = None
 
-        self._warehouse, self._client, self._on_call = warehouse, client, on_call
-        self._most_attempts = ATTEMPTS
+        self._warehouse, self._settings, self._client, self._on_reply = warehouse, settings, client, on_reply
+        self._rounds = Rounds(warehouse, self.account)
+        self._pool = ThreadPoolExecutor(CONNECTIONS)
         self._pacer = Pacer(settings.rate_per_minute)
-        self._queue: deque[Question] = deque()
-        self._retries: dict[Question, float] = {}
+        self._health: defaultdict[Endpoint, Health] = defaultdict(Health)
         self._attempts: Counter[Question] = Counter()
-        self._bad_in_a_row: defaultdict[Endpoint, set[str]] = defaultdict(set)
-        self._limits_in_a_row: defaultdict[Endpoint, list[datetime]] = defaultdict(list)
-        self._proven: set[Endpoint] = set()
         self._closed: set[Endpoint] = set()
+        self._to_check: set[Endpoint] = set()
         self._answered_hashes: set[str] = set()
+        self._round_bytes = 0
+
+    def __enter__(self) -> Self:
+        try:
+            recheck_clock(self._warehouse, self._client.transport)
+        except ServiceUnusable as error:
+            self.halt = error
+        else:
+            count_on(self._warehouse, self.account.day, self.account.misdated)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown()
+        for endpoint, health in self._health.items():
+            if health.suspect:  # the run ended before they could be checked
+                self._disbelieve(endpoint)
+        self._rounds.release()
 
     def work(self, questions: Iterable[Question], attempts: int = ATTEMPTS) -> None:
         """Ask as many as the budgets allow, in order. It ends at midnight, when those are no longer the budgets."""
-        self._queue, self._retries, self._most_attempts = deque(dict.fromkeys(questions)), {}, attempts
-        with ThreadPoolExecutor(CONNECTIONS) as pool:
-            while (self._queue or self._retries) and not self._stopped():
-                if not self._queue:
-                    time.sleep(max(0, min(self._retries.values()) - time.monotonic()))
-                with self._turn():
-                    self.account.refresh()
-                    if chosen := self._choose():
-                        self._round(pool, chosen)
+        queue = deque(dict.fromkeys(questions))
+        retries: dict[Question, float] = {}
+        while (queue or retries) and not self._stopped():
+            if not queue:
+                time.sleep(max(0, min(retries.values()) - time.monotonic()))
+            for question in [question for question, due in retries.items() if due <= time.monotonic()]:
+                del retries[question]
+                queue.appendleft(question)
+            with self._rounds.turn():
+                chosen = self._choose(queue)
+                replies = self._round(chosen)
+            queue.extendleft(reversed([question for question in chosen if question not in replies]))
+            for question, reply in replies.items():
+                if reply.worth_retrying and self._attempts[question] < attempts:
+                    retries[question] = time.monotonic() + self._pause(question, reply)
+            while self._to_check:
+                self._check(self._to_check.pop())
+
+    def finish(self) -> None:
+        """Check each endpoint whose last replies are suspect."""
+        for endpoint in [endpoint for endpoint, health in self._health.items() if health.suspect]:
+            self._check(endpoint)
+
+    def uncovered(self, question: Question) -> bool:
+        """Whether it is still open only because today's budget or quota ran out, or the day did."""
+        if self.halt or question.endpoint in self.given_up or question.value in self._answered_hashes:
+            return False
+        if question not in self.last_outcome:
+            return self.account.closed.get(question.endpoint) != Outcome.NO_ACCESS
+        return self.last_outcome[question] == Outcome.QUOTA_SPENT
 
     def _stopped(self) -> bool:
         return self.halt is not None or calendar.today() != self.account.day
 
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """One process sends at a time. Waiting in a second lock keeps a busy one from taking every turn."""
-        store = self._warehouse.store
-        with ExitStack() as turn:
-            with store.lock("spend-queue"):
-                turn.enter_context(store.lock("spend"))
-            yield
+    def _available(self, question: Question) -> int:
+        return self.account.available(question.endpoint, requested=question.reason == "request")
 
-    def _choose(self) -> list[Question]:
-        ripe = [question for question, due in self._retries.items() if due <= time.monotonic()]
-        for question in ripe:
-            del self._retries[question]
-            self._queue.appendleft(question)
+    def _choose(self, queue: deque[Question]) -> list[Question]:
         chosen: list[Question] = []
         taken: Counter[Endpoint] = Counter()
         surplus = []
-        while self._queue and len(chosen) < ROUND:
-            question = self._queue.popleft()
-            available = self.account.available(question.endpoint, requested=question.reason == "request")
-            if not available or self._needless(question):
+        while queue and len(chosen) < ROUND:
+            question = queue.popleft()
+            if not self._available(question) or self._needless(question):
                 continue
-            if taken[question.endpoint] < available:
+            if taken[question.endpoint] < self._available(question):
                 chosen.append(question)
                 taken[question.endpoint] += 1
             else:
                 surplus.append(question)  # some of the chosen may not be sent after all
-        self._queue.extendleft(reversed(surplus))
+        queue.extendleft(reversed(surplus))
         return chosen
 
     def _needless(self, question: Question) -> bool:
@@ -104,46 +137,64 @@ class Sender:
             return True
         return question.reason != "request" and (question.endpoint, question.value) in self.account.finished
 
-    def _round(self, pool: ThreadPoolExecutor, questions: list[Question]) -> None:
+    def _round(self, questions: list[Question], *, checking: bool = False) -> dict[Question, Reply]:
+        if not questions:
+            return {}
         self._pacer.follow(self.account.last_call)
-        reserved = ledger.reserve(self._warehouse, self.account.day, questions)
-        flying: dict[Future[Reply], Question] = {}
-        sent: list[Future[Reply]] = []
+        reserved, self._round_bytes = self._rounds.reserve(questions), 0
+        flying: _Flying = {}
+        sent: _Flying = {}
         try:
             for question in questions:
-                self._await_slot(flying, question)
-                if self._stopped():
+                self._await_slot(flying, question, checking)
+                if self._stopped() or self._round_bytes >= ROUND_BYTES:
                     break
-                if not self._needless(question):
+                if checking or self._wanted(question, sent):
                     self._pacer.sent()
-                    sent.append(pool.submit(self._client.ask, question))
-                    flying[sent[-1]] = question
+                    future = self._pool.submit(self._client.ask, question)
+                    sent[future] = flying[future] = question
             wait(flying)
             self._collect(flying)
         finally:
             # Also on Ctrl-C: what was paid for is kept.
-            calls = [future.result().call for future in sent if not isinstance(future.exception(), Unreachable)]
-            self.account.add(ledger.settle(self._warehouse, reserved, calls), calls)
+            replies = {sent[one]: one.result() for one in sent if not isinstance(one.exception(), Unreachable)}
+            self._rounds.settle(reserved, list(replies.values()), self._in_doubt())
+        return replies
 
-    def _await_slot(self, flying: dict[Future[Reply], Question], question: Question) -> None:
+    def _wanted(self, question: Question, sent: _Flying) -> bool:
+        if self._needless(question):
+            return False
+        left = self._available(question) - sum(other.endpoint == question.endpoint for other in sent.values())
+        if self._health[question.endpoint].needs_check(left):
+            self._to_check.add(question.endpoint)
+        return question.endpoint not in self._to_check
+
+    def _await_slot(self, flying: _Flying, question: Question, checking: bool) -> None:
         while True:
             self._collect(flying)
-            if self._stopped() or self._needless(question):
+            if self._stopped() or (self._needless(question) and not checking):
                 return
-            if len(flying) >= CONNECTIONS or any(self._must_see(other, question) for other in flying.values()):
+            if len(flying) >= CONNECTIONS or self._must_wait(list(flying.values()), question):
                 wait(flying, return_when=FIRST_COMPLETED)
             elif self._pacer.ready():
                 return
             else:
                 self._pacer.wait()
 
-    def _must_see(self, earlier: Question, question: Question) -> bool:
-        """Whether the reply to `earlier` may show that `question` would be wasted."""
-        if earlier.endpoint not in self._proven:
-            return not self._proven or earlier.endpoint == question.endpoint
-        return earlier.endpoint == question.endpoint == "file" and len(earlier.value) != len(question.value)
+    def _must_wait(self, flying: list[Question], question: Question) -> bool:
+        """Whether a reply that is on its way may show that `question` would be wasted."""
+        if flying and not any(health.responsive for health in self._health.values()):
+            return True
+        health = self._health[question.endpoint]
+        same = [other for other in flying if other.endpoint == question.endpoint]
+        return bool(same) and (
+            not health.responsive
+            or len(health.negatives) + len(same) >= MAX_NEGATIVES
+            or (bool(health.negatives) and not health.trusted)
+            or (question.endpoint == "file" and any(len(other.value) != len(question.value) for other in same))
+        )
 
-    def _collect(self, flying: dict[Future[Reply], Question]) -> None:
+    def _collect(self, flying: _Flying) -> None:
         for future in [future for future in flying if future.done()]:
             question = flying.pop(future)
             try:
@@ -152,20 +203,21 @@ class Sender:
                 self.halt = error
 
     def _take(self, question: Question, reply: Reply) -> None:
-        call, endpoint = reply.call, question.endpoint
+        call, endpoint, health = reply.call, question.endpoint, self._health[question.endpoint]
         self.outcomes[endpoint, call.outcome] += 1
-        self._proven.add(endpoint)
+        self.last_outcome[question] = call.outcome
         self._attempts[question] += 1
-        self._on_call()
-        self._judge(question, call)
-        if call.outcome in _RETRIED:
-            attempt = max(self._attempts[question], len(self._limits_in_a_row[endpoint]))
-            pause = self._client.transport.pause(attempt, reply.retry_after)
+        self._round_bytes += reply.size
+        self._on_reply(reply)
+        health.take(reply)
+        self.failed.pop(question, None)
+        if call.outcome in (Outcome.FAILED, Outcome.RATE_LIMITED, Outcome.UNREADABLE):
+            self.failed[question] = call.message or call.outcome
+            if health.failing:
+                self._give_up(endpoint, f"kept failing ({self.failed[question]}), so it was left alone to save quota.")
             if call.outcome == Outcome.RATE_LIMITED or reply.retry_after:
-                self._pacer.hold(pause)
-            if self._attempts[question] < self._most_attempts:
-                self._retries[question] = time.monotonic() + pause
-        elif call.outcome in (Outcome.QUOTA_SPENT, Outcome.NO_ACCESS):
+                self._pacer.hold(self._pause(question, reply))
+        elif call.outcome in _CLOSING:
             self._closed.add(endpoint)
         elif call.outcome == Outcome.BAD_KEY:
             self.halt = ServiceUnusable(
@@ -173,26 +225,57 @@ class Sender:
                 "address is bound to it."
             )
         elif call.outcome == Outcome.ANSWERED and endpoint == "file":
-            self._answered_hashes.update(
-                read_answer(call.api, call.value, call.called_at, call.body or b"").hashes.values()
-            )
+            report = read_answer(call.api, call.value, call.called_at, reply.whole().body or b"")
+            self._answered_hashes.update(report.hashes.values())
+        if is_wrong(reply.clock_offset):
+            self.halt = judge_clock(self._warehouse, reply.clock_offset)
 
-    def _judge(self, question: Question, call: Call) -> None:
-        """Give an endpoint up for this run once it is plain that more requests would only waste its budget."""
-        endpoint, cause = question.endpoint, call.message or call.outcome
-        bad, limits = self._bad_in_a_row[endpoint], self._limits_in_a_row[endpoint]
-        self.failed.pop(question, None)
-        if call.outcome in (*_RETRIED, Outcome.UNREADABLE):
-            self.failed[question] = cause
-        if call.outcome == Outcome.RATE_LIMITED:
-            self._proven.discard(endpoint)  # one request at a time, until one gets through
-            if not limits or call.called_at > limits[-1]:  # those already on their way met the same limit
-                limits.append(calendar.now())
-        elif call.outcome in _BAD:
-            bad.add(question.value)
-        else:
-            bad.clear()
-            limits.clear()
-        if len(bad) >= _BAD_IN_A_ROW or len(limits) >= _LIMITS_IN_A_ROW:
+    def _pause(self, question: Question, reply: Reply) -> float:
+        attempt = max(self._attempts[question], len(self._health[question.endpoint].limits))
+        return self._client.transport.pause(attempt, reply.retry_after)
+
+    def _check(self, endpoint: Endpoint) -> None:
+        """Ask about a known value, to learn whether the endpoint now says "no" to everything."""
+        health = self._health[endpoint]
+        if not health.negatives or endpoint in self._closed or self._stopped():
+            return
+        last = health.negatives[-1].call
+        known = health.last_answered or known_value(self._warehouse, self._settings, last.api)
+        value = known or (ENDPOINTS[endpoint].probe if health.refuses_all else None)
+        reply = self._ask_alone(Question(endpoint, last.api, value, last.reason)) if value else None
+        if self._stopped():
+            return
+        fault = reply and health.fault(reply, answered_before=bool(known))
+        if fault:
+            self._disbelieve(endpoint)
             self._closed.add(endpoint)
-            self.given_up[endpoint] = cause
+            if reply and reply.call.outcome not in _CLOSING:
+                self._give_up(endpoint, fault)
+        else:
+            health.believe()
+        self._rounds.release(self._in_doubt())
+
+    def _ask_alone(self, question: Question) -> Reply | None:
+        reply = None
+        for _ in range(ATTEMPTS):
+            with self._rounds.turn():
+                if self._stopped() or not self._available(question):
+                    break
+                reply = self._round([question], checking=True).get(question)
+            if not (reply and reply.worth_retrying):
+                break
+            time.sleep(self._pause(question, reply))
+        self.failed.pop(question, None)
+        return reply
+
+    def _in_doubt(self) -> list[Reply]:
+        return [reply for health in self._health.values() for reply in health.negatives]
+
+    def _disbelieve(self, endpoint: Endpoint) -> None:
+        health = self._health[endpoint]
+        self.outcomes -= Counter((endpoint, reply.call.outcome) for reply in health.negatives)
+        self.outcomes += Counter((endpoint, reply.call.outcome) for reply in health.disbelieve())
+
+    def _give_up(self, endpoint: Endpoint, why: str) -> None:
+        self._closed.add(endpoint)
+        self.given_up[endpoint] = f"The {endpoint} endpoint {why}"

@@ -20,17 +20,17 @@ from ioclake import calendar
 from ioclake.catalog.views import CATALOG, open_views
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.formatting import for_people
-from ioclake.quota import ledger
 from ioclake.quota.ledger import Call, Outcome, Question
 from ioclake.settings import Settings, configured, variable
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.assets.resources import Site
 from ioclake_pipelines.enrichment.answers import read_answer
 from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.feeds.stix import PackageError, Reading, read_package
 from ioclake_pipelines.operations.preflight import check_settings
+from ioclake_pipelines.operations.synthetic import warehouse_to_fill
+from ioclake_pipelines.service.clock import judge_clock
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
 from ioclake_pipelines.service.queries import QueryClient
 
@@ -56,9 +56,10 @@ def examine(settings: Settings) -> Iterator[Finding]:
             yield Finding(Level.OK, f"The settings are valid. The service is {settings.base_url}.")
             probes = {name: endpoint.probe for name, endpoint in ENDPOINTS.items()}
             yield from _feeds(settings, feeds, probes)
-            site = Site(settings)
-            site.keep_synthetic_apart()
-            yield from _queries(site.warehouse, settings, queries, probes)
+            warehouse = warehouse_to_fill(settings)
+            if wrong_clock := judge_clock(warehouse, feeds.transport.clock_offset):
+                raise wrong_clock
+            yield from _queries(warehouse, settings, queries, probes)
     except IoclakeError as error:
         yield Finding(Level.SETUP if isinstance(error, UsageError) else Level.FAIL, str(error))
         return
@@ -153,7 +154,7 @@ def _contents(reading: Reading, probes: dict[Endpoint, str]) -> Iterator[Finding
     yield from (Finding(Level.FAIL, warning) for warning in reading.warnings)
     # A file that the feed lists is sure to have a report.
     for row in _first_rows(reading, "listings"):
-        if row["kind"] == "sha256":
+        if row["kind"] == "sha256" and row["tlp"] != "red":
             probes["file"] = row["value"]
 
 
@@ -167,21 +168,14 @@ def _first_rows(reading: Reading, table: str) -> list[dict[str, str]]:
 def _queries(
     warehouse: Warehouse, settings: Settings, client: QueryClient, probes: dict[Endpoint, str]
 ) -> Iterator[Finding]:
-    started = calendar.now()
-    sender = Sender(warehouse, settings, client)
     questions = [
         Question(endpoint, ENDPOINTS[endpoint].api(settings), text, "request") for endpoint, text in probes.items()
     ]
-    sender.work(questions, attempts=1)
+    calls: dict[Endpoint, Call] = {}
+    with Sender(warehouse, settings, client, lambda one: calls.update({one.call.endpoint: one.whole()})) as sender:
+        sender.work(questions, attempts=1)
     if sender.halt:
         raise sender.halt
-    calls = {
-        call.endpoint: call
-        for one in ledger.rounds(warehouse, started.date())
-        if one.file.stored_at >= started
-        for call in ledger.read_calls(warehouse, one, bodies=True)
-        if call.value == probes[call.endpoint]
-    }
     for endpoint in ENDPOINTS:
         if endpoint in calls:
             yield _reply(calls[endpoint])

@@ -4,10 +4,11 @@ Requests go out in rounds. A round's reservation is stored before anything is se
 A reservation with no batch belongs to a process that is still sending or was killed, and counts in full.
 """
 
-from collections.abc import Iterable, Sequence
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from enum import StrEnum
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -15,10 +16,11 @@ from ioclake import calendar
 from ioclake.catalog.enrichment import API_CALLS
 from ioclake.sources.endpoints import Endpoint
 from ioclake.storage.table import Column, Table
-from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, fingerprint, missing
+from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
 
 _RESERVATIONS = "raw/ledger/"
 _BATCHES = "raw/answers/"
+_ROW_GROUP_BYTES = 4 << 20
 _BATCH = Table("batch", "A round's replies.", [*API_CALLS.columns, Column("body", "BLOB", "The response, whole.")])
 
 
@@ -34,6 +36,7 @@ class Outcome(StrEnum):
     FAILED = "failed"
     UNREADABLE = "unreadable"
     UNCONFIRMED = "unconfirmed"
+    DISBELIEVED = "disbelieved"
 
 
 class Question(msgspec.Struct, frozen=True):
@@ -74,14 +77,24 @@ class Round(NamedTuple):
 
 def reserve(warehouse: Warehouse, day: date, questions: Sequence[Question]) -> Round:
     content = _Reservation(calendar.now(), questions)
-    name = fingerprint(content)[:12]
-    return Round(day, warehouse.put_raw_json(f"{_RESERVATIONS}day={day}/", name, content), None)
+    return Round(day, warehouse.put_raw_json(f"{_RESERVATIONS}day={day}/", uuid.uuid4().hex[:12], content), None)
 
 
-def settle(warehouse: Warehouse, reserved: Round, calls: Sequence[Call]) -> Round:
-    """Store what was really sent. That frees the rest of the reservation."""
+def settle(warehouse: Warehouse, reserved: Round, calls: Iterable[Call]) -> Round:
+    """Store what was really sent, a few bodies at a time. That frees the rest of the reservation."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
     with warehouse.store.scratch.folder() as folder:
-        _BATCH.write([msgspec.structs.asdict(call) for call in calls], folder / "batch.parquet")
+        with pq.ParquetWriter(
+            folder / "batch.parquet",
+            _BATCH.arrow_schema,
+            compression="zstd",
+            use_dictionary=False,
+            write_statistics=False,
+        ) as writer:
+            for rows in _row_groups(calls):
+                writer.write_table(pa.Table.from_pylist(rows, _BATCH.arrow_schema))
         batch = warehouse.put_raw(f"{_BATCHES}day={reserved.day}/", reserved.file.label, folder / "batch.parquet")
     return reserved._replace(batch=batch)
 
@@ -97,6 +110,11 @@ def rounds(warehouse: Warehouse, day: date | None = None, known: Iterable[str] =
     ]
     found += [Round(_day_of(file), None, file) for file in batches.values()]
     return sorted(found, key=lambda one: (one.day, (one.reservation or one.file).stored_at))
+
+
+def reservations(warehouse: Warehouse) -> dict[str, date]:
+    """The day under which each round is filed, by its label."""
+    return {file.label: _day_of(file) for file in warehouse.raw_files(_RESERVATIONS)}
 
 
 def read_calls(warehouse: Warehouse, one: Round, *, bodies: bool) -> list[Call]:
@@ -116,6 +134,18 @@ def read_calls(warehouse: Warehouse, one: Round, *, bodies: bool) -> list[Call]:
         raise missing(one.batch.key) from error
     except (pa.ArrowException, OSError, msgspec.ValidationError) as error:
         raise DamagedFile(f"{one.batch.key} is damaged ({error}). Restore it from a backup.") from error
+
+
+def _row_groups(calls: Iterable[Call]) -> Iterator[list[dict[str, Any]]]:
+    rows, size = [], 0
+    for call in calls:
+        rows.append(msgspec.structs.asdict(call))
+        size += len(call.body or b"")
+        if size >= _ROW_GROUP_BYTES:
+            yield rows
+            rows, size = [], 0
+    if rows:
+        yield rows
 
 
 def _day_of(file: RawFile) -> date:

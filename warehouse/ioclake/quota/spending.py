@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ioclake import calendar
 from ioclake.catalog.views import working_views
 from ioclake.quota import ledger
-from ioclake.quota.ledger import Call, Outcome
+from ioclake.quota.clock import misdated_rounds
+from ioclake.quota.ledger import Call, Outcome, Question
 from ioclake.settings import Settings
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.storage.warehouse import DamagedFile, Warehouse
@@ -48,10 +49,17 @@ class Account:
         self._warehouse, self._settings = warehouse, settings
         self._requested: Counter[Endpoint] = Counter()
         self._counted: set[str] = set()
+        self.misdated = misdated_rounds(warehouse, day)
+        """Rounds that were sent today, but filed under another day by a wrong clock: that day, by label."""
+        for other in sorted(set(self.misdated.values())):
+            self._count(one for one in ledger.rounds(warehouse, other) if one.file.label in self.misdated)
 
     def refresh(self) -> None:
         """Count the rounds that other processes have added."""
-        for one in ledger.rounds(self._warehouse, self.day):
+        self._count(ledger.rounds(self._warehouse, self.day))
+
+    def _count(self, rounds: Iterable[ledger.Round]) -> None:
+        for one in rounds:
             if one.file.label not in self._counted:
                 try:
                     self.add(one, ledger.read_calls(self._warehouse, one, bodies=False))
@@ -64,8 +72,7 @@ class Account:
     def add(self, one: ledger.Round, calls: Iterable[Call]) -> None:
         self._counted.add(one.file.label)
         for call in calls:
-            self.spent[call.endpoint] += 1
-            self._requested[call.endpoint] += call.reason == "request"
+            self.charge(call)
             self.last_call = max(call.called_at, self.last_call or call.called_at)
             if call.outcome in _FINAL:
                 self.finished.add((call.endpoint, call.value))
@@ -73,6 +80,14 @@ class Account:
                     del self.closed[call.endpoint]
             elif call.outcome in (Outcome.QUOTA_SPENT, Outcome.NO_ACCESS):
                 self.closed[call.endpoint] = call.outcome
+
+    def charge(self, question: Question) -> None:
+        self.spent[question.endpoint] += 1
+        self._requested[question.endpoint] += question.reason == "request"
+
+    def spending(self, endpoint: Endpoint, backlog: int) -> Spending:
+        budget, spent = self.budget(endpoint), self.spent[endpoint]
+        return Spending(endpoint, budget, spent, backlog, self.backlog_budget(endpoint), self.available(endpoint))
 
     def budget(self, endpoint: Endpoint) -> int:
         return ENDPOINTS[endpoint].budget(self._settings)
@@ -98,17 +113,8 @@ def account_today(warehouse: Warehouse, settings: Settings) -> Account:
 
 
 def spending(warehouse: Warehouse, settings: Settings) -> list[Spending]:
+    """Needs no key, and writes nothing."""
     account = account_today(warehouse, settings)
-    with working_views(warehouse, settings, ["backlog"]) as connection:
-        backlog = dict(connection.execute("SELECT endpoint, count(*) FROM backlog GROUP BY endpoint").fetchall())
-    return [
-        Spending(
-            endpoint,
-            account.budget(endpoint),
-            account.spent[endpoint],
-            backlog.get(endpoint, 0),
-            account.backlog_budget(endpoint),
-            account.available(endpoint),
-        )
-        for endpoint in ENDPOINTS
-    ]
+    with working_views(warehouse, settings, ["_due"]) as connection:
+        backlog = dict(connection.execute("SELECT endpoint, count(*) FROM _due GROUP BY endpoint").fetchall())
+    return [account.spending(endpoint, backlog.get(endpoint, 0)) for endpoint in ENDPOINTS]

@@ -4,16 +4,20 @@ WITH questions AS (
         -- One request serves a file's hashes. A hash still pending after it is another file's.
         CASE
             WHEN indicator.file_hash IS NOT NULL AND (beside.settled_at IS NULL OR indicator.enrichment <> 'pending')
+                AND indicator.file_hash NOT IN (FROM _tlp_red)
                 THEN indicator.file_hash
             ELSE _question(indicator.kind, indicator.value, indicator.host)
         END AS question,
-        max(indicator.last_seen) AS last_seen
+        max(indicator.last_seen) AS last_seen,
+        CASE WHEN indicator.kind = 'url' THEN indicator.host END AS host
     FROM _indicators AS indicator
     LEFT JOIN (FROM _enrichment_state WHERE endpoint = 'file') AS beside ON beside.value = indicator.file_hash
     WHERE NOT indicator.revoked AND NOT indicator.private AND indicator.kind <> 'sha512'
-    GROUP BY 1, 2
+        AND coalesce(indicator.canonical_url, indicator.host, indicator.value) NOT IN (FROM _tlp_red)
+    GROUP BY ALL
 )
-SELECT questions.endpoint, question AS value, 'indicator' AS reason, last_seen, coalesce(failures, 0) AS failures
+SELECT
+    questions.endpoint, question AS value, 'indicator' AS reason, last_seen, coalesce(failures, 0) AS failures, host
 FROM questions
 LEFT JOIN _enrichment_state AS state ON state.endpoint = questions.endpoint AND state.value = question
 WHERE _is_due(enrichment, no_data_answers, settled_at)

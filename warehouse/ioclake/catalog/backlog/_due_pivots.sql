@@ -1,12 +1,14 @@
 WITH listed_files AS (
     SELECT file.name, history.last_seen
-    FROM (SELECT coalesce(sha256, sha1, md5) AS name, unnest([sha256, sha1, md5]) AS hash FROM file_reports) AS file
+    FROM _reported_files AS file
     JOIN _indicator_summary AS history ON history.value = file.hash AND history.host IS NULL AND NOT history.revoked
 ),
 hosts AS (
     SELECT host, max(last_seen) AS last_seen
     FROM (
-        SELECT host, last_seen FROM _indicator_summary WHERE kind = 'url' AND NOT revoked
+        SELECT host, last_seen
+        FROM _indicator_summary
+        WHERE kind = 'url' AND NOT revoked AND canonical_url NOT IN (FROM _tlp_red)
         UNION ALL
         SELECT target, last_seen FROM relations JOIN listed_files ON name = source WHERE relation = 'contacted'
     )

@@ -1,3 +1,2 @@
-FROM _due_indicators
-UNION ALL
-FROM _due_pivots
+SELECT * EXCLUDE (host, turn, follows)
+FROM _backlog

@@ -16,7 +16,8 @@ API_CALLS = Table(
             "outcome",
             "VARCHAR",
             "answered, no_data, refused, in_progress, rate_limited, quota_spent, no_access, bad_key, failed, "
-            "unreadable, or unconfirmed (reserved by a process that was killed, and perhaps sent).",
+            "unreadable, unconfirmed (reserved by a process that was killed, and perhaps sent), or disbelieved (no "
+            "data or refused, from an endpoint that could not answer about a known value either).",
         ),
         Column("reason", "VARCHAR", "Why it was sent: request (a person asked), indicator or pivot."),
         Column("api", "VARCHAR", "file, url, domain, ip_v2, ip_v1 or ip_community."),

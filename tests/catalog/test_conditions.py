@@ -3,7 +3,7 @@
 import pytest
 
 from ioclake.catalog.views import open_views
-from ioclake.curation.conditions import MAX_LENGTH, checked_condition
+from ioclake.catalog.watches.conditions import MAX_LENGTH, checked_condition
 from ioclake.errors import UsageError
 from tests.lake import Lake, ago, indicator
 
