@@ -1,0 +1,3 @@
+# Read when DAGSTER_HOME is this folder.
+telemetry:
+  enabled: false

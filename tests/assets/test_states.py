@@ -1,0 +1,131 @@
+"""Green means that the data is there, and red names the cause. tests/ui shows the same in a browser."""
+
+import dagster as dg
+
+from ioclake.settings import Secret
+from ioclake_pipelines.simulator import zipped
+from tests.assets.deployment import Deployment, cause, checks, made, observed
+from tests.lake import ago, bundle, indicator
+from tests.webhook import webhook
+
+URL = ["raw_url_feed", "url_listings"]
+
+
+def test_either_asset_loads_the_day_and_a_held_day_says_that_it_is_held(lake, sim):
+    daemon = Deployment(lake.configure(sim))
+    for age, asset in enumerate(URL, 5):
+        assert set(made(daemon.load(age, assets=[asset]))) == {(name, str(ago(age))) for name in URL}
+    assert [record.day for record in lake.warehouse.day_records() if record.listings] == [ago(6), ago(5)]
+
+    outcome = made(daemon.load(5, assets=URL))["raw_url_feed", str(ago(5))]["outcome"]
+    assert (outcome.startswith("Already held"), "refetch_feeds" in outcome, sim.count()) == (True, True, 2)
+
+
+def test_fetching_again_works_as_a_job_and_as_config_and_fails_on_a_404(lake, sim):
+    daemon = Deployment(lake.configure(sim))
+    assert daemon.load(5, assets=URL).success
+    assert daemon.load(5, assets=URL, job="refetch_feeds").success
+    assert daemon.load(5, assets=URL, ops={"url_feed": {"config": {"refetch": True}}}).success
+    assert sim.count() == 3
+
+    sim.fail("unpublished")
+    failed = daemon.load(5, assets=URL, job="refetch_feeds")
+    assert (made(failed), "stays loaded" in cause(failed)) == ({}, True)
+    assert lake.call("run", "--from", ago(5), "--to", ago(5), "--refetch", "--no-enrich").returncode == 1
+    assert lake.rows("SELECT feed FROM feed_days WHERE status = 'loaded'") == [("url",)]
+
+
+def test_a_day_that_is_not_published_is_no_success_and_no_alert(lake, sim):
+    sim.fail("unpublished", "url_feed")
+    with webhook() as (url, alerts):
+        daemon = Deployment(lake.configure(sim, webhook_url=Secret(url)))
+        waiting = daemon.load(1, assets=URL)
+        daemon.sense_failure(waiting)
+        assert "does not have this day" in cause(waiting)
+        assert (alerts, daemon.sense("refresh_when_settled")) == ([], [])
+
+        sim.fail("html", "hash_feed")
+        daemon.sense_failure(daemon.load(1))
+        assert (len(alerts), "HTML" in alerts[0], "does not have" in alerts[0]) == (1, True, False)
+        assert len(daemon.sense("refresh_when_settled")) == 1  # so that feed_days shows the failure
+
+
+def test_whatever_cannot_load_names_its_cause_and_leaves_the_checks_green(lake, sim):
+    marker = lake.home / "raw/warehouse.json"
+    marker.write_text(marker.read_text().replace(str(ago(90)), str(ago(100))))
+    daemon = Deployment(lake.configure(sim, feed_token=Secret("not-the-right-one")))
+    for failed, sentence in [
+        (daemon.load(95, assets=URL), "has expired"),
+        (daemon.load(5, assets=URL), "refused the feed token"),
+        (daemon.load(5, assets=URL, ops={"url_feed": {"config": {"import_file": "absent.zip"}}}), "absent.zip"),
+        (daemon.execute("load_feeds", assets=URL), "No day was chosen"),
+    ]:
+        assert (sentence in cause(failed), made(failed)) == (True, {})
+        assert [one.passed for one in checks(failed).values()] == [True] * 3
+
+
+def test_a_bad_day_stays_flagged_and_checks_run_without_their_asset(lake, sim):
+    many = bundle([indicator(f"http://h{number}.example/") for number in range(200)])
+    sim.packages["url", ago(5)] = zipped("url", ago(5), many)
+    daemon = Deployment(lake.configure(sim))
+    assert checks(daemon.load(5, assets=URL))["url_listings", "volume"].passed  # nothing to compare it with
+    daemon.load(8, 6, assets=URL)
+    after_another_day = checks(daemon.load(20, assets=URL))
+    before = sim.count()
+    alone = daemon.execute("load_feeds", checks={dg.AssetCheckKey(dg.AssetKey(a), b) for a, b in after_another_day})
+    assert (alone.success, made(alone), sim.count()) == (True, {}, before)
+    for found in (after_another_day, checks(alone)):
+        assert {name: one.passed for (_, name), one in found.items()} == {
+            "reject_share": True,
+            "volume": False,
+            "stix2_sample": True,
+        }
+        assert f"url {ago(5)}: It has 200 listings" in found["url_listings", "volume"].metadata["findings"].value
+
+    alone = daemon.execute("publish", checks={dg.AssetCheckKey(dg.AssetKey("indicators"), "coverage")})
+    assert (made(alone), checks(alone)["indicators", "coverage"].passed) == ({}, False)
+
+
+def test_quota_and_backlog_show_before_enrichment_and_when_it_fails(lake, sim):
+    lake.configure(sim, budget_domain=10).load(ago(1), [indicator(f"d{number}.example") for number in range(20)])
+    daemon = Deployment(lake)
+    published = daemon.execute("publish")
+    assert {"domain today": "0 of 10", "backlog": 20}.items() <= observed(published)["raw_answers"].items()
+    assert ("exports", None) not in made(published)
+    columns = made(published)["reports", None]["domain_reports columns"].columns
+    assert all(column.description for column in columns)
+
+    sim.fail("server_error", "domain", "d0.example")
+    sim.fail("server_error", "domain", "d19.example")
+    failed = daemon.execute("enrich", ops={"raw_answers": {"config": {"values": ["d0.example", "d1.example"]}}})
+    assert "1 domain query failed" in cause(failed)
+    assert observed(failed)["raw_answers"]["domain today"] == f"{sim.count('domain')} of 10"
+    assert ("raw_answers", None) not in made(failed)
+    assert len(daemon.sense("refresh_when_settled")) == 1
+
+
+def test_the_daemon_spends_nothing_at_a_wrong_base_path(lake, sim):
+    lake.configure(sim, base_url=f"{sim.url}/v2").load(ago(95), [indicator("a.example")])
+    daemon = Deployment(lake)
+    daemon.load(14, 1)
+    assert "Check IOCLAKE_BASE_URL" in cause(daemon.execute("enrich"))
+    assert sim.count() == 28
+
+
+def test_days_loaded_elsewhere_show_and_are_published_once(lake):
+    lake.load(ago(3), [indicator("a.example")])
+    daemon = Deployment(lake)
+    for _ in range(2):
+        daemon.sense("heal_gaps")
+    (record,) = daemon.instance.fetch_materializations(dg.AssetKey("url_listings"), limit=9).records
+    assert record.partition_key == str(ago(3))
+
+    busy = daemon.start("load_feeds")
+    assert daemon.sense("refresh_when_settled") == []
+    daemon.instance.delete_run(busy.run_id)
+    daemon.start("enrich")  # feed data never waits for it
+    assert len(daemon.sense("refresh_when_settled")) == 1
+    assert daemon.execute("publish").success
+    assert (daemon.sense("refresh_when_settled"), lake.rows("SELECT value FROM indicators")) == ([], [("a.example",)])
+    assert daemon.execute("publish", assets=["indicators"]).success
+    assert len(daemon.sense("refresh_when_settled")) == 1
