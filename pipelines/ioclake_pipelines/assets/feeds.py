@@ -27,6 +27,7 @@ from ioclake_pipelines.feeds.load import Outcome, load_day
 from ioclake_pipelines.feeds.stix import READER_VERSION
 
 _RAW_VERSION = "1"
+_DATA_VERSION = "dagster/data_version"
 
 
 class FeedConfig(dg.Config):
@@ -70,7 +71,9 @@ def feed_assets(mount: Mount, feed: Feed, partitions: dg.DailyPartitionsDefiniti
                     if loaded := _load(step, config, feed, day):
                         record, outcome, words = loaded
                         new += [day] * (outcome == Outcome.LOADED)
-                        yield from day_events(mount, step.warehouse, record, words)
+                        yield from (
+                            _reported(context, event) for event in day_events(mount, step.warehouse, record, words)
+                        )
                     step.advance()
             # Whatever failed: Dagster shows a check that was planned and did not run as failed.
             yield from check_packages(step, feed, mount.key(listings), new)
@@ -126,6 +129,14 @@ def _load(step: StepLog, config: FeedConfig, feed: Feed, day: date) -> tuple[Day
     return None
 
 
+def _reported(context: dg.AssetExecutionContext, event: dg.AssetMaterialization) -> Event:
+    """An output where there can be one, since a later step of the same run is skipped without it."""
+    if len(context.partition_keys) > 1 or event.asset_key not in context.selected_asset_keys:
+        return event
+    version = dg.DataVersion((event.tags or {})[_DATA_VERSION])
+    return dg.MaterializeResult(asset_key=event.asset_key, metadata=event.metadata, data_version=version)
+
+
 def day_events(mount: Mount, warehouse: Warehouse, record: DayRecord, words: str) -> list[dg.AssetMaterialization]:
     """Those of a loaded day, with the versions that Dagster would have put on outputs."""
     raw, listings = map(mount.key, feed_asset_names(record.feed))
@@ -143,11 +154,11 @@ def day_events(mount: Mount, warehouse: Warehouse, record: DayRecord, words: str
     counts = {"dagster/partition_row_count": record.listings, "objects": record.objects, "rejects": record.rejects}
     versions = {
         "dagster/code_version": str(record.reader_version),
-        "dagster/data_version": f"{package.sha256}-{record.reader_version}",
+        _DATA_VERSION: f"{package.sha256}-{record.reader_version}",
         f"dagster/input_data_version/{raw.to_user_string()}": package.sha256,
         f"dagster/input_event_pointer/{raw.to_user_string()}": "NULL",
     }
-    raw_versions = {"dagster/code_version": _RAW_VERSION, "dagster/data_version": package.sha256}
+    raw_versions = {"dagster/code_version": _RAW_VERSION, _DATA_VERSION: package.sha256}
     day = str(record.day)
     return [
         dg.AssetMaterialization(raw, partition=day, metadata=facts, tags=raw_versions),

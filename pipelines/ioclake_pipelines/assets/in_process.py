@@ -42,7 +42,6 @@ class Runs:
         self._first_day = min(gaps.first_day(warehouse), calendar.window_start())
         self._resources = _resources(settings)
         self._definitions = self._assemble()
-        self.site = self
 
     @property
     def halted(self) -> bool:

@@ -10,8 +10,7 @@ from pydantic import Field, PrivateAttr
 from ioclake.catalog.views import add_comments, open_views
 from ioclake.settings import Secret, Settings, configured, parse_settings, variable
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.operations.synthetic import DEMO_KEY as DEMO_KEY
-from ioclake_pipelines.operations.synthetic import keep_synthetic_apart, warehouse_to_fill
+from ioclake_pipelines.operations.synthetic import keep_synthetic_apart
 from ioclake_pipelines.service.feeds import FeedClient
 
 
@@ -75,11 +74,3 @@ class WebhookResource(SecretsResource):
 
 
 SECRETS = (*ServiceResource.model_fields, *WebhookResource.model_fields)
-
-
-class Site:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-
-    def keep_synthetic_apart(self) -> None:
-        self.warehouse = warehouse_to_fill(self.settings)

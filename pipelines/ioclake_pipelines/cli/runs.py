@@ -10,6 +10,7 @@ from ioclake.settings import Settings
 from ioclake_pipelines.assets.in_process import Runs, runs_in_process
 from ioclake_pipelines.assets.step_log import Watcher
 from ioclake_pipelines.cli.console import note, progress_bar
+from ioclake_pipelines.demo.service import simulated_for_demo
 
 
 class Terminal(Watcher):
@@ -43,7 +44,10 @@ class Terminal(Watcher):
 def dagster_runs(settings: Settings, *, feeds: bool = False, queries: bool = False) -> Iterator[Runs]:
     """On leaving, any failure becomes the exit status."""
     terminal = Terminal()
-    with runs_in_process(settings, terminal, feeds=feeds, queries=queries) as runs:
+    with (
+        simulated_for_demo(settings) as settings,
+        runs_in_process(settings, terminal, feeds=feeds, queries=queries) as runs,
+    ):
         yield runs
     if terminal.failures:
         raise typer.Exit(max(error.exit_status for error in terminal.failures))
