@@ -79,11 +79,11 @@ def test_reading_where_there_is_no_warehouse_is_an_error(tmp_path):
 
 
 def test_a_newer_format_is_refused(lake):
-    (lake.home / "raw/warehouse.json").write_text('{"format": 2, "something": "else"}')
+    (lake.home / "raw/warehouse.json").write_text('{"format": 3, "something": "else"}')
     for command in (["sql", "SELECT 1"], ["rebuild"], ["status"]):
         done = lake.call(*command)
         assert done.returncode == 2
-        assert "has format 2" in done.stderr
+        assert "has format 3" in done.stderr
 
 
 def test_an_open_connection_keeps_its_snapshot_until_the_grace_is_over(lake, monkeypatch):
@@ -101,9 +101,11 @@ def test_an_open_connection_keeps_its_snapshot_until_the_grace_is_over(lake, mon
         publish_after(100)
         publish_after(123)
         assert reader.sql("SELECT value FROM listings JOIN indicators USING (value)").fetchall() == [("old.example",)]
-    publish_after(125)
-    files = {path.relative_to(lake.home).as_posix() for path in lake.home.glob("tables/**/*.parquet")}
-    assert files == {key for keys in lake.warehouse.published().values() for key in keys}
+        publish_after(125)
+        with pytest.raises(duckdb.Error, match="reconnect"):
+            reader.sql("SELECT value FROM listings").fetchall()
+    files = {path.relative_to(lake.home).as_posix() for path in lake.home.glob("objects/**/*.parquet")}
+    assert files == set(lake.warehouse.cache().views.values()).union(*lake.warehouse.published().values())
     assert not list((lake.home / "tmp").iterdir())
 
 

@@ -13,7 +13,7 @@ from ioclake.catalog.views import CATALOG, write_catalog
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
 from ioclake.storage import open_store
-from ioclake.storage.commits import SUPPRESSIONS, TablesRecord
+from ioclake.storage.commits import TablesRecord
 from ioclake.storage.warehouse import Warehouse
 from tests.storage.processes import another_process
 
@@ -95,7 +95,7 @@ def test_a_warehouse_is_made_published_and_queried(home, suffix):
         ioclake.connect(home)
     warehouse = Warehouse.create(home)
     files = warehouse.put_rows(SUPPRESSION_LOG, [{"value": "bad.example"}], "part=1")
-    warehouse.commit(SUPPRESSIONS, TablesRecord(files=files))
+    warehouse.commit(SUPPRESSION_LOG.record, TablesRecord(files=files))
     write_catalog(warehouse, Settings())
     assert ioclake.connect(home).sql(f"SELECT value FROM {SUPPRESSION_LOG.name}").fetchall() == [("bad.example",)]
     assert b"DUCK" in warehouse.store.read(CATALOG)[:16]

@@ -66,13 +66,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ip_include: tuple[str, ...] = ()
     ip_exclude: tuple[str, ...] = ()
 
-    lifetime_hash_days: Days = 365
-    lifetime_domain_days: Days = 180
-    lifetime_url_days: Days = 30
-    lifetime_ip_days: Days = 30
+    lifetime_hash_days: Days | None = None
+    lifetime_domain_days: Days | None = None
+    lifetime_url_days: Days | None = None
+    lifetime_ip_days: Days | None = None
 
     logs: Globs = ()
     exports: tuple[str, ...] = ()
+    misp_publish: bool = True
     export_dir: str | None = None
     webhook_url: Secret | None = None
     grace_hours: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 24
@@ -140,6 +141,8 @@ def _globs(text: str) -> tuple[str, ...]:
 
 def _expected(annotation: Any) -> str:
     info = msgspec.inspect.type_info(annotation)
+    if isinstance(info, msgspec.inspect.UnionType):
+        info = info.types[0]
     if isinstance(info, msgspec.inspect.BoolType):
         return "true or false"
     if isinstance(info, msgspec.inspect.LiteralType):

@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from ioclake.catalog.views import write_catalog
+from ioclake.errors import UsageError
 from ioclake.settings import load_settings
 from ioclake.storage.warehouse import Warehouse
+from ioclake.text import counted
 from ioclake_pipelines.cli.console import note, progress_bar
 from ioclake_pipelines.cli.export import finish_with_exports
 
@@ -15,7 +16,9 @@ app = typer.Typer()
 
 @app.command()
 def rebuild(
-    catalog_only: Annotated[bool, typer.Option("--catalog-only", help="Only renew catalog.duckdb.")] = False,
+    catalog_only: Annotated[
+        bool, typer.Option("--catalog-only", help="Only renew catalog.duckdb and tables/.")
+    ] = False,
 ) -> None:
     """Remake every table and the catalog from raw/, offline. Names any file that is damaged.
 
@@ -24,17 +27,23 @@ def rebuild(
       ioclake rebuild
       ioclake rebuild --catalog-only    # after moving the warehouse
     """
-    from ioclake_pipelines.publish import rebuild as rebuilding
+    from ioclake.curation.lifetimes import record_lifetimes
+    from ioclake_pipelines.publish import repair
+    from ioclake_pipelines.publish.indicators import publish_catalog
 
     settings = load_settings()
     warehouse = Warehouse.open(settings.home)
     note(f"Writing to {warehouse.store.location}")
+    for sentence in record_lifetimes(warehouse, settings):
+        note(sentence)
     if catalog_only:
-        write_catalog(warehouse, settings)
-        return
+        damage = publish_catalog(warehouse, settings)
+        for sentence in damage:
+            note(f"Error: {sentence}")
+        raise typer.Exit(int(bool(damage)))
     with progress_bar() as progress:
         task = progress.add_task("Rebuilding", total=None)
-        damage, records = rebuilding.rebuild(
+        damage, records = repair.rebuild(
             warehouse, settings, lambda done, total: progress.update(task, completed=done, total=total)
         )
     for record in records:
@@ -42,3 +51,43 @@ def rebuild(
             note(f"{record.feed} {record.day} is not loaded: {record.problem}")
     note(f"{sum(bool(record.revision) for record in records)} of {len(records)} packages are loaded.")
     finish_with_exports(warehouse, settings, damage)
+
+
+@app.command()
+def verify(
+    repair: Annotated[bool, typer.Option("--repair", help="Remake what is damaged, offline.")] = False,
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="With --repair: stop reporting raw files that cannot be had again.")
+    ] = False,
+) -> None:
+    """Check every raw file, table and record against its checksum. Exits 1 if any is damaged or missing.
+
+    \b
+    Examples:
+      ioclake verify
+      ioclake verify --repair
+    """
+    from ioclake_pipelines.publish import repair as repairing
+    from ioclake_pipelines.publish import verify as verifying
+
+    if accept_loss and not repair:
+        raise UsageError("--accept-loss goes with --repair, which first mends what it can.")
+    settings = load_settings()
+    warehouse = Warehouse.open(settings.home)
+    with progress_bar() as progress:
+        task = progress.add_task("Verifying", total=None)
+        count, found = verifying.verify(warehouse, lambda done, of: progress.update(task, completed=done, total=of))
+    note(f"Checked {counted(count, 'file')}: {f'{len(found):,} damaged or missing' if found else 'all are intact'}.")
+    if not repair:
+        for sentence in found.values():
+            note(f"Error: {sentence}")
+        raise typer.Exit(int(bool(found)))
+    note(f"Writing to {warehouse.store.location}")
+    left = repairing.repair(warehouse, settings, found)
+    for sentence in repairing.describe_mended(found, left):
+        note(sentence)
+    if accept_loss:
+        given_up, left = left, verifying.confirm(warehouse, left, accept=True)
+        for key in given_up.keys() - left.keys():
+            note(f"{key} is given up. Any tables made from it stay.")
+    finish_with_exports(warehouse, settings, list(left.values()))

@@ -1,10 +1,10 @@
 """Deleting superseded table files, once no reader can reasonably still have them open."""
 
 from datetime import datetime, timedelta
-from itertools import chain
 
 from ioclake import calendar
 from ioclake.settings import Settings
+from ioclake.storage.commits import OBJECTS
 from ioclake.storage.warehouse import Warehouse, merged
 
 SUPERSEDED = "commits/superseded.json"
@@ -16,19 +16,17 @@ def vacuum(warehouse: Warehouse, settings: Settings) -> None:
     with store.lock("cleanup"):
         now = calendar.now()
         cutoff = now - timedelta(hours=settings.grace_hours)
-        entries = list(store.list("tables/"))
+        keys, cache = list(store.keys(OBJECTS)), warehouse.cache()
         current = merged([warehouse.published(), *(record.files for record in warehouse.day_records())])
-        needed = {*chain.from_iterable(current.values()), *warehouse.cache().views.values()}
+        unused = set(keys).difference(*current.values(), cache.views.values(), cache.packs)
         # The grace runs from when a file was first found unused, not from when it was written.
-        before = warehouse.read(SUPERSEDED, dict[str, datetime]) or {}
-        waiting = {}
-        for entry in entries:
-            if entry.key in needed or not entry.key.endswith(".parquet"):
-                continue
-            since = max(before.get(entry.key, now), entry.modified)  # written again: about to be committed
-            if since < cutoff:
-                store.delete(entry.key)
-            else:
-                waiting[entry.key] = since
+        before = warehouse.read_if_sound(SUPERSEDED, dict[str, datetime]) or {}
+        waiting = {key: before.get(key, now) for key in sorted(unused) if key.endswith(".parquet")}
+        for folder in {key.rpartition("/")[0] for key, since in waiting.items() if since < cutoff}:
+            for entry in store.list(f"{folder}/"):
+                # One that was written again is about to be committed.
+                if entry.key in waiting and max(waiting[entry.key], entry.modified) < cutoff:
+                    store.delete(entry.key)
+                    del waiting[entry.key]
         if waiting != before:
             warehouse.commit(SUPERSEDED, waiting)

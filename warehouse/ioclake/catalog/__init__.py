@@ -7,6 +7,7 @@ from ioclake.catalog import (
     feed_days,
     feeds,
     indicators,
+    lifetimes,
     lookup,
     related,
     reports,
@@ -18,6 +19,7 @@ from ioclake.catalog.declaration import Declaration
 from ioclake.storage.table import Table
 
 DECLARATIONS: list[Declaration] = [
+    *lifetimes.DECLARATIONS,
     *feeds.DECLARATIONS,
     *feed_days.DECLARATIONS,
     *enrichment.DECLARATIONS,
@@ -31,4 +33,6 @@ DECLARATIONS: list[Declaration] = [
     *backlog.DECLARATIONS,
     *exports.DECLARATIONS,
 ]
+# Tables use nothing, so with all of them first a view may read any.
+DECLARATIONS.sort(key=lambda declaration: not isinstance(declaration, Table))
 TABLES = {declaration.name: declaration for declaration in DECLARATIONS if isinstance(declaration, Table)}

@@ -1,28 +1,38 @@
 """The views over a warehouse's published files: in memory for `connect`, and in `catalog.duckdb` for plain DuckDB."""
 
+import functools
 import os
 import re
 import tempfile
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
 import duckdb
+import msgspec
 from msgspec.structs import replace
 
 from ioclake.calendar import WINDOW_DAYS
-from ioclake.catalog import DECLARATIONS
+from ioclake.catalog import DECLARATIONS, lifetimes
 from ioclake.catalog.declaration import Declaration, Macro, View, sql_text
+from ioclake.catalog.inlining import inline_public_macros
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings, load_settings
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.commits import CACHE, Cache, Files
 from ioclake.storage.engine import Connection, confine, file_literal, literal, new_connection, read_sql
 from ioclake.storage.table import Table
-from ioclake.storage.warehouse import Warehouse, fingerprint, version_of
+from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint, version_of
 
 CATALOG = "catalog.duckdb"
+CATALOG_RECORD = "commits/catalog.json"
+
+
+class CatalogRecord(msgspec.Struct):
+    sha256: list[str] = []
+    """Of the catalog. While it is being replaced, of the old and the new."""
+    published: str = ""
+    """A fingerprint of the files that it shows."""
 
 
 def connect(home: str | os.PathLike[str] | None = None) -> duckdb.DuckDBPyConnection:
@@ -69,27 +79,34 @@ def explained_errors() -> Iterator[None]:
     except (duckdb.IOException, duckdb.InvalidInputException) as error:
         cause = str(error).partition("\n")[0]
         raise IoclakeError(
-            f"DuckDB cannot read or write a file ({cause}). If it is one of the tables, run `ioclake rebuild`."
+            f"DuckDB cannot read or write a file ({cause}). If it is one of the tables, "
+            "try again, then run `ioclake verify --repair` or `ioclake rebuild`."
         ) from error
 
 
 def write_catalog(warehouse: Warehouse, settings: Settings) -> None:
     """Build the catalog file aside, then swap it in. A reader that has the old one open keeps it."""
-    store = warehouse.store
+    store, settings = warehouse.store, lifetimes.shared(settings)
+    warehouse.upgrade()
     materialize(warehouse, settings)
     # Not built in the scratch folder: DuckDB cannot write a database whose path holds a question mark.
     with store.lock("catalog"), tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, CATALOG)
+        path, files = Path(folder, CATALOG), warehouse.published()
         with new_connection() as connection:
             store.attach(connection)
             # DuckDB 1.x cannot open the storage format that 2.0 writes by default.
             connection.execute(f"ATTACH {literal(str(path))} AS built (STORAGE_VERSION 'v1.0.0'); USE built")
             connection.begin()
-            _execute(connection, _statements(connection, warehouse, settings))
+            _execute(connection, _statements(connection, warehouse, settings, files=files))
+            inline_public_macros(connection)
             add_comments(connection)
             connection.commit()
             connection.execute("CHECKPOINT built")
+        before = warehouse.read_if_sound(CATALOG_RECORD, CatalogRecord) or CatalogRecord()
+        sha256 = file_sha256(path)
+        warehouse.commit(CATALOG_RECORD, replace(before, sha256=[*before.sha256, sha256]))
         store.write(CATALOG, path.read_bytes())
+        warehouse.commit(CATALOG_RECORD, CatalogRecord([sha256], fingerprint(files)))
 
 
 def materialize(warehouse: Warehouse, settings: Settings, *, force: bool = False) -> None:
@@ -122,7 +139,8 @@ def source_fingerprint(view: str, files: Files) -> str:
 def check_sources(warehouse: Warehouse, view: str, files: Files) -> None:
     """Raises DamagedFile unless every file that the view reads is intact."""
     needed, stored = _plan([view], files, warehouse.cache())
-    warehouse.check([*stored.values(), *(key for one in needed for key in files.get(one.name, ()))])
+    names = [lifetimes.LIFETIMES.name, *(one.name for one in needed)]
+    warehouse.check([*stored.values(), *(key for name in names for key in files.get(name, ()))])
 
 
 def statements(warehouse: Warehouse, settings: Settings) -> list[str]:
@@ -145,19 +163,20 @@ def _statements(
     yield f"CREATE MACRO _first_day() AS DATE '{warehouse.marker.first_day}';"
     yield f"CREATE MACRO _feeds() AS {list(FEEDS)};"
     yield f"CREATE MACRO _window_days() AS {WINDOW_DAYS};"
-    yield (
-        f"CREATE MACRO _lifetime_days(endpoint) AS CASE endpoint WHEN 'file' THEN {settings.lifetime_hash_days} "
-        f"WHEN 'domain' THEN {settings.lifetime_domain_days} WHEN 'url' THEN {settings.lifetime_url_days} "
-        f"ELSE {settings.lifetime_ip_days} END;"
-    )
+    cache = warehouse.cache()
+    stored_days = {}
+    if keys := files.get(lifetimes.LIFETIMES.name):
+        query = lifetimes.LATEST.format(scan(warehouse, lifetimes.LIFETIMES, keys, cache))
+        stored_days = dict(connection.execute(query).fetchall())
+    yield lifetimes.macro(stored_days | lifetimes.own(settings))
     yield read_sql(__file__, "prelude")
-    needed, stored = _plan(only, files, warehouse.cache())
+    needed, stored = _plan(only, files, cache)
     for declaration in needed:
         match declaration:
             case View(name) if name in stored:
                 yield f"CREATE VIEW {name} AS FROM {_read_parquet(warehouse, [stored[name]])};"
             case Table(name):
-                yield f"CREATE VIEW {name} AS {scan(warehouse, declaration, files.get(name, ()))};"
+                yield f"CREATE VIEW {name} AS {scan(warehouse, declaration, files.get(name, ()), cache)};"
             case View(name, from_state=from_state):
                 yield f"CREATE VIEW {name} AS\n{from_state(connection) if from_state else _sql(declaration)};"
             case Macro():
@@ -187,10 +206,10 @@ def _execute(connection: Connection, script: Iterable[str]) -> list[str]:
     return done
 
 
-def scan(warehouse: Warehouse, table: Table, keys: Iterable[str]) -> str:
-    """A SELECT of exactly these files of a table. A column that an older file lacks is NULL."""
+def scan(warehouse: Warehouse, table: Table, keys: Iterable[str], cache: Cache | None = None) -> str:
+    """A SELECT of the rows of these files of a table. A column that an older file lacks is NULL."""
     versions: dict[str, list[str]] = {}
-    for key in keys:
+    for key in (cache or warehouse.cache()).packed(keys):
         versions.setdefault(version_of(key), []).append(key)
     if not versions:
         return table.empty_select
@@ -216,6 +235,8 @@ def _read_parquet(warehouse: Warehouse, keys: Iterable[str]) -> str:
 
 
 def _sql(declaration: View | Macro) -> str:
+    if isinstance(declaration, View) and declaration.from_state:
+        return " ".join(declaration.uses)
     return declaration.generated or sql_text(declaration.name)
 
 
@@ -235,15 +256,11 @@ def _plan(only: Sequence[str] | None, files: Files, cache: Cache) -> tuple[list[
 def _needed(names: Sequence[str], stored: Container[str] = ()) -> list[Declaration]:
     wanted = set(names)
     for declaration in reversed(DECLARATIONS):
-        if declaration.name not in wanted or declaration.name in stored or isinstance(declaration, Table):
-            continue
-        if isinstance(declaration, View) and declaration.from_state:
-            wanted.update(declaration.uses)
-        else:
+        if declaration.name in wanted and declaration.name not in stored and not isinstance(declaration, Table):
             wanted.update(_words(_sql(declaration)))
     return [declaration for declaration in DECLARATIONS if declaration.name in wanted]
 
 
-@cache
+@functools.cache
 def _words(sql: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", re.sub("--.*", "", sql)))

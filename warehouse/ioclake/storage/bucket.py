@@ -105,7 +105,7 @@ class Bucket:
         pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=self._prefix + prefix)
         with self._explained(prefix):
             entries = [
-                Entry(item["Key"].removeprefix(self._prefix), item["Size"], item["LastModified"])
+                Entry(item["Key"].removeprefix(self._prefix), item["Size"], item["LastModified"], item["ETag"])
                 for page in pages
                 for item in page.get("Contents", ())
                 if not item["Key"].endswith("/")  # consoles make such objects to show a folder

@@ -36,6 +36,10 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def file_literal(address: str) -> str:
     """One file's name, for a reader that would take `*`, `?` and `[` as a pattern."""
     return literal("".join(f"[{character}]" if character in "*?[" else character for character in address))

@@ -1,7 +1,9 @@
 """A store in a folder."""
 
+import fcntl
 import os
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,24 +30,52 @@ class FolderStore(Store):
 
     def put(self, key: str, source: Path) -> None:
         target = self.folder / key
-        _make_durably(target.parent)
         flush(source)
-        source.replace(target)
-        flush(target.parent)
+        with file_lock(self._locks(), fcntl.LOCK_SH):  # against `delete`, which removes empty folders
+            _make_durably(target.parent)
+            source.replace(target)
+            flush(target.parent)
+
+    def copy(self, source: str, key: str) -> None:
+        with self.scratch.folder() as folder:
+            try:
+                (folder / "copy").hardlink_to(self.folder / source)
+            except OSError:  # a file system without hard links, or another user's file
+                shutil.copyfile(self.folder / source, folder / "copy")
+            self.put(key, folder / "copy")
+
+    def keys(self, prefix: str) -> Iterable[str]:
+        keys, folders = [], [prefix]
+        for folder in folders:
+            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(f"{self.location}/{folder}") as entries:
+                for entry in entries:
+                    if entry.is_dir():
+                        folders.append(f"{folder}{entry.name}/")
+                    else:
+                        keys.append(folder + entry.name)
+        return sorted(keys)
 
     def list(self, prefix: str) -> Iterator[Entry]:
-        paths = (Path(parent, name) for parent, _, names in os.walk(self.folder / prefix) for name in names)
-        for key in sorted(path.relative_to(self.folder).as_posix() for path in paths):
-            with suppress(FileNotFoundError):  # deleted since the walk
-                status = (self.folder / key).stat()
-                yield Entry(key, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC))
+        for key in self.keys(prefix):
+            try:
+                status = os.stat(f"{self.location}/{key}")  # noqa: PTH116 - a Path costs more than the call
+            except FileNotFoundError:  # deleted since the walk
+                continue
+            version = f"{status.st_size}-{status.st_mtime_ns}"
+            yield Entry(key, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC), version)
 
     def delete(self, key: str) -> None:
         (self.folder / key).unlink(missing_ok=True)
+        with suppress(OSError), file_lock(self._locks()):
+            for parent in Path(key).parents[:-2]:
+                (self.folder / parent).rmdir()
+
+    def _locks(self) -> Path:
+        (self.folder / "locks").mkdir(parents=True, exist_ok=True)
+        return self.folder / "locks"
 
     def lock(self, name: str) -> AbstractContextManager[None]:
-        (self.folder / "locks").mkdir(parents=True, exist_ok=True)
-        return file_lock(self.folder / "locks" / name, create=True)
+        return file_lock(self._locks() / name, create=True)
 
     def address(self, key: str) -> str:
         return str(self.folder / key)

@@ -11,9 +11,10 @@ from typing import Any
 import msgspec
 
 from ioclake.storage.commits import Files, TablesRecord
+from ioclake.storage.compaction import merge_parts
 from ioclake.storage.engine import confine, file_literal, literal, new_connection
 from ioclake.storage.table import SEQUENCE, Log
-from ioclake.storage.warehouse import LOGS, DamagedFile, RawFile, Warehouse, fingerprint, merged, missing, version_of
+from ioclake.storage.warehouse import LOGS, DamagedFile, RawFile, Warehouse, fingerprint, merged, missing
 
 Row = Mapping[str, Any]
 
@@ -49,45 +50,49 @@ def publish_logs(warehouse: Warehouse, logs: Iterable[Log] = LOGS, *, force: boo
 
 
 def _publish(warehouse: Warehouse, log: Log, *, force: bool = False) -> list[str]:
-    try:
-        before = warehouse.read(log.record, TablesRecord)
-    except DamagedFile:
-        before = None
-    files = {file.key: file for file in warehouse.raw_files(log.prefix)}
-    parts, inputs, damage = {}, {}, []
-    for name, part in before.parts.items() if before else ():
-        assert before is not None
-        keys = before.inputs.get(name)
-        current = all(version_of(key) == log.version for key in part.get(log.name, ()))
-        if keys and current and not force and all(key in files for key in keys):
+    warehouse.upgrade()
+    stored = warehouse.read_if_sound(log.record, TablesRecord)
+    before, damage = stored or TablesRecord(), []
+    held = {file.key for file in warehouse.raw_files(log.prefix)}
+    parts, inputs, gone = {}, {}, []
+    for name, part in before.parts.items():
+        keys = before.inputs.get(name, [])
+        if not force and name == fingerprint(log.version, keys) and held.issuperset(keys):
             parts[name], inputs[name] = part, keys
         elif warehouse.intact(part):
             damage += _restore(warehouse, log, part, keys)
-            files = {file.key: file for file in warehouse.raw_files(log.prefix)}
         else:
-            damage += [str(missing(key)) for key in keys or () if key not in files]
+            gone += [key for key in keys if key not in held]
     read = {key for keys in inputs.values() for key in keys}
-    part, keys, unreadable = _derive(warehouse, log, [file for key, file in files.items() if key not in read])
+    part, keys, unreadable = _derive(warehouse, log, [f for f in warehouse.raw_files(log.prefix) if f.key not in read])
     if keys:
-        parts[fingerprint(keys)], inputs[fingerprint(keys)] = part, keys
-    after = TablesRecord(files=merged(parts.values()), parts=parts, inputs=inputs)
-    if after != before:
+        name = fingerprint(log.version, keys)
+        parts[name], inputs[name] = part, keys
+    unreadable |= {key: str(missing(key)) for key in [*gone, *before.damaged] if key not in held}
+    try:
+        merge_parts(warehouse, parts, inputs, log.version)
+    except DamagedFile as error:
+        if force:
+            raise
+        return [*damage, error.mended, *_publish(warehouse, log, force=True)]
+    after = TablesRecord(files=merged(parts.values()), parts=parts, inputs=inputs, damaged=sorted(unreadable))
+    if after != stored:
         warehouse.commit(log.record, after)
-    return damage + unreadable
+    return damage + [why for key, why in unreadable.items() if force or key not in before.damaged]
 
 
-def _derive(warehouse: Warehouse, log: Log, files: Sequence[RawFile]) -> tuple[Files, list[str], list[str]]:
-    """One table file from these raw ones; the keys of those that it holds; a sentence for each of the others."""
+def _derive(warehouse: Warehouse, log: Log, files: Sequence[RawFile]) -> tuple[Files, list[str], dict[str, str]]:
+    """One table file from these raw ones; the keys of those that it holds; what is wrong with each of the others."""
     if not files:
-        return {}, [], []
-    keys, damage = [], []
+        return {}, [], {}
+    keys, damage = [], {}
     with warehouse.store.scratch.folder() as folder, new_connection() as connection:
         with (folder / "rows").open("wb") as out:
             for file in files:
                 try:
                     lines = warehouse.read_raw(file).splitlines()
                 except DamagedFile as error:
-                    damage.append(str(error))
+                    damage[file.key] = str(error)
                     continue
                 keys.append(file.key)
                 sequence = {SEQUENCE.name: (file.stored_at - _EPOCH) // _TICK}
@@ -95,17 +100,15 @@ def _derive(warehouse: Warehouse, log: Log, files: Sequence[RawFile]) -> tuple[F
         if not keys:
             return {}, [], damage
         confine(connection, 400, threads=1, spill=folder / "spill")
-        types = ", ".join(
-            f"{literal(name)}: {literal(type_.replace('JSON', 'VARCHAR'))}" for name, type_, _ in log.columns
-        )
+        types = [f"{literal(name)}: {literal(type_.replace('JSON', 'VARCHAR'))}" for name, type_, _ in log.columns]
         query = (
-            f"FROM read_json({file_literal(str(folder / 'rows'))}, columns = {{{types}}}, "
+            f"FROM read_json({file_literal(str(folder / 'rows'))}, columns = {{{', '.join(types)}}}, "
             "format = 'newline_delimited', hive_partitioning = false)"
         )
         return {log.name: [warehouse.put_query(connection, log, query)]}, keys, damage
 
 
-def _restore(warehouse: Warehouse, log: Log, part: Files, keys: Sequence[str] | None) -> list[str]:
+def _restore(warehouse: Warehouse, log: Log, part: Files, keys: Sequence[str]) -> list[str]:
     """Write again the raw files of an intact part that are gone or damaged, each at its place in the order.
 
     A false positive must not go back on a blocklist because a file was lost.

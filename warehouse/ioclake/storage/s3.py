@@ -11,6 +11,7 @@ from fsspec.implementations.arrow import ArrowFSWrapper
 from pyarrow.fs import S3FileSystem
 
 from ioclake.storage.bucket import Bucket
+from ioclake.storage.commits import OBJECTS, is_content_named
 from ioclake.storage.lease import Lease
 from ioclake.storage.scratch import Scratch
 from ioclake.storage.store import Entry, Store
@@ -37,7 +38,7 @@ class S3Store(Store):
             yield path
 
     def put(self, key: str, source: Path) -> None:
-        if key.startswith("tables/"):
+        if key.startswith(OBJECTS):
             # Named by content and unseen until a commit lists it, so harmless whoever holds the locks.
             self._bucket.upload(key, source)
             return
@@ -54,6 +55,10 @@ class S3Store(Store):
             self._bucket.upload(key, source)
         # A later holder may have looked before the write arrived. Then the caller must not count on it.
         self._renew()
+
+    def copy(self, source: str, key: str) -> None:
+        self._renew()
+        self._bucket.copy(source, key)
 
     def list(self, prefix: str) -> Iterator[Entry]:
         return self._bucket.list(prefix)
@@ -76,7 +81,7 @@ class S3Store(Store):
 
     def attach(self, connection: duckdb.DuckDBPyConnection) -> None:
         # DuckDB's own S3 support is an extension, which it would have to download.
-        connection.register_filesystem(_Files(S3FileSystem(**self._bucket.arrow_options()), self.address("tables/")))
+        connection.register_filesystem(_Files(S3FileSystem(**self._bucket.arrow_options())))
 
     def _renew(self) -> None:
         for lease in tuple(self._held):
@@ -88,9 +93,8 @@ class _Files(ArrowFSWrapper):  # type: ignore[misc]
 
     cachable = False
 
-    def __init__(self, filesystem: S3FileSystem, tables: str) -> None:
+    def __init__(self, filesystem: S3FileSystem) -> None:
         super().__init__(filesystem)
-        self._tables = self._strip_protocol(tables)
         self._known: dict[str, dict[str, Any]] = {}
 
     @classmethod
@@ -101,7 +105,7 @@ class _Files(ArrowFSWrapper):  # type: ignore[misc]
     def info(self, path: str, **options: Any) -> dict[str, Any]:
         path = self._strip_protocol(path)
         info: dict[str, Any] = self._known.get(path) or super().info(path, **options)
-        if path.startswith(self._tables):
+        if is_content_named(path):
             self._known[path] = info
         return info
 

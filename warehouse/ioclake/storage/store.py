@@ -1,21 +1,27 @@
 """What the warehouse needs from the place that holds it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import duckdb
 
 from ioclake.storage.scratch import Scratch
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Entry(NamedTuple):
     key: str
     size: int
     modified: datetime
+    version: str
+    """Changes whenever the file is written."""
 
 
 class Store(ABC):
@@ -42,6 +48,10 @@ class Store(ABC):
         """Store a scratch file, which this may move away, in place of any file under that key."""
 
     @abstractmethod
+    def copy(self, source: str, key: str) -> None:
+        """Give a file that never changes a second key, in place of any file under it. Raises FileNotFoundError."""
+
+    @abstractmethod
     def list(self, prefix: str) -> Iterator[Entry]:
         """Every file below a prefix that ends in `/`, in key order."""
 
@@ -59,6 +69,15 @@ class Store(ABC):
 
     def attach(self, connection: duckdb.DuckDBPyConnection) -> None:  # noqa: B027 - a folder needs nothing
         """Let the connection read this store's addresses."""
+
+    def keys(self, prefix: str) -> Iterable[str]:
+        """The keys of `list`, which some stores find more quickly."""
+        return (entry.key for entry in self.list(prefix))
+
+    def each(self, work: Callable[[T], R], items: Iterable[T]) -> Sequence[R]:
+        """Do a small request for each item: several at a time, where they go over a network."""
+        with ThreadPoolExecutor(8) as pool:
+            return list(map(work, items) if self.folder else pool.map(work, items))
 
     def write(self, key: str, data: bytes) -> None:
         with self.scratch.folder() as folder:

@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime, timedelta
 from itertools import chain
 from pathlib import Path
@@ -16,22 +16,28 @@ from ioclake.catalog import TABLES
 from ioclake.catalog.declaration import View
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.sources.feeds import Feed
-from ioclake.storage import Store, open_store
-from ioclake.storage.commits import CACHE, INDICATORS, PUBLISHED, Cache, Files, TablesRecord
+from ioclake.storage import Store, commits, open_store
+from ioclake.storage.commits import CACHE, INDICATORS, OBJECTS, OPEN_TABLES, REPAIR, REPORTS, Cache, Files, TablesRecord
+from ioclake.storage.commits import DamagedFile as DamagedFile
+from ioclake.storage.day_index import read_days
 from ioclake.storage.day_records import DayRecord, day_key
-from ioclake.storage.engine import Connection, literal
+from ioclake.storage.engine import Connection, literal, quoted
 from ioclake.storage.table import Log, Table
 
-FORMAT = 1
+FORMAT = 2
 # Inside raw/, so that a backup of raw/ alone is a warehouse.
 MARKER = "raw/warehouse.json"
+MARKER_COPY = "commits/warehouse.json"
 
 _RAW_NAME = re.compile(
     r"raw/(?:[a-z_]+|(?:feeds/feed=\w+/feed_date|ledger/day|answers/day)=\d{4}-\d\d-\d\d)/"
     r"(\d{8}T\d{12}Z)-([a-z0-9]+)-([0-9a-f]{64})\.[a-z]+"
 )
-# Small row groups: a look-up decompresses one whole.
-_PARQUET = "COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE 40960, DICTIONARY_SIZE_LIMIT 1000"
+# A look-up reads only the pages that the index points to. DuckDB 1.x reads their whole row group.
+_PARQUET = (
+    "COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1000, WRITE_PAGE_INDEX true, "
+    "DATA_PAGE_SIZE_LIMIT 32768"
+)
 _STAMP = "%Y%m%dT%H%M%S%fZ"
 
 LOGS = [table for table in TABLES.values() if isinstance(table, Log)]
@@ -39,8 +45,9 @@ LOGS = [table for table in TABLES.values() if isinstance(table, Log)]
 T = TypeVar("T")
 
 
-class DamagedFile(IoclakeError):
-    """A stored file is not what was written."""
+def published_records() -> dict[str, str]:
+    """The records of what readers see, each with the folder in raw/ that it accounts for."""
+    return {INDICATORS: "raw/feeds/", REPORTS: "raw/ledger/"} | {log.record: log.prefix for log in LOGS}
 
 
 def missing(key: str) -> DamagedFile:
@@ -83,19 +90,26 @@ class RawFile(msgspec.Struct, frozen=True):
 class Warehouse:
     def __init__(self, store: Store) -> None:
         self.store = store
-        version = self.read(MARKER, _Version)
-        if version is None:
-            raise UsageError(
-                f"There is no warehouse at {store.location}. Set IOCLAKE_HOME, or make one with `ioclake run`."
-            )
-        if version.format > FORMAT:
-            raise UsageError(
-                f"The warehouse at {store.location} has format {version.format}, which is newer than this ioclake "
-                f"reads (format {FORMAT}). Upgrade ioclake."
-            )
-        marker = self.read(MARKER, Marker)
-        assert marker is not None
-        self.marker = marker
+        self.marker = self._read_marker()
+
+    def _read_marker(self) -> Marker:
+        fault: IoclakeError = UsageError(
+            f"There is no warehouse at {self.store.location}. Set IOCLAKE_HOME, or make one with `ioclake run`."
+        )
+        for key in (MARKER, MARKER_COPY):
+            try:
+                data = commits.unsealed(self.store.read(key))
+                if (found := msgspec.json.decode(data, type=_Version).format) > FORMAT:
+                    raise UsageError(
+                        f"The warehouse at {self.store.location} has format {found}, which is newer than this "
+                        f"ioclake reads (format {FORMAT}). Upgrade ioclake."
+                    )
+                return msgspec.json.decode(data, type=Marker)
+            except FileNotFoundError:
+                pass
+            except ValueError as error:
+                fault = DamagedFile(f"{key} in {self.store.location} is damaged ({error}). Restore it from a backup.")
+        raise fault
 
     @classmethod
     def open(cls, home: str) -> Self:
@@ -103,68 +117,113 @@ class Warehouse:
 
     @classmethod
     def create(cls, home: str, *, synthetic: bool = False) -> Self:
-        """Open the warehouse, making it if there is none."""
+        """Open the warehouse to write, making it if there is none."""
         store = open_store(home)
         if not cls.exists(home):
             with store.lock("create"):
                 if not cls.exists(home):
-                    # First, so that a marker without this record can only mean a restored raw/.
-                    if not any(store.list("commits/")):
-                        store.write(INDICATORS, msgspec.json.encode(TablesRecord()))
-                    store.write(MARKER, msgspec.json.encode(Marker(FORMAT, calendar.window_start(), synthetic)))
-        return cls(store)
+                    # First, so that a marker without these records can only mean a restored raw/.
+                    for key, prefix in published_records().items():
+                        if not any(store.keys(prefix)):
+                            store.write(key, commits.sealed(msgspec.json.encode(TablesRecord())))
+                    write_marker(store, Marker(FORMAT, calendar.window_start(), synthetic))
+        warehouse = cls(store)
+        warehouse.upgrade()
+        return warehouse
 
     @staticmethod
     def exists(home: str) -> bool:
-        try:
-            open_store(home).read(MARKER)
-        except FileNotFoundError:
-            return False
-        return True
+        store = open_store(home)
+        for key in (MARKER, MARKER_COPY):
+            with suppress(FileNotFoundError):
+                store.read(key)
+                return True
+        return False
+
+    def upgrade(self) -> None:
+        """Bring the warehouse to this format. Every write calls it. Until the marker changes, it only adds files."""
+        if self.marker.format == FORMAT:
+            return
+        with self.store.lock("upgrade"):
+            self.marker = self._read_marker()
+            if self.marker.format == FORMAT:
+                return
+            old = filter(commits.is_content_named, self.store.keys(OPEN_TABLES))
+            self.store.each(lambda key: self.store.copy(key, OBJECTS + key.removeprefix(OPEN_TABLES)), old)
+            for key in published_records():
+                with suppress(DamagedFile):
+                    if self.read(key, TablesRecord) is None and not self.is_lost(key):
+                        self.store.write(key, msgspec.json.encode(TablesRecord()))
+            marker = msgspec.structs.replace(self.marker, format=FORMAT)
+            write_marker(self.store, marker)
+            self.marker = marker
 
     def read(self, key: str, shape: type[T]) -> T | None:
         try:
-            return msgspec.json.decode(self.store.read(key), type=shape)
+            stored = self.store.read(key)
+            data = commits.unsealed(stored)
+            if data is stored and self.marker.format > 1:
+                data = commits.relocated(data)
+            return msgspec.json.decode(data, type=shape)
         except FileNotFoundError:
             return None
-        except msgspec.DecodeError as error:
-            remedy = "Restore it from a backup" if key.startswith("raw/") else "Run `ioclake rebuild`"
-            raise DamagedFile(f"{key} in {self.store.location} is damaged ({error}). {remedy}.") from error
+        except ValueError as error:
+            raise DamagedFile(f"{key} in {self.store.location} is damaged ({error}). {REPAIR}") from error
+
+    def read_if_sound(self, key: str, shape: type[T]) -> T | None:
+        """For a record that the caller can do without, or is about to remake."""
+        try:
+            return self.read(key, shape)
+        except DamagedFile:
+            return None
 
     def commit(self, key: str, record: object) -> None:
-        self.store.write(key, msgspec.json.encode(record))
+        self.upgrade()
+        self.store.write(key, commits.sealed(commits.relocated(msgspec.json.encode(record))))
 
     def day(self, feed: Feed, day: date) -> DayRecord:
         return self.read(day_key(feed, day), DayRecord) or DayRecord(feed=feed, day=day)
 
     def day_records(self, since: date = date.min) -> list[DayRecord]:
-        """Every day that has been tried, by feed and day."""
-        keys = [entry.key for entry in self.store.list("commits/days/") if entry.key.endswith(".json")]
-        with ThreadPoolExecutor(1 if self.store.folder else 8) as pool:
-            records = pool.map(lambda key: self.read(key, DayRecord), [k for k in keys if Path(k).stem >= str(since)])
-            return [record for record in records if record]
+        """Every day that has been tried, by feed and day. One whose record is lost is as it was last published."""
+        return [record for record in read_days(self).records.values() if record.day >= since]
 
     def tables(self, key: str) -> TablesRecord:
         return self.read(key, TablesRecord) or TablesRecord()
 
     def published(self) -> Files:
         """The files that readers see now."""
-        records = {key: self.read(key, TablesRecord) for key in {*PUBLISHED, *(log.record for log in LOGS)}}
-        if records[INDICATORS] is None:
-            raise IoclakeError(f"The warehouse at {self.store.location} has no tables. Run `ioclake rebuild`.")
-        return merged(record.files for record in records.values() if record)
+        if self.marker.format < FORMAT:  # another process may have upgraded it since
+            self.marker = self._read_marker()
+        files = []
+        for key in published_records():
+            record = self.read(key, TablesRecord)
+            # Read again: a log's first record and first raw file may both have come meanwhile.
+            if record is None and self.is_lost(key) and not (record := self.read(key, TablesRecord)):
+                raise DamagedFile(
+                    f"{key} is missing from {self.store.location}, so its tables cannot be read. {REPAIR}"
+                )
+            files.append(record.files if record else {})
+        return merged(files)
+
+    def is_lost(self, key: str) -> bool:
+        """Whether a record of `published_records` that is absent was once there. It is written before its raw files."""
+        if key == INDICATORS:
+            return True
+        # Format 1 wrote this one only after the first answers.
+        if key == REPORTS and self.marker.format == 1 and any(self.store.keys("commits/")):
+            return any(self.store.keys(f"{OPEN_TABLES}api_calls/"))
+        return bool(self.raw_files(published_records()[key]))
 
     def cache(self) -> Cache:
-        try:
-            return self.read(CACHE, Cache) or Cache()
-        except DamagedFile:
-            return Cache()
+        return self.read_if_sound(CACHE, Cache) or Cache()
 
     def put_table(self, table: str, source: Path, partition: str = "") -> str:
         """Store a Parquet file from a scratch folder. Readers see it once a committed record lists its key."""
+        self.upgrade()
         version = TABLES[table].version if table in TABLES else "view"
         name = f"{file_sha256(source)[:32]}-{version}.parquet"
-        key = "/".join(filter(None, ("tables", table.lstrip("_"), partition, name)))
+        key = OBJECTS + "/".join(filter(None, (table.lstrip("_"), partition, name)))
         self.store.put(key, source)
         return key
 
@@ -176,8 +235,14 @@ class Warehouse:
             return {table.name: [self.put_table(table.name, folder / "rows.parquet", partition)]}
 
     def put_query(self, connection: Connection, table: Table | View, query: str) -> str:
-        for name, stored in table.stored_as.items() if isinstance(table, Table) else ():
-            query = f"SELECT * RENAME ({name} AS {stored}) FROM ({query})"
+        """Store a query's rows. A declared column that the query lacks is NULL."""
+        if isinstance(table, Table):
+            given = connection.sql(query).columns
+            columns = ", ".join(
+                f"{quoted(name) if name in given else 'NULL'}::{type_} AS {quoted(table.stored_as.get(name, name))}"
+                for name, type_, _ in table.columns
+            )
+            query = f"SELECT {columns} FROM ({query})"
         with self.store.scratch.folder() as folder:
             connection.execute(f"COPY ({query}) TO {literal(str(folder / 'rows.parquet'))} ({_PARQUET})")
             return self.put_table(table.name, folder / "rows.parquet")
@@ -185,23 +250,34 @@ class Warehouse:
     def intact(self, files: Files) -> bool:
         """Whether each of these table files is there, with the content that it is named for."""
         try:
-            self.check(chain.from_iterable(files.values()))
+            self.store.each(self.check_file, chain.from_iterable(files.values()))
         except DamagedFile:
             return False
         return True
 
     def check(self, keys: Iterable[str]) -> None:
         """Call before deriving anything from table files: DuckDB reads many a damaged one without complaint."""
-        for key in keys:
+        self.store.each(self.check_file, self.cache().packed(keys))
+
+    def check_file(self, key: str) -> None:
+        with self.checked(key):
+            pass
+
+    @contextmanager
+    def checked(self, key: str) -> Iterator[Path]:
+        """A table's file on this machine's disk, found intact."""
+        with ExitStack() as stack:
             try:
-                with self.store.local(key) as path:
-                    if not file_sha256(path).startswith(Path(key).name[:32]):
-                        raise DamagedFile(f"{key} is damaged: its checksum differs. Run `ioclake verify --repair`.")
+                path = stack.enter_context(self.store.local(key))
             except FileNotFoundError:
-                raise DamagedFile(f"{key} is missing. Run `ioclake verify --repair`.") from None
+                raise DamagedFile(f"{key} is missing. {REPAIR}") from None
+            if not file_sha256(path).startswith(Path(key).name[:32]):
+                raise DamagedFile(f"{key} is damaged: its checksum differs. {REPAIR}")
+            yield path
 
     def put_raw(self, prefix: str, label: str, source: Path, *, stored_at: datetime | None = None) -> RawFile:
         """Store a file from a scratch folder for good, by default as the last in its folder."""
+        self.upgrade()
         if stored_at is None:
             newest = [file.stored_at + timedelta(microseconds=1) for file in self.raw_files(prefix)[-1:]]
             stored_at = max([calendar.now(), *newest])
@@ -216,12 +292,24 @@ class Warehouse:
             return self.put_raw(prefix, label, folder / "raw.json")
 
     def raw_files(self, prefix: str) -> list[RawFile]:
-        return [file for entry in self.store.list(prefix) if (file := RawFile.named(entry.key))]
+        return [file for key in self.store.keys(prefix) if (file := RawFile.named(key))]
+
+    def check_raw(self, file: RawFile) -> None:
+        try:
+            with self.store.local(file.key) as path:
+                file.verify(file_sha256(path))
+        except FileNotFoundError:
+            raise missing(file.key) from None
 
     def read_raw(self, file: RawFile) -> bytes:
         data = self.store.read(file.key)
         file.verify(hashlib.sha256(data).hexdigest())
         return data
+
+
+def write_marker(store: Store, marker: Marker) -> None:
+    for key in (MARKER, MARKER_COPY):
+        store.write(key, commits.sealed(msgspec.json.encode(marker)))
 
 
 def merged(many: Iterable[Files]) -> Files:
