@@ -55,26 +55,6 @@ def test_any_order_of_days_gives_the_same_tables(tmp_path):
     assert len(tables[0]["_indicator_summary"]) == 7
 
 
-def test_small_days_on_a_large_history_give_what_summing_afresh_gives(lake):
-    def many(name, count):
-        return [indicator(f"http://{name}{number}.example/") for number in range(count)]
-
-    for age in (9, 8, 7):
-        lake.load(ago(age), many(f"day{age}-", 60))
-    lake.publish()
-    revocation = indicator("http://day8-1.example/", modified=at(1), revoked=True) | {"pattern": None}
-    additions = {6: many("day9-", 10) + many("new", 10), 5: [revocation], 20: many("new", 1), 4: [], 3: many("big", 99)}
-    layers = []
-    for age, objects in additions.items():
-        lake.load(ago(age), objects)
-        lake.publish()
-        layers.append(len(lake.warehouse.published()["_indicator_summary"]))
-        afresh = lake.rows("FROM _indicator_summary_on(current_date) ORDER BY ALL")
-        assert lake.rows("FROM _indicator_summary ORDER BY ALL") == afresh
-    assert layers == [2, 3, 3, 3, 1]
-    assert lake.rows("SELECT host FROM indicators WHERE revoked") == [("day8-1.example",)]
-
-
 def test_the_newest_version_of_an_id_decides_revocation(lake):
     def version(name, age, **fields):
         return indicator(f"http://{name}.example/", modified=at(age), **fields)

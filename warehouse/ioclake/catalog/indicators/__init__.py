@@ -2,13 +2,15 @@
 
 from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.enrichment import ENRICHMENT_STATE
-from ioclake.catalog.feeds import CANONICAL_URL, FILE_HASH, HOST, KIND, VALUE
+from ioclake.catalog.feeds import CANONICAL_URL, FEED_DATE, FILE_HASH, HOST, KIND, REVOKED, VALUE
 from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.storage.table import Column, Table
 
+_ROW_ID = Column("row_id", "BIGINT", "Unique among all layers, and higher in each than in the one before.")
+
 SUMMARY = Table(
-    "_indicator_summary",
-    "One row per kind and value, summed over all listings. Each file is sorted by sort_key.",
+    "_summary_layers",
+    "_indicator_summary, and some rows that newer ones have superseded. Each file is sorted by sort_key.",
     [
         KIND,
         VALUE,
@@ -29,13 +31,25 @@ SUMMARY = Table(
         Column("labels", "VARCHAR[]", "The labels and indicator types of the last listing that has any."),
         Column("confidence", "INTEGER", "The producer's confidence, 0 to 100, in the last listing that gives one."),
         Column("tlp", "VARCHAR", "The strictest marking of its listings: clear, green, amber, amber+strict or red."),
+        _ROW_ID,
     ],
     stored_as={"sort_key": "shelf"},
 )
 
-SUMMARY_TABLES = [SUMMARY]
+SUPERSEDED_ROWS = Table("_superseded_rows", "The rows of _summary_layers that no longer count.", [_ROW_ID])
+
+STIX_ID_DAYS = Table(
+    "_stix_id_days",
+    "One row per STIX indicator and day that brought it, so that a revocation finds its other versions.",
+    [Column("id_hash", "UBIGINT", "Half the MD5 of its id."), FEED_DATE, REVOKED],
+)
+
+SUMMARY_TABLES = [SUMMARY, SUPERSEDED_ROWS, STIX_ID_DAYS]
 """What is derived from the days, and published with them."""
-SUMMARY_DECLARATIONS: list[Declaration] = [*SUMMARY_TABLES]
+SUMMARY_DECLARATIONS: list[Declaration] = [
+    *SUMMARY_TABLES,
+    View("_indicator_summary", "One row per kind and value, summed over all listings.", inherits=[SUMMARY]),
+]
 
 FULL_INDICATORS = View(
     "_indicators",

@@ -2,13 +2,18 @@
 
 from ioclake.catalog.declaration import sql_text
 from ioclake.catalog.feeds import LISTINGS, READER_VERSION
+from ioclake.catalog.indicators import SUMMARY_TABLES
 from ioclake.catalog.views import working_views
 from ioclake.settings import Settings
 from ioclake.storage.commits import INDICATORS
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse, fingerprint
 
-RULES = fingerprint(READER_VERSION, *map(sql_text, ("_indicator_summary_on", "_is_private", "_sort_key")))
+RULES = fingerprint(
+    READER_VERSION,
+    [table.version for table in SUMMARY_TABLES],
+    *map(sql_text, ("_indicator_summary_on", "_is_private", "_sort_key")),
+)
 """How packages are parsed and summed. Publishing records it, once every stored day has been parsed that way."""
 
 
