@@ -34,7 +34,7 @@ SELECT
     coalesce(valid_from <= now() AND now() < expires_at, false) AND NOT suppressed AS active,
     CASE
         WHEN state.enrichment <> 'pending' THEN state.enrichment
-        WHEN revoked OR private OR kind = 'sha512' THEN 'skipped'
+        WHEN revoked OR private OR kind = 'sha512' OR tlp = 'red' THEN 'skipped'
         ELSE 'pending'
     END AS enrichment,
     state.verdict AS verdict,
