@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import pytest
 
-from ioclake.hunt import COLUMNS, hunting
+from ioclake.hunt import COLUMNS, Options, hunting
 from tests.hunt.listed import fill
 from tests.lake import Lake
 
@@ -24,15 +24,15 @@ def hunted_lake(tmp_path_factory):
 def hunt(hunted_lake, tmp_path):
     """Hunt some files, each given as its text, its bytes or its path."""
 
-    def run(*logs, hosts=False, lake=hunted_lake):
+    def run(*logs, lake=hunted_lake, **options):
         paths = []
         for number, log in enumerate(logs):
             paths.append(f"log{number}" if isinstance(log, str | bytes) else str(log))
             if isinstance(log, str | bytes):
                 (tmp_path / paths[-1]).write_bytes(log.encode() if isinstance(log, str) else log)
-        with hunting(lake.warehouse, lake.settings, paths, hosts=hosts) as search:
-            search.prefilter(lambda size: None)
-            search.match(lambda count: None)
-            return Result([dict(zip(COLUMNS, row, strict=True)) for row in search.hits()], search.summary())
+        with hunting(lake.warehouse, lake.settings, paths, Options(**options)) as search:
+            search.prefilter()
+            search.match()
+            return Result([dict(zip(COLUMNS, row, strict=True)) for row in search.hits()], search.footer())
 
     return run

@@ -115,15 +115,15 @@ def test_a_line_that_does_not_fit_is_counted_and_still_searched(hunt):
 
 
 def test_what_cannot_be_read_is_never_no_hits(hunt, tmp_path):
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        archive.writestr("a.log", URL)
+    with zipfile.ZipFile(tmp_path / "a.docx", "w") as archive:
+        archive.writestr("[Content_Types].xml", URL)
     packed = gzip.compress(b"nothing\n" * 100)
     causes = {
         "cut short": packed[:-9],
         "damaged gzip": packed[:-8] + b"\0" * 8,
         "is binary": random.Random(1).randbytes(5000),
         "Windows event log": b"ElfFile\0" + b"\0" * 100,
-        "not a readable workbook": tmp_path / "a.zip",
+        "not a readable workbook": tmp_path / "a.docx",
     }
     summary = hunt(*causes.values()).summary
     errors = [line for line in summary.splitlines() if line.startswith("Error:")]

@@ -79,7 +79,8 @@ def test_published_pairs_match_each_other(hunt, lake, shared):
     lake.load(ago(1), [indicator(output) for output in {raw["output"], *(output for _, output in pairs)}])
     lake.publish()
     log = "\n".join(json.dumps({"url": written}) for written, _ in pairs)
-    result = hunt(log, b"one\ntwo\nthree\nfour five six\n" + bytes.fromhex(raw["input_hex"]), lake=lake)
+    escaped = "".join(chr(byte) if 32 < byte < 127 else f"\\x{byte:02X}" for byte in bytes.fromhex(raw["input_hex"]))
+    result = hunt(log, "one\ntwo\nthree\nfour five six\n" + escaped, lake=lake)
     exact = {hit[:3] for hit in result.only("file", "line", "value", "match") if hit[3] == "exact"}
     for line, (written, output) in enumerate(pairs, 1):
         assert (("log0", line, output) in exact) == (":1234" not in written), written

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pyarrow as pa
 import pytest
 
-from ioclake.hunt import hunting, layouts
+from ioclake.hunt import Options, hunting, layouts
 from tests.hunt import listed
 
 VALUES = [*listed.VALUES[:12], *listed.VALUES[-5:], listed.MD5, "http://evil.example/other", "front.example"]
@@ -73,5 +73,5 @@ def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, t
     urls = ["http://ok.example/two%20words?c=1.5", "https://shared.example/x/good.js", listed.URL]
     lines = [f"1700000000.012 5 10.0.0.2 TCP_MISS/200 0 GET {url} - HIER_DIRECT/203.0.113.1 text/html" for url in urls]
     (tmp_path / "log").write_text("\n".join(lines))
-    with hunting(hunted_lake.warehouse, hunted_lake.settings, ["log"], hosts=False) as search:
-        assert search.prefilter(lambda size: None) == 1
+    with hunting(hunted_lake.warehouse, hunted_lake.settings, ["log"], Options()) as search:
+        assert search.prefilter(count_hosts=False) == 1

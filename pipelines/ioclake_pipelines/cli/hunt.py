@@ -1,47 +1,58 @@
 """`ioclake hunt`."""
 
+from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ioclake.catalog import views as catalog
-from ioclake.errors import UsageError
 from ioclake.formatting import Format, write_rows
 from ioclake.settings import load_settings
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note, progress_bar, standard_output
-from ioclake_pipelines.cli.options import FormatOption
+from ioclake_pipelines.cli.options import EncodingOption, FormatOption, day_option
 
 app = typer.Typer()
 
 
 @app.command()
 def hunt(
-    files: Annotated[list[str], typer.Argument(help="Logs, or - for standard input.", metavar="FILE...")],
+    files: Annotated[
+        list[str], typer.Argument(help="Logs, folders or globs, or - for standard input.", metavar="FILE...")
+    ],
     format: FormatOption = Format.TABLE,
     hosts: Annotated[bool, typer.Option("--hosts", help="Also show listed URLs that share only the host.")] = False,
+    active: Annotated[bool, typer.Option("--active", help="Only indicators that are active now.")] = False,
+    new_since: Annotated[
+        date | None, day_option("--new-since", "Only indicators first listed on DAY or later.")
+    ] = None,
+    summary: Annotated[bool, typer.Option("--summary", help="A row an indicator: events, clients and times.")] = False,
+    record: Annotated[bool, typer.Option("--record", help="Keep the hits in the view sightings.")] = False,
+    encoding: EncodingOption = None,
     fail_on_hit: Annotated[bool, typer.Option("--fail-on-hit", help="Exit with status 1 if there is a hit.")] = False,
 ) -> None:
     """Match raw logs against all history, offline.
 
-    Reads Zeek, Suricata EVE, Squid, Sysmon as JSON, any CSV, TSV or JSON Lines, xlsx and plain text, gzipped too.
+    Reads any text log, JSON, CSV, XML, mail, xlsx and Parquet; compressed with gzip, bzip2, xz or zstd, or in a ZIP.
 
     \b
     Examples:
       ioclake hunt access.log http.log.gz
+      ioclake hunt /var/log/zeek --active --summary
+      ioclake hunt 'proxy/*.zst' --new-since 2026-12-01 --record
       ioclake hunt export.xlsx --hosts --format csv > hits.csv
       journalctl | ioclake hunt - --fail-on-hit
     """
-    from ioclake.hunt import COLUMNS, hunting
+    from ioclake.hunt import COLUMNS, SUMMARY_COLUMNS, Options, hunting
+    from ioclake.hunt.paths import named_logs, total_bytes
+    from ioclake_pipelines.sightings.by_hand import record_hunt
 
-    paths = list(dict.fromkeys(files))
-    sizes = [_size(path) for path in paths]
     settings = load_settings()
-    with hunting(Warehouse.open(settings.home), settings, paths, hosts=hosts) as search, catalog.explained_errors():
+    warehouse = Warehouse.open(settings.home)
+    paths = named_logs(files, warehouse.store.folder)
+    with hunting(warehouse, settings, paths, Options(hosts, active, new_since, encoding)) as search:
         with progress_bar() as bar:
-            reading = bar.add_task("Reading", total=sum(sizes) or None)
+            reading = bar.add_task("Reading", total=total_bytes(paths) or None)
             records = search.prefilter(partial(bar.advance, reading))
             bar.update(reading, total=1, completed=1)
             matching = bar.add_task("Matching", total=records + 1)
@@ -49,17 +60,9 @@ def hunt(
             bar.advance(matching)
         if hits or format != Format.TABLE:
             with standard_output():
-                write_rows(COLUMNS, search.hits(), format)
-        note(search.summary())
-    if (hits and fail_on_hit) or any(source.problem for source in search.sources):
+                write_rows(*((SUMMARY_COLUMNS, search.by_indicator()) if summary else (COLUMNS, search.hits())), format)
+        note(search.footer())
+        if record:
+            note(record_hunt(warehouse, settings, search))
+    if (hits and fail_on_hit) or search.logs.problems:
         raise typer.Exit(1)
-
-
-def _size(path: str) -> int:
-    if path == "-":
-        return 0
-    if Path(path).is_dir():
-        raise UsageError(f"{path} is a folder. Name its files, as in {Path(path) / '*'}.")
-    if not Path(path).exists():
-        raise UsageError(f"There is no file {path}.")
-    return Path(path).stat().st_size

@@ -12,8 +12,8 @@ class LastPass(msgspec.Struct, frozen=True, kw_only=True):
     """Each of `logs` has been hunted for all that `listings` hold. Without this record, every log is hunted anew."""
 
     globs: tuple[str, ...] = ()
-    logs: tuple[str, ...] = ()
-    """Fingerprints, which a renamed file keeps."""
+    logs: dict[str, str] = {}
+    """By a log's fingerprint, which it keeps when it is renamed, the SHA-256 of its index."""
     listings: tuple[str, ...] = ()
     """The keys of the table's files."""
     answers: str = ""

@@ -1,166 +1,127 @@
 """Matching raw logs against all history, offline.
 
-files -> reading, layouts -> prefilter, sql/hunt/prefilter.sql -> events -> sql/hunt/hits.sql
-bytes    records             those that may match        observables  graded hits
+paths, containers, files -> reading, layouts -> prefilter -> fields, events, parsing -> join.sql, hits.sql
+bytes                       records             may match    observables                graded hits
 """
 
-import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import pyarrow as pa
-
-from ioclake.catalog.views import open_views
+from ioclake.catalog.feeds import LISTINGS
+from ioclake.catalog.views import explained_errors, open_views, scan
 from ioclake.hunt import prefilter
-from ioclake.hunt.layouts import Layout
-from ioclake.hunt.reading import Batch, Source, read_log
+from ioclake.hunt.footer import Counts, footer
+from ioclake.hunt.logs import Advance, Logs, Stream
+from ioclake.hunt.parsing import Unfinished, parse_kept
 from ioclake.lookup.coverage import describe_coverage
-from ioclake.observables.extract import of_host
 from ioclake.settings import Settings
 from ioclake.storage.engine import Connection, confine, read_sql, stream_rows
 from ioclake.storage.warehouse import Warehouse
-from ioclake.text import counted, valid_text
+from ioclake.text import valid_text
 
-COLUMNS = (
-    *("file", "line", "observed", "kind", "value", "match", "first_seen", "last_seen"),
-    *("active", "verdict", "malware_family", "time", "client"),
-)
+_STATE = ("first_seen", "last_seen", "active", "verdict", "malware_family")
+_KNOWLEDGE = ("inactive_reason", "family", "family_source", "labels", "confidence", "tlp")
+COLUMNS = ("file", "line", "observed", "kind", "value", "match", *_STATE, "time", "client", *_KNOWLEDGE)
+SUMMARY_COLUMNS = ("kind", "value", "match", "events", "clients", "first_time", "last_time", *_STATE, *_KNOWLEDGE)
 # A shared host can have thousands of listed URLs, and each line that visits it would bring them all.
 MOST_SIMILAR = 10
+# Up to this many records on listed URLs' hosts are parsed only to count their host matches.
+MOST_COUNTED = 2000
 
-_OBSERVABLES = pa.schema(
-    {"source": pa.int32(), "line": pa.int64(), "event": pa.int32(), "is_host": pa.bool_()}
-    | dict.fromkeys(("observed", "hash", "host", "url", "written", "time", "client"), pa.string())
-)
-_LINES_NAMED = 5
 
-Advance = Callable[[int], object]
+class Options(NamedTuple):
+    hosts: bool = False
+    active: bool = False
+    new_since: date | None = None
+    encoding: str | None = None
 
 
 @contextmanager
-def hunting(warehouse: Warehouse, settings: Settings, paths: Sequence[str], *, hosts: bool) -> Iterator["Hunt"]:
-    """A hunt in bounded memory. A path of `-` is standard input."""
+def hunting(
+    warehouse: Warehouse, settings: Settings, paths: Sequence[str], options: Options, new: Sequence[str] | None = None
+) -> Iterator["Hunt"]:
+    """A hunt in bounded memory. With `new`, files of `listings`, it may pass over hits on what those do not list."""
+    views = ["_found", "_flagged", "_report_index", "_enrichment_state", "_parents", "feed_days", "_sighting_log"]
     # Lines that spill stay out of the warehouse, which may be shared or read-only, and away from other users.
     with (
         tempfile.TemporaryDirectory(prefix="ioclake-") as spill,
-        open_views(warehouse, settings, ["_found", "feed_days"]) as connection,
+        open_views(warehouse, settings, views) as connection,
+        explained_errors(),
     ):
         # One thread reads the logs, so more than a few only cost memory.
         confine(connection, settings.memory_mb, threads=4, spill=Path(spill))
-        yield Hunt(connection, paths, hosts=hosts)
+        sought = "_indicator_summary" if new is None else f"({scan(warehouse, LISTINGS, new)})"
+        for name, listed in {"_matchable": "_indicator_summary", "_sought": sought}.items():
+            selects = (f"SELECT kind, value, host, canonical_url FROM {table}" for table in (listed, "_flagged"))
+            connection.execute(f"CREATE VIEW {name} AS {' UNION ALL '.join(selects)}")
+        connection.execute(read_sql(__file__, "tokens") + read_sql(__file__, "landmarks"))
+        yield Hunt(connection, Logs(paths, options.encoding), options)
 
 
 class Hunt:
     """Call `prefilter`, then `match`, then the rest."""
 
-    def __init__(self, connection: Connection, paths: Sequence[str], *, hosts: bool) -> None:
-        self._connection, self._paths = connection, paths
-        self.sources: list[Source] = []
-        self._batches: list[tuple[int, Layout]] = []
-        connection.execute(f"SET VARIABLE with_hosts = {hosts}; SET VARIABLE most_similar = {MOST_SIMILAR}")
+    def __init__(self, connection: Connection, logs: Logs, options: Options) -> None:
+        self.connection, self.logs, self._options = connection, logs, options
+        self._near = 0
 
-    def prefilter(self, advance: Advance) -> int:
+    def prefilter(self, advance: Advance = int, *, count_hosts: bool = True) -> int:
         """Read the logs, reporting bytes. Returns how many records `match` has to parse."""
-        reader = pa.RecordBatchReader.from_batches(prefilter.SCHEMA, prefilter.prepared(self._read(advance)))
-        self._connection.register("stream", _Stream(reader))
-        self._connection.execute(read_sql(__file__, "prefilter"))
+        self.connection.register("stream", Stream(prefilter.SCHEMA, self.logs.prepared(advance)))
+        self.connection.execute(read_sql(__file__, "prefilter"))
+        near = self._count("near")
+        with_hosts = self._options.hosts or (count_hosts and near <= MOST_COUNTED)
+        if with_hosts:
+            self.connection.execute("INSERT INTO kept FROM near")
+        self._near = 0 if with_hosts else near
+        since = f"DATE '{self._options.new_since}'" if self._options.new_since else "NULL::DATE"
+        variables = {"with_hosts": with_hosts, "show_hosts": self._options.hosts, "most_similar": MOST_SIMILAR}
+        for name, value in (variables | {"only_active": self._options.active, "new_since": since}).items():
+            self.connection.execute(f"SET VARIABLE {name} = {value}")
         return self._count("kept")
 
-    def match(self, advance: Advance) -> int:
+    def match(self, advance: Advance = int) -> int:
         """Parse those records, reporting each. Returns the number of hits."""
-        self._connection.register("parsed", _OBSERVABLES.empty_table())
-        self._connection.execute("CREATE TABLE observables AS FROM parsed")
-        with self._connection.cursor() as cursor:
-            cursor.execute(read_sql(__file__, "candidates"))
-            while candidates := cursor.fetchmany(5000):
-                rows = [row for candidate in candidates for row in self._observables(*candidate)]
-                self._connection.register("parsed", pa.Table.from_pylist(rows, _OBSERVABLES))
-                self._connection.execute("INSERT INTO observables FROM parsed")
-                advance(len(candidates))
-        self._connection.execute("DROP TABLE seen;" + read_sql(__file__, "hits"))
-        return self._count("hits WHERE shown")
+        parse_kept(self.connection, self.logs, self._unfinished(), advance)
+        self.connection.execute("DROP TABLE seen")
+        for step in ("join", "hits", "times", "shown"):
+            self.connection.execute(read_sql(__file__, step))
+        return self._count("shown")
 
     def hits(self) -> Iterator[tuple[Any, ...]]:
         """Rows of `COLUMNS`, in the order of the logs."""
-        self._connection.execute(
-            f"SELECT source, {', '.join(COLUMNS[1:])} FROM hits WHERE shown ORDER BY source, line, event, grade, value"
+        self.connection.execute(
+            f"SELECT source, {', '.join(COLUMNS[1:])} FROM shown ORDER BY source, line, event, grade, value"
         )
-        for source, *rest in stream_rows(self._connection):
-            yield (valid_text(self.sources[source].name), *rest)
+        for source, *rest in stream_rows(self.connection):
+            yield (self.file(source), *rest)
 
-    def summary(self) -> str:
-        """What was and was not searched, without which "no hits" would mean little."""
-        lines = [_account(source) for source in self.sources]
-        if left_out := self._count("hits WHERE NOT shown"):
-            lines.append(
-                f"{counted(left_out, 'observed value')} had more than {MOST_SIMILAR} path or host matches; the active "
-                "and most recent are shown. `ioclake lookup` shows them all."
-            )
-        hits = self._count("hits WHERE shown")
-        read, unreadable = sum(s.lines for s in self.sources), sum(s.unreadable for s in self.sources)
-        outcome = counted(hits, "hit") if hits else "No hits"
-        if failed := sum(bool(source.problem) for source in self.sources):
-            outcome = f"Incomplete: {counted(failed, 'file')} not read to the end. {counted(hits, 'hit')} so far"
-        lines += [
-            describe_coverage(self._connection),
-            f"{outcome}. Read {counted(read, 'line')}; could not read {unreadable:,}.",
-        ]
-        return "\n".join(lines)
+    def by_indicator(self) -> Iterator[tuple[Any, ...]]:
+        """Rows of `SUMMARY_COLUMNS`: the active first, then those that the most clients met."""
+        self.connection.execute(read_sql(__file__, "by_indicator"))
+        return stream_rows(self.connection)
 
-    def _read(self, advance: Advance) -> Iterator[Batch]:
-        for path in self._paths:
-            self.sources.append(Source(path))
-            try:
-                with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
-                    for batch in read_log(self.sources, file, advance):
-                        if len(batch.records):
-                            self._batches.append((len(self.sources) - 1, batch.layout))
-                            yield batch
-            except OSError as error:
-                self.sources[-1].problem = f"cannot be read ({error.strerror or error})."
+    def file(self, source: int) -> str:
+        return valid_text(self.logs.sources[source].name)
 
-    def _observables(self, batch: int, line: int, record: bytes) -> Iterator[dict[str, Any]]:
-        number, layout = self._batches[batch]
-        events, well_formed = layout.events(record)
-        if not well_formed:
-            source = self.sources[number]
-            source.unreadable += 1 + record.count(b"\n")
-            source.first_unreadable = sorted([*source.first_unreadable, line])[:_LINES_NAMED]
-        for index, event in enumerate(events):
-            place: dict[str, Any] = {"source": number, "line": line, "event": index}
-            place |= {
-                "time": event.time and valid_text(event.time),
-                "client": event.client and valid_text(event.client),
-            }
-            hosts = {of_host(s.observed, s.host) for s in event.observables if s.host and not s.is_host}
-            yield from (place | observable.as_row() for observable in event.observables | hosts)
+    def footer(self) -> str:
+        left_out = [self._count(f"hits WHERE left_out = '{why}'") for why in ("filtered", "crowd", "host")]
+        counts = Counts(self._count("shown"), left_out[0], left_out[1], left_out[2], self._near)
+        coverage = describe_coverage(self.connection)
+        return footer(
+            self.logs.sources, counts, coverage, most_similar=MOST_SIMILAR, detected=not self._options.encoding
+        )
+
+    def _unfinished(self) -> Unfinished:
+        query = (
+            "SELECT line, list(DISTINCT (unfinished_bytes, split_part(event, '-', 1))) FROM _sighting_log "
+            "WHERE unfinished_bytes IS NOT NULL GROUP BY line"
+        )
+        return dict(self.connection.execute(query).fetchall())
 
     def _count(self, rows: str) -> int:
-        return int(self._connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])
-
-
-class _Stream:
-    """Hands DuckDB the bare stream. Given the reader, it adds a scanner that reads ahead without limit."""
-
-    def __init__(self, reader: pa.RecordBatchReader) -> None:
-        self._reader = reader
-
-    def __arrow_c_schema__(self) -> object:
-        return self._reader.schema.__arrow_c_schema__()
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._reader.__arrow_c_stream__(requested_schema)
-
-
-def _account(source: Source) -> str:
-    text = f"{source.name}: {source.format}, {counted(source.lines, 'line')}."
-    if source.unreadable:
-        more = ", ..." * (source.unreadable > _LINES_NAMED)
-        where = ", ".join(map(str, source.first_unreadable)) + more
-        text += f" {source.unreadable:,} damaged or not in that format, and searched only as text (line {where})."
-    if source.problem:
-        return (f"{text}\n" if source.lines else "") + f"Error: {source.name} {source.problem}"
-    return text
+        return int(self.connection.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])

@@ -1,206 +1,140 @@
 """What one record of a log shows. Every field is searched; a field's name only adds what its text cannot say."""
 
-import json
+import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
-from enum import Enum, auto
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+from ioclake.hunt.clients import find_client
+from ioclake.hunt.fields import EMPTY, Field, Role, json_fields, parse_json, role
+from ioclake.hunt.requests import AUTHORITY, Cells, Request, is_referrer, origin_of
+from ioclake.hunt.times import Stamp, find_times
 from ioclake.observables.extract import Observable, has_scheme, inside_url, is_version, mentions, of_host, of_url
+from ioclake.observables.kinds import HASH_LENGTHS
+from ioclake.observables.unwrap import spellings
 
-Field = tuple[str, str]
-"""A name, dotted if it is nested, and a text."""
+# Feeds list it by mistake, and every lock file has it.
+_EMPTY_FILE = {hashlib.new(kind, usedforsecurity=False).hexdigest() for kind in HASH_LENGTHS}
+_ODD_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*+:\S")
+_FRONT_PAGE = re.compile(r"(?:[^/]*://)?[^/]*/")
 
 
 class Event(NamedTuple):
     observables: set[Observable]
-    time: str | None = None
-    client: str | None = None
+    requests: list[Request]
+    stamps: list[Stamp]
+    client: str | None
+    text: str | None = None
+    """What tells it from the others, where a record has several."""
 
 
-class Role(Enum):
-    HOST = auto()
-    URL = auto()
-    QUERY = auto()
-    PORT = auto()
-    OTHER_HASH = auto()
-    TIME = auto()
-    CLIENT = auto()
-
-
-# In lower case, without punctuation. Where one field is wanted, the name that comes first wins.
-_NAMES = {
-    Role.HOST: "host hostname domain domainname fqdn site cshost httphost hostheader requesthost urlhost urldomain "
-    "desthost dsthost dhost destinationhost destinationhostname servername sni query queryname qname rrname",
-    Role.URL: "url uri path request urloriginal urlfull urlpath uripath uristem requestpath csuristem csuripath",
-    Role.QUERY: "urlquery uriquery csuriquery querystring",
-    Role.PORT: "httpport urlport csuriport idrespp destport dstport destinationport serverport",
-    Role.TIME: "utctime ts timestamp datetime eventtime timegenerated time date systemtime",
-    Role.CLIENT: "idorigh rxhosts clientip cip srcip sourceip client src srcaddr clientaddress sourceaddress "
-    "computer computername devicename",
-}
-_RANKS = {name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())}
-_PATTERNS = {
-    Role.OTHER_HASH: re.compile(r"imp(ort)?hash|ja3|hassh"),
-    Role.URL: re.compile(r"(url|uri|link|referr?er)$"),
-    Role.TIME: re.compile(r"(time|timestamp|timeutc|timestamputc)$"),
-}
-_AUTHORITY = re.compile(r"(\[[^\]]*+\]|[^\s/\\:?,;|@=\"'<>]++)(:[0-9]++)?")
-_ODD_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*+:\S")
-_EMPTY = ("", "-", "(empty)")
-_MAX_HOSTS = 8
-
-
-class _Object(list[tuple[str, object]]):
-    """A JSON object's members. A dict would lose a repeated key."""
-
-
-def read_json(text: str) -> list[list[Field]]:
-    """The fields of a JSON text: those at the top, then those of each object in an array. Raises ValueError."""
-    try:
-        document = json.loads(text, object_pairs_hook=_Object, parse_int=str, parse_float=str, strict=False)
-    except RecursionError as error:
-        raise ValueError("nested too deeply") from error
-    groups: list[list[Field]] = [[]]
-    stack: list[tuple[str, object, list[Field]]] = [("", document, groups[0])]
-    while stack:
-        name, value, group = stack.pop()
-        if isinstance(value, _Object):
-            group += (("", key) for key, _ in value if "." in key or ":" in key or len(key) >= 32)
-            stack += ((f"{name[-100:]}.{key}", member, group) for key, member in reversed(value))
-        elif isinstance(value, list):
-            for item in reversed(value):
-                if isinstance(item, _Object):
-                    groups.append([])
-                stack.append((name, item, groups[-1] if isinstance(item, _Object) else group))
-        elif value is not None:
-            group.append((name, str(value)))
-    return groups
-
-
-def read_event(groups: list[list[Field]]) -> Event:
-    """A host and a path make a URL only within one group of fields."""
+def read_event(groups: Sequence[Sequence[Field]]) -> Event:
+    """The first group holds the fields at the top. Another stands alone only if it has a URL's host and its path."""
+    filled = [_filled(group) for group in groups]
+    top, alone = list(filled[0]), []
+    for group in filled[1:]:
+        if any(role(name) == Role.HOST for name, _ in group) and any(text[0] == "/" for _, text in group):
+            alone.append(group)
+        else:
+            top += group
+    cells = [Cells(group) for group in (top, *alone)]
+    is_request = any(group.methods for group in cells)
+    everything = list(chain(*filled))
+    client = find_client(filled[0], is_request=is_request)
+    if len(filled) > 1:
+        client = client or find_client(everything, is_request=is_request)
     observables: set[Observable] = set()
-    top = _client_first(groups[0])
-    for group in (top, *groups[1:]):
-        observables.update(_observables(group))
+    requests: list[Request] = []
+    for group, its_cells in zip((top, *alone), cells, strict=True):
+        found, joined = _read_group(group, its_cells, client)
+        observables |= found
+        requests += joined
     # A name that the record gives as a host is no visit to that host's front page.
     hosts = {s.host for s in observables if not (s.is_host and s.url)}
     observables = {s._replace(url=None) if s.is_host and s.host in hosts else s for s in observables}
-    client = _best(top, Role.CLIENT)
-    return Event(observables, _time(top), client and client[1])
+    # A URL's host is an observable of its own, which matches a listed domain or address.
+    observables |= {of_host(s.observed, s.host) for s in observables if s.host and not s.is_host}
+    observables = {s for s in observables if s.hash not in _EMPTY_FILE}
+    return Event(observables, requests, find_times(filled[0]) or find_times(everything), client)
 
 
-def count_known(names: Iterable[str]) -> int:
-    """How many different roles these column names have."""
-    return len({_role(name)[0] for name in names} - {None})
-
-
-def _observables(fields: list[Field]) -> Iterator[Observable]:
+def _filled(fields: Iterable[Field]) -> list[Field]:
+    """The fields that are not empty, each as written and unwrapped, with those of any JSON inside them."""
+    filled = []
     for name, text in fields:
-        if (text := text.strip()) not in _EMPTY:
-            yield from (_in_short_field if len(text) < 200 else _in_field)(_role(name)[0], text)
-    yield from map(of_url, _joined_urls(fields))
+        if (text := text.strip()) in EMPTY:
+            continue
+        if text[0] in "{[" and text[-1] in "]}" and '"' in text:
+            with suppress(ValueError, RecursionError):
+                filled += _filled(chain.from_iterable(json_fields(parse_json(text))))
+                continue
+        filled += ((name, each) for each in (_short_spellings if len(text) < 200 else _spellings)(text))
+    return filled
 
 
-def _in_field(role: Role | None, text: str) -> tuple[Observable, ...]:
-    if role == Role.OTHER_HASH and text.isalnum():
+def _spellings(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, spellings(text))))
+
+
+def _read_group(fields: Sequence[Field], cells: Cells, client: str | None) -> tuple[set[Observable], list[Request]]:
+    found = [
+        (name, s) for name, text in fields for s in (_in_short_field if len(text) < 200 else _in_field)(name, text)
+    ]
+    observables = {s for _, s in found}
+    origins = {}
+    if cells.targets:
+        # The request went neither to its client nor to its referrer.
+        aside = [(is_referrer(name) or role(name) == Role.CLIENT, name, s) for name, s in found]
+        others = {s.host for is_aside, _, s in aside if is_aside} | {client}
+        origins = {
+            s: origin
+            for is_aside, name, s in aside
+            if not is_aside
+            and (role(name) == Role.HOST or s.host not in others)
+            and (origin := origin_of(s, with_scheme=role(name) in (Role.HOST, Role.URL)))
+        }
+    # The page that was asked for stands elsewhere, or is hidden in a tunnel.
+    only_hosts = set(origins) if cells.is_request else set()
+    if "CONNECT" in cells.methods:
+        only_hosts |= {s for s in observables if s.url and _FRONT_PAGE.fullmatch(s.url)}
+    observables = {of_host(s.observed, s.host) if s.host and s in only_hosts else s for s in observables}
+    return observables, list(cells.requests(origins.values()))
+
+
+def _in_field(name: str, text: str) -> tuple[Observable, ...]:
+    its_role = role(name)
+    if its_role == Role.OTHER_HASH and text.isalnum():
         return ()
-    if text[0] in "{[" and text[-1] in "]}" and '"' in text:
-        with suppress(ValueError):
-            return tuple(chain.from_iterable(map(_observables, read_json(text))))
-    authority = _AUTHORITY.fullmatch(text)
-    if role == Role.HOST and authority and not is_version(authority[1]):
+    if its_role == Role.HOST and (authority := AUTHORITY.fullmatch(text)) and not is_version(authority[1]):
         hosts = [of_host(text, host)] if (host := of_url(text).host) else []
         return (*hosts, *(s._replace(url=None, is_host=bool(s.host)) for s in _flat(mentions(text))))
+    is_url = its_role in (Role.URL, Role.HOST) or (its_role == Role.PATH and "/" in text)
     whole = []
-    if has_scheme(text) or (role == Role.URL and (start := _AUTHORITY.match(text)) and not is_version(start[1])):
+    if has_scheme(text) or (is_url and _starts_with_host(text, its_role)):
         whole = [of_url(text)]
     elif _ODD_SCHEME.match(text) and not (observable := of_url(text)).host:
         whole = [observable]
-    if role == Role.URL and whole and whole[0].host and not re.search(r"[\s,;|]", text):
+    if is_url and whole and whole[0].host and not re.search(r"[\s,;|^]", text):
         return (*whole, *_flat(inside_url(text)))
-    return (*whole, *_flat(mentions(text)))
+    inside = _flat(mentions(text, name))
+    if its_role in (Role.FILE, Role.PATH) and not text.startswith(("\\\\", "//")):
+        inside = (s for s in inside if not s.is_host)
+    return (*whole, *inside)
 
 
-_in_short_field = lru_cache(1 << 16)(_in_field)
+def _starts_with_host(text: str, its_role: Role | None) -> bool:
+    start = AUTHORITY.match(text)
+    if not start or is_version(start[1]):
+        return False
+    return its_role == Role.URL or text[start.end() : start.end() + 1] == "/"
 
 
 def _flat(found: Iterable[list[Observable]]) -> Iterator[Observable]:
     return chain.from_iterable(found)
 
 
-def _joined_urls(fields: list[Field]) -> Iterator[str]:
-    """The URLs of a log that keeps host, port, path and query apart."""
-    paths = [(name, text.strip()) for name, text in fields if _role(name)[0] == Role.URL and text.lstrip()[:1] == "/"]
-    if not paths:
-        return
-    filled = [(name, text.strip()) for name, text in fields if text.strip() not in _EMPTY]
-    hosts = [field for field in filled if _role(field[0])[0] == Role.HOST]
-    # With no Host header, Zeek has only the server's address.
-    hosts = hosts[:_MAX_HOSTS] or [(name, text) for name, text in filled if name.endswith("id.resp_h")][:1]
-    port, query = _best(filled, Role.PORT), _best(filled, Role.QUERY)
-    for name, path in paths:
-        if query and "?" not in path:
-            path += "?" + query[1].removeprefix("?")
-        parent = name.rpartition(".")[0]
-        for _, host in [field for field in hosts if field[0].rpartition(".")[0] == parent] or hosts:
-            authority = _AUTHORITY.fullmatch(f"[{host}]" if host.count(":") > 1 and host[0] != "[" else host)
-            if authority and not is_version(authority[1]):
-                other_port = port and port[1].isdigit() and port[1] not in ("80", "443") and not authority[2]
-                yield authority[0] + (f":{port[1]}" if port and other_port else "") + path
-
-
-def _client_first(fields: list[Field]) -> list[Field]:
-    """Some events name the sender of a file or a packet first, and that may be the server."""
-    record = {name.lstrip("."): text for name, text in fields}
-    swaps = {}
-    if record.get("is_orig") in ("T", "True") and "tx_hosts" in record:
-        swaps = {"rx_hosts": "tx_hosts"}
-    elif "event_type" in record and "src_port" in record and "dest_port" in record:
-        source, destination = (record[name].zfill(5) for name in ("src_port", "dest_port"))
-        from_server = record["event_type"] in ("fileinfo", "alert") and source < destination
-        if record.get("direction", "to_client" if from_server else "") == "to_client":
-            swaps = {"src_ip": "dest_ip", "src_port": "dest_port"}
-    swaps |= {other: name for name, other in swaps.items()}
-    return [(swaps.get(name.lstrip("."), name), text) for name, text in fields] if swaps else fields
-
-
-@lru_cache(4096)
-def _role(name: str) -> tuple[Role | None, int]:
-    parts = [re.sub(r"[\W_]", "", part) for part in name.lower().split(".")[-2:]]
-    if _PATTERNS[Role.OTHER_HASH].search("".join(parts)):
-        return Role.OTHER_HASH, 0
-    known = _RANKS.get("".join(parts)) or _RANKS.get(parts[-1])
-    return known or (next((role for role, pattern in _PATTERNS.items() if pattern.search(parts[-1])), None), 100)
-
-
-def _best(fields: list[Field], role: Role) -> Field | None:
-    filled = ((name, text.strip()) for name, text in fields if _role(name)[0] == role and text.strip() not in _EMPTY)
-    return min(filled, key=lambda field: _role(field[0])[1], default=None)
-
-
-def _time(fields: list[Field]) -> str | None:
-    """ISO 8601, in UTC if the zone is known. A spelling that has several readings stays as it is."""
-    best = _best(fields, Role.TIME)
-    if best is None:
-        return None
-    name, text = best
-    if re.fullmatch(r"\d\d?:\d\d[\d:.+ APMZ-]*", text) and (
-        day := [t for n, t in fields if n.strip(". ").lower() == "date"]
-    ):
-        text = f"{day[0]} {text}"
-    if epoch := re.fullmatch(r"([0-9]{10})\.?([0-9]*)", text):
-        moment = datetime.fromtimestamp(int(epoch[1]), UTC).replace(microsecond=int(epoch[2].ljust(6, "0")[:6]))
-        return moment.isoformat()
-    with suppress(ValueError, OverflowError):
-        if re.match(r"\d{4}-\d\d-\d\d[T ]", text):
-            moment = datetime.fromisoformat(text)
-            if moment.tzinfo:
-                return moment.astimezone(UTC).isoformat()
-            return moment.replace(tzinfo=UTC if "utc" in name.lower() else None).isoformat()
-    return text
+_in_short_field = lru_cache(1 << 16)(_in_field)
+_short_spellings = lru_cache(1 << 16)(_spellings)

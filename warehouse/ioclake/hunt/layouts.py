@@ -1,6 +1,7 @@
 """The log formats: how each tells a well-formed record in bulk, and parses one record into fields."""
 
 import csv
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,13 +10,15 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ioclake.hunt.events import Event, Field, count_known, read_event, read_json
+from ioclake.hunt.events import Event, read_event
+from ioclake.hunt.fields import Field, Members, count_known, json_fields, parse_json, text_fields
 from ioclake.hunt.files import CONTROL, MAX_LINE_BYTES
+from ioclake.hunt.times import find_times
 from ioclake.observables.extract import mentions
 
 csv.field_size_limit(MAX_LINE_BYTES)
 
-_DAMAGE = re.compile(CONTROL.decode() + "|\ufffd")
+_DAMAGE = re.compile(CONTROL.decode())
 
 
 class Malformed(Exception):
@@ -26,8 +29,6 @@ class Layout:
     """Plain text."""
 
     name = "plain text"
-    _PAIRS = re.compile(r'(?<![^\s,;|])([\w.-]++)=(?:"([^"]*+)"|(\S*+))')
-    _MEMBERS = re.compile(r'"([\w.@-]++)": *+(?:"([^"]*+)"|([0-9.]++))')
 
     def suspects(self, records: pa.BinaryArray) -> pa.BooleanArray:
         """Which records only `fields` can vouch for."""
@@ -36,27 +37,18 @@ class Layout:
     def fields(self, record: str) -> list[list[Field]]:
         if re.fullmatch(r"\s*+[0-9.]++\s*+", record):  # in a list of URLs, one that is only an address
             return [[("url", record)]]
-        # Members too: JSON may be cut short, or follow a syslog header.
-        found = self._PAIRS.findall(record) + self._MEMBERS.findall(record.replace("\\/", "/"))
-        pairs = [(name, quoted or bare) for name, quoted, bare in found]
-        # A line that starts with a URL may be nothing else, spaces and all. A tab does end it.
-        return [[*(("", part) for part in record.split("\t")), *pairs]]
+        return [text_fields(record)]
 
     def events(self, record: bytes) -> tuple[list[Event], bool]:
         """What the record shows, and whether it is well formed. One that is not is searched as plain text."""
-        try:
-            texts = [record.decode()]
-        except UnicodeDecodeError:
-            # Excel's "CSV" is Windows-1252, while a proxy logs whatever bytes it was sent.
-            texts = [record.decode("cp1252", errors="surrogateescape"), record.decode(errors="surrogateescape")]
-        texts = [text.lstrip("\ufeff") for text in texts]  # files joined with cat keep their marks
-        if not texts[0].strip(" \t\x1a"):
+        text = record.decode().lstrip("\ufeff")  # files joined with cat keep their marks
+        if not text.strip(" \t\x1a"):
             return [], True
-        if not _DAMAGE.search(texts[0]):
+        if not _DAMAGE.search(text):
             with suppress(Malformed):
-                return [_merged(same) for same in zip(*map(self._events, texts), strict=True)], True
-        spellings = dict.fromkeys(spelling for text in texts for spelling in (text, text.replace("\0", "")))
-        return [_merged([read_event(TEXT.fields(text)) for text in spellings])], False
+                return list(self._events(text)), True
+        spellings = dict.fromkeys([text, text.replace("\0", "")])
+        return [read_event([[field for each in spellings for field in TEXT.fields(each)[0]]])], False
 
     def _events(self, record: str) -> Iterator[Event]:
         yield read_event(self.fields(record))
@@ -74,7 +66,9 @@ class Squid(Layout):
         if not (found := self._RECORD.match(record)):
             raise Malformed
         time, client, method, target, rest = found.groups()
-        return [[("time", time), ("client", client), ("host" if method == "CONNECT" else "url", target), ("", rest)]]
+        return [
+            [("time", time), ("client", client), ("host" if method == "CONNECT" else "url", target), ("rest", rest)]
+        ]
 
 
 class Json(Layout):
@@ -100,15 +94,46 @@ class Json(Layout):
             return
         for spelling in (text, text.removeprefix("["), text.removesuffix("]")):
             try:
-                groups = read_json(spelling)
-            except ValueError:
+                documents = self._documents(parse_json(spelling))
+                # By content, so that an event is the same one whatever else its array comes to hold.
+                texts = [json.dumps(document) for document in documents]
+            except (ValueError, RecursionError):
                 continue
-            if spelling.startswith("["):
-                yield from (read_event([group]) for group in groups)
-            else:
-                yield read_event(groups)
+            for document, content in zip(documents, texts, strict=True):
+                yield read_event(json_fields(document))._replace(text=content)
             return
         raise Malformed
+
+    @staticmethod
+    def _documents(document: object) -> list[object]:
+        """The events of an array, or of an envelope such as `{"Records": [...]}`, which has no time of its own."""
+        if not isinstance(document, Members):
+            return list(document) if isinstance(document, list) else [document]
+        for member in document:
+            events = member[1]
+            if type(events) is list and events and isinstance(events[0], Members):
+                rest = Members(other for other in document if other is not member)
+                if find_times(json_fields(events[0])[0]) and not find_times(json_fields(rest)[0]):
+                    return [*events, rest]
+        return [document]
+
+
+class Parquet(Json):
+    """Each row as a JSON object."""
+
+    name = "Parquet"
+
+    def suspects(self, records: pa.BinaryArray) -> pa.BooleanArray:
+        return TEXT.suspects(records)
+
+
+class WindowsEvents(Layout):
+    name = "Windows event XML"
+    START = re.compile(r"(?=<Event[ >])")
+
+    def _events(self, record: str) -> Iterator[Event]:
+        for text in filter(str.strip, self.START.split(record)):
+            yield read_event(self.fields(text))._replace(text=text.partition("</Event>")[0])
 
 
 class Zeek(Layout):
@@ -168,10 +193,6 @@ class Delimited(Layout):
 
 
 TEXT = Layout()
-
-
-def _merged(readings: Sequence[Event]) -> Event:
-    return readings[0]._replace(observables=set().union(*(reading.observables for reading in readings)))
 
 
 def split(record: str, delimiter: str) -> list[str]:

@@ -2,8 +2,9 @@
 
 No hit is lost, because every hit needs a listed host or hash, and a record shows one in only three ways:
 
-1. as a token: a run of letters, digits, `.`, `_` and `-`, in any case. sql/hunt/ looks every token up.
-2. as such a token once percent or backslash escapes are undone. So the unescaped text is tokenised too.
+1. as a token: a run of letters, digits, `.`, `_` and `-`, in any case. prefilter.sql looks up every token, and
+   the domains that it is under.
+2. as such a token once it is unwrapped, or its percent or backslash escapes are undone. Those texts are tokenised too.
 3. in a spelling that `_ODD` describes. Those records are parsed whatever their tokens, as are malformed ones.
 
 A property test compares a hunt through the prefilter with one that parses every record.
@@ -20,6 +21,7 @@ import pyarrow.compute as pc
 from ioclake.hunt.files import CONTROL
 from ioclake.hunt.reading import Batch
 from ioclake.observables.canonical import unescape
+from ioclake.observables.unwrap import HIDDEN_WORDS, unwrap
 
 SCHEMA = pa.schema(
     {"batch": pa.int32(), "line": pa.int64(), "record": pa.binary(), "tokens": pa.string(), "odd": pa.bool_()}
@@ -47,26 +49,37 @@ _BREAK = re.compile(rb"\\++([bfnrt]?)")
 _THREADS = 2
 
 
-def prepared(batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-    """The batches, numbered, as sql/hunt/prefilter.sql takes them. Threads work a few ahead of DuckDB."""
-    ahead: deque[Future[pa.RecordBatch]] = deque()
+def prepared(batches: Iterable[tuple[int, Batch]]) -> Iterator[pa.RecordBatch]:
+    """Numbered batches as prefilter.sql takes them. Threads work a few ahead of DuckDB."""
+    ahead: deque[Future[list[pa.RecordBatch]]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
-        for number, batch in enumerate(batches):
+        for number, batch in batches:
             ahead.append(pool.submit(_prepare, number, batch))
             if len(ahead) > 2 * _THREADS:
-                yield ahead.popleft().result()
-        yield from (future.result() for future in ahead)
+                yield from ahead.popleft().result()
+        for future in ahead:
+            yield from future.result()
 
 
-def _prepare(number: int, batch: Batch) -> pa.RecordBatch:
-    texts = batch.records
-    # One pass over all records; the few that it flags get a closer look.
-    odd = flagged = pc.match_substring_regex(texts, f"{_ESCAPED}|(?i:{_ODD})")
+def _prepare(number: int, batch: Batch) -> list[pa.RecordBatch]:
+    """One pass over all records. The few that it flags get a closer look, and a second row."""
+    rows = [_rows(number, batch, batch.records, batch.layout.suspects(batch.records))]
+    flagged = pc.match_substring_regex(batch.records, f"{_ESCAPED}|{HIDDEN_WORDS}|(?i:{_ODD})")
     if flagged.true_count:
-        spelled_out = pa.array([_spell_out(text) for text in texts.filter(flagged).to_pylist()], pa.binary())
-        texts = pc.replace_with_mask(texts, flagged, spelled_out)
-        odd = pc.replace_with_mask(flagged, flagged, pc.match_substring_regex(spelled_out, _ODD, ignore_case=True))
-    odd = pc.or_(odd, batch.layout.suspects(batch.records))
+        few = batch.filter(flagged)
+        texts = pa.array(map(_spell_out, few.records.to_pylist()), pa.binary(), size=len(few.records))
+        # Unwrapping would be wasted on a record that is parsed anyway.
+        odd = pc.match_substring_regex(texts, _ODD, ignore_case=True)
+        wrapped = pc.and_not(pc.match_substring_regex(texts, HIDDEN_WORDS), odd)
+        if wrapped.true_count:
+            plain = pa.array([_unwrapped(text) for text in texts.filter(wrapped).to_pylist()], pa.binary())
+            texts = pc.replace_with_mask(texts, wrapped, plain)
+            odd = pc.replace_with_mask(odd, wrapped, pc.match_substring_regex(plain, _ODD, ignore_case=True))
+        rows.append(_rows(number, few, texts, odd))
+    return rows
+
+
+def _rows(number: int, batch: Batch, texts: pa.BinaryArray, odd: pa.BooleanArray) -> pa.RecordBatch:
     _, offsets, data = texts.buffers()
     folded = pa.py_buffer(data.to_pybytes().translate(_FOLD))
     tokens = pa.Array.from_buffers(pa.string(), len(texts), [None, offsets, folded], offset=texts.offset)
@@ -79,3 +92,7 @@ def _spell_out(text: bytes) -> bytes:
         return text + b" " + unescape(text)
     spellings = [text, _BREAK.sub(lambda found: b" " if found[1] else found[0], text)]
     return b" ".join(dict.fromkeys([*spellings, *map(unescape, spellings)]))
+
+
+def _unwrapped(text: bytes) -> bytes:
+    return text + b" " + _spell_out(unwrap(text.decode()).encode(errors="backslashreplace"))

@@ -1,34 +1,19 @@
-"""A log file as batches of records, each with its real line number, in a format told from the content."""
+"""A log's text as batches of records, each with its real line number, in a format told from the content."""
 
-import csv
-import io
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ioclake.hunt import files
-from ioclake.hunt.layouts import TEXT, Delimited, Json, Layout, Squid, Zeek, find_header, split
+from ioclake.hunt.files import Source
+from ioclake.hunt.layouts import TEXT, Delimited, Json, Layout, Squid, WindowsEvents, Zeek, find_header, split
 
 _SAMPLE_LINES = 200
 # A quote or a brace that is still open after this many lines was a slip.
 _MAX_RECORD_LINES = 10_000
-
-
-@dataclass
-class Source:
-    """A file, or one sheet of a workbook, and how far it has been read."""
-
-    name: str
-    format: str = "empty"
-    lines: int = 0
-    unreadable: int = 0
-    first_unreadable: list[int] = field(default_factory=list)
-    problem: str | None = None
 
 
 class Batch(NamedTuple):
@@ -38,29 +23,11 @@ class Batch(NamedTuple):
     """The line on which each record starts."""
     records: pa.BinaryArray
 
-
-def read_log(sources: list[Source], file: IO[bytes], advance: Callable[[int], object]) -> Iterator[Batch]:
-    """The file's records. `sources` ends with the file's own entry, which a workbook replaces with its sheets'."""
-    pieces = _until_damage(sources[-1], files.content(file, advance))
-    try:
-        head = next(pieces, b"")
-        if files.is_workbook(head):
-            yield from _workbook(sources, b"".join([head, *pieces]))
-        else:
-            yield from _text(sources[-1], _until_damage(sources[-1], files.text_blocks(head, pieces)))
-    except files.UnreadableFile as error:
-        sources[-1].problem = sources[-1].problem or str(error)
+    def filter(self, mask: pa.BooleanArray) -> "Batch":
+        return self._replace(numbers=self.numbers.filter(mask), records=self.records.filter(mask))
 
 
-def _until_damage(source: Source, pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """End at the damage as if the file did, so that everything before it is searched."""
-    try:
-        yield from pieces
-    except files.UnreadableFile as error:
-        source.problem = source.problem or str(error)
-
-
-def _text(source: Source, blocks: Iterator[bytes]) -> Iterator[Batch]:
+def read_text(source: Source, blocks: Iterator[bytes]) -> Iterator[Batch]:
     # Two blocks, because a last line with no line end is a block of its own.
     if not (opening := list(islice(blocks, 2))):
         return
@@ -76,6 +43,8 @@ def _text(source: Source, blocks: Iterator[bytes]) -> Iterator[Batch]:
         yield from _joined(_after_title(batches, len(first) - len(start) + skipped), _CsvRecord(layout))
     elif isinstance(layout, Json) and _is_indented(sample):
         yield from _joined(batches, _JsonRecord())
+    elif isinstance(layout, WindowsEvents):
+        yield from _joined(batches, _XmlRecord())
     else:
         yield from batches
 
@@ -87,6 +56,8 @@ def _detect(sample: list[str]) -> tuple[Layout, int]:
         return Squid(), 0
     if 2 * sum(bool(re.match(r'\[?\s*\{\s*"', line)) for line in filled) >= len(filled) > 0 or _is_indented(sample):
         return Json(), 0
+    if filled and filled[0].startswith("<") and any(WindowsEvents.START.search(line) for line in filled[:5]):
+        return WindowsEvents(), 0
     found = []
     for delimiter in "\t,;|":
         rows = [split(line, delimiter) for line in sample]
@@ -176,6 +147,16 @@ class _JsonRecord:
         return True
 
 
+class _XmlRecord(_JsonRecord):
+    """A Windows event of several lines."""
+
+    def opens(self, line: bytes) -> bool:
+        return max(line.rfind(b"<Event "), line.rfind(b"<Event>")) > line.rfind(b"</Event>")
+
+    def closes(self, first: bytes, line: bytes) -> bool:
+        return b"</Event>" in line and not self.opens(line)
+
+
 def _joined(batches: Iterable[Batch], rule: _CsvRecord | _JsonRecord) -> Iterator[Batch]:
     """Join the lines of each record. Those of a record that never ends properly stay apart, so none is swallowed."""
     pending: list[tuple[int, bytes]] = []
@@ -194,47 +175,11 @@ def _joined(batches: Iterable[Batch], rule: _CsvRecord | _JsonRecord) -> Iterato
                 whole = len(pending) <= _MAX_RECORD_LINES and rule.is_whole(record)
                 done += [(pending[0][0], record)] if whole else pending
                 pending = []
-        yield _batch(batch.source, batch.layout, done)
+        yield batch_of(batch.source, batch.layout, done)
     if pending:
-        yield _batch(batch.source, batch.layout, pending)
+        yield batch_of(batch.source, batch.layout, pending)
 
 
-def _batch(source: Source, layout: Layout, numbered: list[tuple[int, bytes]]) -> Batch:
+def batch_of(source: Source, layout: Layout, numbered: list[tuple[int, bytes]]) -> Batch:
     numbers, records = [number for number, _ in numbered], [record for _, record in numbered]
     return Batch(source, layout, pa.array(numbers, pa.int64()), pa.array(records, pa.binary()))
-
-
-def _workbook(sources: list[Source], data: bytes) -> Iterator[Batch]:
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
-
-    name = sources[-1].name
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for index, title in enumerate(book.sheet_names):
-            if index:
-                sources.append(Source(name))
-            sources[-1].name = f"{name}[{title}]" if len(book.sheet_names) > 1 else name
-            yield from _sheet(sources[-1], book.get_sheet_by_index(index).to_python(skip_empty_area=False))
-    except PasswordError as error:
-        raise files.UnreadableFile("is a workbook with a password. Save it without one.") from error
-    except CalamineError as error:
-        raise files.UnreadableFile(
-            f"is an archive or a document, not a readable workbook ({error}). Unpack it, or save it again."
-        ) from error
-
-
-def _sheet(source: Source, rows: Iterable[Iterable[object]]) -> Iterator[Batch]:
-    texts = [[str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
-    source.format, source.lines = "workbook", len(texts)
-    header = find_header(texts[:_SAMPLE_LINES])
-    first = 0 if header is None else header + 1
-    unnamed, named = Delimited(",", ()), Delimited(",", texts[first - 1] if first else ())
-    for start, stop in pairwise([0, *range(first, len(texts), 20_000), len(texts)]):
-        records = [(index + 1, _csv_row(texts[index])) for index in range(start, stop)]
-        yield _batch(source, named if start >= first else unnamed, records)
-
-
-def _csv_row(cells: list[str]) -> bytes:
-    out = io.StringIO()
-    csv.writer(out).writerow(cells)
-    return out.getvalue().removesuffix("\r\n").encode()

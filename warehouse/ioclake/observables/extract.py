@@ -1,6 +1,7 @@
 """Finding hashes, URLs, domains and addresses in text that was not written for us.
 
-hunt/prefilter.py passes over lines in which none of this can find a listed value. Teach it any new spelling too.
+hunt/prefilter.py passes over lines in which none of this can find a listed value. Teach it any new spelling too,
+or make that a wrapping in unwrap.py, which it knows by itself.
 """
 
 import re
@@ -15,7 +16,7 @@ from ioclake.text import valid_text
 
 
 class Observable(NamedTuple):
-    """Something that may be listed, in the forms that sql/_matches.sql compares."""
+    """Something that may be listed, in the forms that the macro _matches compares."""
 
     observed: str
     hash: str | None = None
@@ -52,10 +53,23 @@ _SHORT_NUMBER = re.compile(rf"(?!{_NUMBER}\Z)[0-9]++(?:\.[0-9]++){{0,2}}\.?|0x[0
 _PADDED_IPV4 = re.compile(r"(?:[0-9]{1,3}\.){3}[0-9]{1,3}")
 _DOTTED_PORT = re.compile(rf"({_PADDED_IPV4.pattern})\.[0-9]{{1,5}}")  # as tcpdump and BSD's netstat write it
 
+# Before a slash, these introduce a host: Squid's hierarchy codes, protocols, and Kerberos's services.
+_BEFORE_HOST = r"[A-Z]+_[A-Z_]+|DIRECT|NONE|CARP|(?i:tcp|udp|icmp|ip|dns|host|http|cifs|ldap|termsrv)"
+_AFTER_SLASH = re.compile(r"(?:[\w.:~%$)-]\\+|(?<!\\)\\|(?<!/)/)\Z")
+_HOST_AFTER_SLASH = re.compile(rf"(?<![\w-])(?:{_BEFORE_HOST})\\?/\Z")
+# Java writes an address as `name/192.0.2.7`, and may have no name.
+_ADDRESS_AFTER_SLASH = re.compile(r"(?:^|[\s=\[(])(?:[\w-]+\.[a-z0-9.-]+)?/\Z")
+_VERSION_LABEL = re.compile(
+    r"(?:version|(?<![a-z])(?:ver|rv|rev|build|release|firmware))\W{1,5}\Z|CEF:\d(?:\|[^|]*){2}\|\Z", re.I
+)
+_FILE_LABEL = re.compile(r"(?:file[ ._]?(?:name)?|fname|attachment(?:_?name)?)[\"']?(?:[=:>] ?[\"']?)\Z", re.IGNORECASE)
+_CONTEXT = 80
+
 _WORDS = re.compile(r'[^\s"<>\x00-\x08]++')
 _QUOTED_URLS = re.compile(rf"""(?<=")\s?{_SCHEME}[^"\r\n]*+(?=")|(?<=')\s?{_SCHEME}[^'\r\n]*+(?=')""", re.IGNORECASE)
 _ENDS = [re.compile(end) for end in (*",;'`&^", r"\|", r"\)", r"\]", r"\}", r"\\\Z", r"[^\x00-\x7f]")]
 _PUNCTUATION = ".,;:!?'`*\\)]}’”»。，；）"
+_ENCODED_BREAKS = re.compile(r"%(?:25)?(?:2[027]|0[9ad]|3[ce])|\+|\$\{IFS\}|\$IFS\b", re.IGNORECASE)
 _COLOURS = re.compile(r"\x1b\[[0-9;]*+m")
 _ESCAPES = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|([bfnrt]))?")
 # Each URL inside another is as long as the rest of it, so reading them all whole would take quadratic time.
@@ -88,15 +102,15 @@ def is_version(name: str) -> bool:
     return bool(_SHORT_NUMBER.fullmatch(name))
 
 
-def mentions(text: str) -> Iterator[Mention]:
-    """Every value in free text."""
+def mentions(text: str, label: str = "") -> Iterator[Mention]:
+    """Every value in free text. `label` is the name of the field that holds it."""
     if "\x1b" in text:
         text = _COLOURS.sub("", text)
     text = text.replace("\\/", "/")
-    yield from _scan(text)
+    yield from _scan(text, label)
     # Text may quote JSON or code, where `\n` ends a value. In a Windows path it does not.
     if "\\" in text and (plain := _ESCAPES.sub(_unescaped, text)) != text:
-        yield from _scan(plain)
+        yield from _scan(plain, label)
 
 
 def inside_url(url: str) -> Iterator[Mention]:
@@ -104,18 +118,21 @@ def inside_url(url: str) -> Iterator[Mention]:
     yield from _hashes(url)
     yield from _urls(url, [start.start() for start in _SCHEMES.finditer(url, 1)])
     yield from _encoded_urls(url)
+    yield from _in_command(url)
 
 
 def _unescaped(escape: re.Match[str]) -> str:
     return chr(int(escape[1], 16)) if escape[1] else " " if escape[2] else escape[0]
 
 
-def _scan(text: str) -> Iterator[Mention]:
+def _scan(text: str, label: str) -> Iterator[Mention]:
     yield from _hashes(text)
     previous = ""
-    for word in _WORDS.findall(text):
+    for found in _WORDS.finditer(text):
+        word, start = found[0], found.start()
         if "." in word or ":" in word or "/" in word or "dot" in word.lower() or not word.isascii():
-            yield from _in_word(word, tunnel=previous == "CONNECT")
+            before = text[start - _CONTEXT : start] if start > _CONTEXT else f"{label}={text[:start]}"
+            yield from _in_word(word, before, tunnel=previous == "CONNECT")
         previous = word
     for quoted in _QUOTED_URLS.findall(text):
         if " " in quoted:
@@ -132,13 +149,14 @@ def _hashes(text: str) -> Iterator[Mention]:
                 yield [Observable(found["hex"], found["hex"].lower())]
 
 
-def _in_word(word: str, *, tunnel: bool) -> Iterator[Mention]:
+def _in_word(word: str, before: str, *, tunnel: bool) -> Iterator[Mention]:
     starts = [start.start() for start in _SCHEMES.finditer(word)]
     yield from _urls(word, starts)
     yield from _encoded_urls(word)
+    yield from _in_command(word)
     for piece in _outside_urls(word, starts):
         for part in dict.fromkeys([piece, *_IDEOGRAPHS.split(piece)]):
-            yield from _names(part, tunnel=tunnel)
+            yield from _names(part, before if word.startswith(part) else "", tunnel=tunnel)
         if piece.count(":") > 1:
             yield from _ipv6(piece)
 
@@ -172,6 +190,21 @@ def _encoded_urls(word: str, depth: int = 0) -> Iterator[Mention]:
             yield from _encoded_urls(url[8:], depth + 1)
 
 
+def _in_command(word: str) -> Iterator[Mention]:
+    """The URLs in a command that a request carries, where an encoded space or quote ends them.
+
+    It does not end the request's own URL: `/two%20words.exe` is not `/two`.
+    """
+    first, *others = _ENCODED_BREAKS.split(word)
+    if not others:
+        return
+    for piece in [re.sub(r"^[^/?]*+(?://[^/?]*+)?", "", first), *others]:
+        plain = unquote(piece, errors="surrogateescape")
+        yield from _urls(plain, [start.start() for start in _SCHEMES.finditer(plain)])
+        if (name := _NAMES.match(plain)) and name["path"] == "/" and not is_version(name["name"]):
+            yield _readings(plain)
+
+
 def _readings(url: str) -> Mention:
     plain = refang(url)
     texts = [_trimmed(url), url.rstrip(_PUNCTUATION), url, url[:-1] if url[-1] in _PUNCTUATION else url]
@@ -193,11 +226,13 @@ def _cuts_word(url: str, reading: str) -> bool:
     return url.startswith(reading) and "\x80" <= url[len(reading) : len(reading) + 1] < "\u2000"
 
 
-def _names(piece: str, *, tunnel: bool) -> Iterator[Mention]:
+def _names(piece: str, before: str, *, tunnel: bool) -> Iterator[Mention]:
     paths = 0
     for found in _NAMES.finditer(piece):
         name = found["name"]
         if is_version(refang(name)) or _RELEASE.fullmatch(name):
+            continue
+        if not found["port"] and _is_no_host(name, before + piece[max(found.start() - _CONTEXT, 0) : found.start()]):
             continue
         if not found["path"] and (address := _DOTTED_PORT.fullmatch(name)):
             yield [of_host(name, address[1])]
@@ -216,6 +251,14 @@ def _names(piece: str, *, tunnel: bool) -> Iterator[Mention]:
                 # A firewall that pads with zeros means decimal.
                 mention.insert(0, of_host(name, ".".join(str(int(octet)) for octet in name.split("."))))
             yield mention
+
+
+def _is_no_host(name: str, before: str) -> bool:
+    """Whether what stands before a name makes it a file (`Downloads/q4.zip`) or a version (`Chrome/131.0.0.0`)."""
+    numeric = name[-1].isdigit()
+    if before.endswith(("/", "\\")) and _AFTER_SLASH.search(before):
+        return not (_HOST_AFTER_SLASH.search(before) or (numeric and _ADDRESS_AFTER_SLASH.search(before)))
+    return bool((_VERSION_LABEL if numeric else _FILE_LABEL).search(before))
 
 
 def _ipv6(piece: str) -> Iterator[Mention]:

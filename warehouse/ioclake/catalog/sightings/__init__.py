@@ -1,11 +1,11 @@
 """Indicators seen in our own logs."""
 
-from ioclake.catalog.declaration import Declaration, View
+from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.feeds import KIND, VALUE
 from ioclake.catalog.indicators import FULL_INDICATORS
-from ioclake.storage.table import Column, Table
+from ioclake.storage.table import SEQUENCE, Column, Log
 
-SIGHTING_LOG = Table(
+SIGHTING_LOG = Log(
     "_sighting_log",
     "One row per event, indicator and grade that a hunt recorded.",
     [
@@ -21,23 +21,20 @@ SIGHTING_LOG = Table(
         Column("client", "VARCHAR", "The machine that made the request."),
         Column("event", "VARCHAR", "A hash of the record, and its ordinal among equal records in its file."),
         Column("found_at", "TIMESTAMPTZ", "When a hunt first found it."),
+        Column("unfinished_bytes", "INTEGER", "The record's length, if it may still have been being written."),
+        SEQUENCE,
     ],
+    folder="sightings",
 )
 
 DECLARATIONS: list[Declaration] = [
     SIGHTING_LOG,
+    Macro("_inactive_reason", "Why a value is not active."),
     View("_sightings", "sightings, without what is known of each indicator now.", inherits=[SIGHTING_LOG]),
     View(
         "sightings",
         "One row per event in our own logs and indicator that it shows, with the indicator's present state.",
-        {
-            "inactive_reason": "Why the indicator is not active.",
-            "family": "The service's malware family, else the feed's.",
-            "family_source": "service or feed.",
-            "labels": "The feed's labels.",
-            "confidence": "The feed's confidence.",
-            "tlp": "The strictest marking of its listings.",
-        },
+        {"inactive_reason": "Why it is not active: suppressed, revoked, not_started, expired or not_listed."},
         [SIGHTING_LOG, FULL_INDICATORS],
     ),
 ]

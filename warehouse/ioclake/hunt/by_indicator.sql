@@ -1,0 +1,17 @@
+-- A time that stays as it was written has no place in an order.
+WITH dated AS (SELECT *, CASE WHEN regexp_matches(time, '^\d{4}-\d\d-\d\d') THEN time END AS moment FROM shown)
+SELECT
+    kind,
+    value,
+    arg_min(match, grade) AS match,
+    count(*) AS events,
+    count(DISTINCT client) AS clients,
+    min(moment) AS first_time,
+    max(moment) AS last_time,
+    first(COLUMNS([
+        'first_seen', 'last_seen', 'active', 'verdict', 'malware_family', 'inactive_reason',
+        'family', 'family_source', 'labels', 'confidence', 'tlp'
+    ]))
+FROM dated
+GROUP BY kind, value
+ORDER BY first(active) DESC, clients DESC, events DESC, value

@@ -1,0 +1,13 @@
+-- Two equal records in one file are two events. Either both are hits or neither is, so counting hits is enough.
+CREATE TABLE shown AS
+WITH numbered AS (
+    SELECT
+        source, line, event, client, unfinished_bytes,
+        digest || '-' || row_number() OVER (PARTITION BY source, digest ORDER BY line, event) AS id
+    FROM events
+    SEMI JOIN hits USING (source, line, event)
+)
+FROM hits
+JOIN numbered USING (source, line, event)
+LEFT JOIN times USING (source, line, event)
+WHERE left_out IS NULL;

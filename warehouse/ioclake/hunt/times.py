@@ -1,0 +1,113 @@
+"""What in a record may be its time, the likeliest first. times.sql takes the first that is one."""
+
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from ioclake.hunt.fields import Field, plain_name
+
+_MAX_CANDIDATES = 4
+
+# The first wins. Each is a name's last part, as `plain_name` gives it.
+_NAMES = [
+    *("utctime", "ts", "timestamp", "datetime", "eventtime", "timegenerated", "time", "date", "systemtime"),
+    *("timecreated", "rt", "devtime", "start", "starttime", "creationtime"),
+]
+_OTHER_NAMES = re.compile(r"time|stamp|date$|utc$|(?:created|occurred|logged|received)(?:at)?$|\b(?:when|published)$")
+_NOT_THE_EVENTS = re.compile(r"expir|valid|modif|compil|boot|previous|update|install|firstseen|lastseen|file")
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = (
+    rf"(?<![\w./])(?P<day>\d{{1,4}}(?P<mark>[-/.])\d\d?(?P=mark)(?:\d{{4}}|\d\d?)"
+    rf"|\d{{1,4}}[-/ ]{_MONTH}[-/ ,]+(?:\d{{4}}|\d\d?)"
+    rf"|{_MONTH} +\d\d?,? +\d{{4}}|(?P<yearless>{_MONTH} +\d\d?|\d\d/\d\d))"
+)
+_ZONE = r"(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?(?!\d)|(?:Z|UTC|GMT)\b"
+_CLOCK = (
+    r"(?P<clock>\d\d?:\d\d)(?P<seconds>:\d\d)?(?:[.,:](?P<fraction>(?<=\.)\d+|\d{3}(?![\w.,])))?(?:\s?(?P<half>[AP]M)\b)?"
+    rf"(?: ?(?P<zone>{_ZONE}))?(?(yearless)(?:(?: [A-Z]{{3,4}})? (?P<year>20\d\d)\b)?)"
+)
+_STAMP = re.compile(rf"{_DAY}(?:T|[-,:@_ ]{{1,3}}| at ){_CLOCK}", re.IGNORECASE)
+_DATE = re.compile(_DAY, re.IGNORECASE)
+_COMPACT = re.compile(r"\A(20\d\d)(\d\d)(\d\d)[T _-]?(\d\d):?(\d\d):?(\d\d)")
+_EPOCH = re.compile(r"(?:/Date\()?([12]\d{9})(?:[.,](\d+)|((?:\d{3}){0,3}))(?:[-+\d]*\)/)?")
+_EPOCH_IN_LINE = re.compile(r"(?:^\s*|audit\()(1\d{9}(?:\.\d+|\d{3})?)(?![\w.])")
+
+
+class Stamp(NamedTuple):
+    written: str
+    day: str
+    """Its parts, with a space between them."""
+    clock: str | None = None
+    fraction: str = ""
+    zone: str | None = None
+
+
+def find_times(fields: Sequence[Field]) -> list[Stamp]:
+    return list(islice(_candidates(fields), _MAX_CANDIDATES))
+
+
+def _candidates(fields: Sequence[Field]) -> Iterator[Stamp]:
+    ranked = sorted(((rank, field) for field in fields if (rank := _rank(field[0])) is not None), key=lambda f: f[0])
+    day = next((text for _, (_, text) in ranked if _DATE.fullmatch(text)), None)
+    zone = next((text for name, text in fields if plain_name(name).endswith(("tz", "timezone"))), "")
+    zone = zone if re.fullmatch(_ZONE, zone) else ""
+    named = []
+    for rank, (name, text) in ranked:
+        stamp = _of_field(f"{day} {text}" if day and re.match(r"\d\d?:\d\d", text) else text)
+        if stamp and not stamp.zone:
+            stamp = stamp._replace(zone="Z" if re.search("utc|gmt", plain_name(name)) else zone or None)
+        named += [(rank, stamp)] if stamp else []
+    yield from (stamp for rank, stamp in named if rank < len(_NAMES))
+    in_line = list(_in_line(" ".join(text for name, text in fields if not name)[:2000]))
+    yield from (stamp for stamp in in_line if stamp.day.count(" ") > 1)
+    yield from (stamp for _, stamp in named)
+    yield from in_line
+    for name, text in fields:
+        if name and not _NOT_THE_EVENTS.search(plain_name(name)) and (found := _STAMP.match(text)):
+            yield _stamp(found)
+    if day:
+        yield Stamp(day, _parts(day))
+
+
+@lru_cache(4096)
+def _rank(name: str) -> int | None:
+    parts = plain_name(name).split(".")
+    if _NOT_THE_EVENTS.search("".join(parts[-2:]).replace("fileinfo", "")):
+        return None
+    if parts[-1] in _NAMES:
+        return _NAMES.index(parts[-1])
+    return len(_NAMES) if _OTHER_NAMES.search(".".join(parts[-2:])) else None
+
+
+def _of_field(text: str) -> Stamp | None:
+    if epoch := _EPOCH.fullmatch(text):
+        moment = datetime.fromtimestamp(int(epoch[1]), UTC)
+        return Stamp(text, f"{moment:%Y %m %d}", f"{moment:%H:%M:%S}", epoch[2] or epoch[3] or "", "Z")
+    found = _STAMP.search(_COMPACT.sub(r"\1-\2-\3 \4:\5:\6", text[:100]))
+    # Only the name of a weekday may stand before it.
+    return _stamp(found) if found and found.start() <= len("Wednesday, ") else None
+
+
+def _in_line(line: str) -> Iterator[Stamp]:
+    if (epoch := _EPOCH_IN_LINE.search(line)) and (stamp := _of_field(epoch[1])):
+        yield stamp
+    # Not one in a URL or under a name of its own.
+    stamps = [
+        found for found in _STAMP.finditer(line) if not re.search(r"(?:=[\"']?|\?)\Z", line[: found.start()][-2:])
+    ]
+    # A syslog header has no year. A later time has one, and is the event's too if they agree on the minute.
+    yield from (_stamp(found) for found in stamps if found["clock"][-2:] == stamps[0]["clock"][-2:])
+
+
+def _stamp(found: re.Match[str]) -> Stamp:
+    clock = found["clock"] + (found["seconds"] or ":00") + (f" {found['half'].upper()}" if found["half"] else "")
+    day = _parts(f"{found['day']} {found['year'] or ''}")
+    return Stamp(found[0], day, clock, found["fraction"] or "", found["zone"])
+
+
+def _parts(day: str) -> str:
+    return " ".join(part if part.isdigit() else part[:3] for part in re.findall(r"\w+", day))
