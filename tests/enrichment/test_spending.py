@@ -15,6 +15,7 @@ from ioclake_pipelines.enrichment import reports
 from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.enrichment.sending import ROUND
 from ioclake_pipelines.service.transport import ATTEMPTS
+from tests.enrichment.spending import asked, listed, spend, urls
 from tests.lake import ago, comparison, indicator, wait_for
 
 MD5, SHA1, SHA256 = "a" * 32, "b" * 40, "c" * 64
@@ -23,23 +24,6 @@ MD5, SHA1, SHA256 = "a" * 32, "b" * 40, "c" * 64
 @pytest.fixture
 def lake(lake, sim):
     return lake.configure(sim, budget_domain=0, budget_ip=0)
-
-
-def urls(count, name="u"):
-    return [f"http://{name}{number}.example/" for number in range(count)]
-
-
-def listed(lake, values, age=1):
-    lake.load(ago(age), [indicator(value) if isinstance(value, str) else value for value in values])
-    lake.publish()
-
-
-def spend(lake, *values):
-    return enrich(lake.warehouse, lake.settings, [recognise(value) for value in values])
-
-
-def asked(sim, api=None):
-    return [request.subject for request in sim.requests if api in (None, request.api)]
 
 
 def states(lake):

@@ -1,0 +1,45 @@
+"""A company's proxy on loopback. It tunnels to one address only."""
+
+import select
+import socket
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+
+@contextmanager
+def proxy_to(url, authorization=None):
+    """Yields its host and port, and the list of the request lines that it sees."""
+    seen, target = [], urlsplit(url)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            seen.append(f"{self.command} {self.path}")
+            allowed = self.headers.get("Proxy-Authorization") == authorization and self.path == target.netloc
+            self.send_response(200 if allowed else 407)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+            if allowed:
+                with socket.create_connection((target.hostname, target.port)) as service, suppress(OSError):
+                    relay({self.connection: service, service: self.connection})
+
+        do_POST = do_CONNECT
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"127.0.0.1:{server.server_address[1]}", seen
+        finally:
+            server.shutdown()
+
+
+def relay(peers):
+    while True:
+        for source in select.select(list(peers), [], [])[0]:
+            if not (data := source.recv(65536)):
+                return
+            peers[source].sendall(data)

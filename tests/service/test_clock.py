@@ -1,0 +1,69 @@
+"""A clock that is days off, and then set right."""
+
+from datetime import timedelta
+
+import pytest
+
+from ioclake import calendar
+from tests.enrichment.spending import counts, listed, spend, urls
+from tests.lake import ago
+
+REAL = calendar.now
+
+
+@pytest.fixture
+def lake(lake, sim):
+    listed(lake.configure(sim, budget_url=10, budget_domain=0, reserve_share=0), urls(40), age=5)
+    return lake
+
+
+@pytest.fixture
+def set_clock(sim, monkeypatch):
+    """Days from the real time: of this machine's clock, and of the service's."""
+
+    def move(ours, theirs=0):
+        monkeypatch.setattr(calendar, "now", lambda: REAL() + timedelta(ours))
+        sim.clock_offset = timedelta(theirs - ours)
+
+    return move
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "named"), [(3, 0, "3 days ahead of"), (-3, 0, "3 days behind"), (0, 0.125, "3 hours behind")]
+)
+def test_a_wrong_clock_is_named_costs_one_query_and_the_budget_holds(lake, sim, set_clock, ours, theirs, named):
+    set_clock(ours, theirs)
+    for values in [(), ("http://mine.example/",)]:
+        (failure,) = spend(lake, *values).failures
+        assert f"clock is {named} the service's" in failure
+    assert sim.count("url") == 1
+    assert [request.params for request in sim.requests if request.api == "unknown"] == [{}]
+    set_clock(0)
+    assert not spend(lake).failures
+    assert sim.count("url") == 10
+
+
+def test_an_hour_apart_is_no_fault(lake, sim):
+    sim.clock_offset = timedelta(hours=1)
+    assert not spend(lake).failures
+    assert sim.count() == 10
+
+
+def test_requests_filed_under_a_day_to_come_count_today_and_not_tomorrow(lake, sim, set_clock):
+    set_clock(3, 3)  # nothing shows that it is wrong
+    spend(lake)
+    set_clock(0)
+    assert "the clock is or was wrong" in " ".join(spend(lake).notes)
+    assert sim.count() == 10
+    set_clock(1, 1)
+    spend(lake)
+    assert sim.count() == 20
+
+
+def test_a_download_shows_the_wrong_clock_so_the_day_loads_and_no_query_goes(lake, sim):
+    sim.clock_offset = timedelta(days=3)
+    done = lake.call("run", "--from", ago(1))
+    assert done.returncode == 1
+    assert "clock is 3 days behind" in done.stderr
+    assert lake.rows("SELECT status FROM feed_days WHERE feed_date = ?", ago(1)) == [("loaded",)] * 2
+    assert counts(lake, "outcome", "api_calls") == {}
