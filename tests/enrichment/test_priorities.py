@@ -49,7 +49,9 @@ def test_requests_go_first_then_sightings_then_watches_then_the_newest(lake, sim
     lake.call("hunt", tmp_path / "proxy.log", "--record")
     lake.suppress("http://cdn.example/a", "ours")
     spend(lake.configure(budget_url=0), mine)
-    assert lake.rows("SELECT value, reason, priority, priority_reason FROM backlog WHERE priority < 4 ORDER BY 3, 1") == [
+    assert lake.rows(
+        "SELECT value, reason, priority, priority_reason FROM backlog WHERE priority < 4 ORDER BY 3, 1"
+    ) == [
         (mine, "request", 1, "request"),
         (seen, "indicator", 2, "sighting"),
         ("seen.example", "pivot", 2, "sighting"),

@@ -7,12 +7,10 @@ from datetime import timedelta
 import pytest
 
 from ioclake import calendar
-from ioclake.observables.kinds import recognise
 from ioclake.quota.ledger import Outcome
 from ioclake.quota.spending import spending
 from ioclake.settings import Secret
 from ioclake_pipelines.enrichment import reports
-from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.enrichment.sending import ROUND
 from ioclake_pipelines.service.transport import ATTEMPTS
 from tests.enrichment.spending import asked, listed, spend, urls
