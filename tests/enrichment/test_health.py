@@ -16,7 +16,7 @@ KNOWN = "http://known.example/"
 
 @pytest.fixture
 def lake(lake, sim):
-    return lake.configure(sim, budget_domain=0, reserve_share=0)
+    return lake.configure(sim, budget_domain=0, budget_ip=0, reserve_share=0)
 
 
 def answered_before(lake, value=KNOWN, age=3):
@@ -38,13 +38,12 @@ def test_no_data_for_a_known_value_stops_the_endpoint_and_parks_nothing(lake, si
 
 def test_an_endpoint_that_breaks_midway_is_caught_within_50_replies(lake, sim, monkeypatch):
     monkeypatch.setattr(sending, "ROUND", 20)
-    sim.fail("partial", times=5)
+    sim.fail("partial", times=1)
     sim.fail("no_data")
     listed(lake.configure(budget_url=200), urls(200))
     assert "stay pending" in spend(lake).failures[0]
-    assert sim.count() <= 5 + 50
-    assert counts(lake).get("no_data", 0) <= 20 - 5  # those that overtook an answer
-    assert counts(lake)["pending"] >= 180
+    assert sim.count() <= 1 + 50
+    assert counts(lake) == {"answered": 1, "pending": 199}
     assert sum(counts(lake, "outcome", "api_calls").values()) == sim.count()
 
 

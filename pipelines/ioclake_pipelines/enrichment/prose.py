@@ -1,5 +1,6 @@
 """The values to ask about in a list, a mail or a report."""
 
+import re
 from collections.abc import Iterator
 
 from publicsuffixlist import PublicSuffixList
@@ -8,6 +9,7 @@ from ioclake.observables.extract import Observable
 from ioclake.observables.kinds import InvalidValue, Value, recognise, refang
 from ioclake.observables.pasted import pasted
 
+_HOST_AND_PORT = re.compile(r"[^/?#@]+:[0-9]{1,5}")
 _RESERVED = (".example", ".test", ".invalid")
 
 
@@ -34,7 +36,9 @@ def values_in(text: str) -> tuple[list[Value], list[str]]:
 
 def _recognised(readings: list[Observable]) -> Iterator[tuple[str, Value]]:
     for reading in readings:
+        # A host and port, as servers are listed, is a question about the host.
+        is_host = reading.is_host or _HOST_AND_PORT.fullmatch(refang(reading.observed))
         try:
-            yield reading.observed, recognise(reading.hash or (reading.is_host and reading.host) or reading.observed)
+            yield reading.observed, recognise(reading.hash or (reading.host if is_host else None) or reading.observed)
         except InvalidValue:
             continue

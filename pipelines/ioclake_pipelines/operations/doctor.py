@@ -26,10 +26,12 @@ from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.enrichment.answers import read_answer
+from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.feeds.stix import PackageError, Reading, read_package
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
+from ioclake_pipelines.publish.indicators import publish_catalog
 from ioclake_pipelines.service.clock import judge_clock
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
 from ioclake_pipelines.service.queries import QueryClient
@@ -174,6 +176,9 @@ def _queries(
     calls: dict[Endpoint, Call] = {}
     with Sender(warehouse, settings, client, lambda one: calls.update({one.call.endpoint: one.whole()})) as sender:
         sender.work(questions, attempts=1)
+    if calls:
+        damage = publish_reports(warehouse, settings) + publish_catalog(warehouse, settings)
+        yield from (Finding(Level.FAIL, sentence) for sentence in damage)
     if sender.halt:
         raise sender.halt
     for endpoint in ENDPOINTS:

@@ -19,7 +19,12 @@ API_CALLS = Table(
             "unreadable, unconfirmed (reserved by a process that was killed, and perhaps sent), or disbelieved (no "
             "data or refused, from an endpoint that could not answer about a known value either).",
         ),
-        Column("reason", "VARCHAR", "Why it was sent: request (a person asked), indicator or pivot."),
+        Column(
+            "reason",
+            "VARCHAR",
+            "Why it was sent: request (a person asked), indicator or pivot. A check of an endpoint has that of the "
+            "replies that it checks.",
+        ),
         Column("api", "VARCHAR", "file, url, domain, ip_v2, ip_v1 or ip_community."),
         Column("http_status", "INTEGER", "The HTTP status, if a response came."),
         Column("message", "VARCHAR", "What the service said, or what went wrong."),
@@ -32,7 +37,11 @@ ENRICHMENT_STATE = Table(
     [
         Column("endpoint", "VARCHAR", "file, url, domain or ip."),
         Column("value", "VARCHAR", "A hash, a URL as it was sent, or a canonical host."),
-        Column("enrichment", "VARCHAR", "pending, answered, no_data, refused, or skipped (never sent)."),
+        Column(
+            "enrichment",
+            "VARCHAR",
+            "pending, answered, no_data, refused, or skipped (not sent: revoked, private, SHA-512 or TLP:RED).",
+        ),
         Column("verdict", "VARCHAR", "malicious, suspicious, benign or unknown. NULL unless answered."),
         Column("malware_family", "VARCHAR", "The family that the latest answer names."),
         Column("answered_at", "TIMESTAMPTZ", "When the latest answer was fetched."),
