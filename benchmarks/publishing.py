@@ -1,59 +1,102 @@
-"""A whole import, and one more day on a long history."""
+"""A whole import, and one more day on a long history, beside the release."""
 
+import os
+import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Row, run_ioclake, run_python
+from benchmarks.measure import Cost, Row, run_ioclake, run_python
 from benchmarks.packages import stix2_baseline
+from benchmarks.release import RELEASES, install_release
 from ioclake import calendar
 
 INDICATORS = 1_000_000
-_PACKAGE = "import sys; from benchmarks.packages import *; write_package(Path(sys.argv[1]), int(sys.argv[2]))"
-_HISTORY = """
-import sys
-from benchmarks.history import *
+DAYS, PER_DAY = 90, 100_000
 
-add_day(make_history(Path(sys.argv[1]), days=90, per_day=100_000, newest_age=2), 1, 100_000)
+_PACKAGE = "import sys; from benchmarks.packages import *; write_package(Path(sys.argv[1]), int(sys.argv[2]))"
+# These run in either version, after its own benchmarks/history.py.
+_HISTORY = "make_history(home, {days}, {per_day}, newest_age=2)"
+_ONE_DAY = "add_day(Warehouse.open(str(home)), 1, {per_day})"
+_FROM_ANY_DAY = """
+assert "i - $count + 1" in _DAY
+_DAY = _DAY.replace("i - $count + 1", "i - $count * (1 + i // 10 % {days}) + 1")
 """
 _PUBLISH = """
-from benchmarks.history import *
-from ioclake.settings import load_settings
-
-settings = load_settings()
 for step in (publish_indicators, publish_catalog):
-    step(Warehouse.open(settings.home), settings)
+    step(Warehouse.open(str(home)), Settings(home=str(home)))
 """
-_AFRESH = """
-from benchmarks.history import *
-from ioclake.settings import load_settings
-
-settings = load_settings()
-publish_indicators(Warehouse.open(settings.home), settings, force=True)
-"""
+_REWRITING = "from ioclake_pipelines.publish.summary import layers; layers._MOST_SUPERSEDED = 0"
+_AFRESH = "publish_indicators(Warehouse.open(str(home)), Settings(home=str(home)), force=True)"
 
 
 def run(folder: Path) -> Iterator[Row]:
+    yield _whole_import(folder)
+    yield from one_more_day(folder)
+
+
+def _whole_import(folder: Path) -> Row:
     # Inputs are made in other processes, to keep this one small: a child's peak memory starts at its parent's.
     package = str(folder / "package.zip")
     run_python(["-c", _PACKAGE, package, str(INDICATORS)])
     day = str(calendar.yesterday())
     whole = run_ioclake("import", package, "--feed", "hash", "--date", day, IOCLAKE_HOME=str(folder / "imported"))
-
-    run_python(["-c", _HISTORY, str(folder / "history")])
-    one_more = run_python(["-c", _PUBLISH], IOCLAKE_HOME=str(folder / "history"))
-    afresh = run_python(["-c", _AFRESH], IOCLAKE_HOME=str(folder / "history"))
-
     ratio = INDICATORS / whole.cpu_seconds / stix2_baseline()
-    yield Row(
+    return Row(
         "A whole `ioclake import` of 1M, against stix2",
         f"{ratio:.0f}× faster ({whole.cpu_seconds:.0f} s of CPU), {whole.peak_mb:.0f} MB",
         "45×, 1.5 GB (aim 100×)",
         ratio >= 45 and whole.peak_mb <= 1500,
     )
+
+
+def one_more_day(folder: Path) -> Iterator[Row]:
+    shown = ["git", "-C", str(Path(__file__).parents[1]), "show", f"{RELEASES['0.1.0']}:benchmarks/history.py"]
+    now = _History(folder / "now", Path(__file__).with_name("history.py").read_text(encoding="utf-8"), {})
+    release = _History(folder / "then", subprocess.check_output(shown, text=True), install_release(folder / "release"))
+
+    then, cost = release.publish_day(), now.publish_day()
+    ratio = cost.cpu_seconds / then.cpu_seconds
     yield Row(
-        "Publishing one more day into 90 days × 100k values",
-        f"{one_more.wall_seconds:.0f} s ({one_more.cpu_seconds:.0f} s of CPU), {one_more.peak_mb:.0f} MB",
-        "30 s, 1.5 GB (aim 3 s)",
-        max(one_more.wall_seconds, one_more.cpu_seconds) <= 30 and one_more.peak_mb <= 1500,
+        "Publishing one more day into 90 days × 100k values, with the open tables, against the release",
+        _compared(cost, then),
+        "1.25×, 30 s, 1.5 GB (aim 0.6×)",
+        ratio <= 1.25 and cost.cpu_seconds <= 30 and cost.peak_mb <= 1500,
     )
-    yield Row("Summing that history afresh", f"{afresh.wall_seconds:.0f} s, {afresh.peak_mb:.0f} MB")
+    yield Row("The same, on a day that rewrites the largest layer", _compared(now.publish_day(_REWRITING), then))
+    then, cost = release.publish_day(_FROM_ANY_DAY), now.publish_day(_FROM_ANY_DAY)
+    yield Row(
+        "The same, where the repeated values come from all 90 days",
+        _compared(cost, then),
+        "1.25×",
+        cost.cpu_seconds <= 1.25 * then.cpu_seconds,
+    )
+    afresh = now.run(now.home, _AFRESH)
+    yield Row("Summing that history afresh", f"{afresh.cpu_seconds:.0f} s of CPU, {afresh.peak_mb:.0f} MB")
+
+
+class _History:
+    """A long history, as one version of ioclake writes it."""
+
+    def __init__(self, home: Path, module: str, variables: dict[str, str]) -> None:
+        self.home, self._module, self._variables = home, module, variables
+        self.run(home, _HISTORY)
+
+    def run(self, home: Path, *code: str) -> Cost:
+        steps = "\n".join(code).format(days=DAYS, per_day=PER_DAY)
+        return run_python(["-c", f"{self._module}\nhome = Path({str(home)!r})\n{steps}"], **self._variables)
+
+    def publish_day(self, before: str = "") -> Cost:
+        """On a copy, by hard links: no file is ever changed in place."""
+        copy = shutil.copytree(self.home, self.home.with_suffix(".copy"), copy_function=os.link)
+        self.run(copy, before, _ONE_DAY)
+        cost = self.run(copy, before, _PUBLISH)
+        shutil.rmtree(copy)
+        return cost
+
+
+def _compared(cost: Cost, then: Cost) -> str:
+    return (
+        f"{cost.cpu_seconds / then.cpu_seconds:.2f}× ({cost.cpu_seconds:.1f} s of CPU against {then.cpu_seconds:.1f}), "
+        f"{cost.peak_mb:.0f} MB"
+    )
