@@ -16,7 +16,8 @@ app = typer.Typer()
 def report(out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file to write or replace.")]) -> None:
     """Write the daily brief: one page, which needs no network.
 
-    It shows indicators by day, feed coverage, families, techniques, hosts and networks, budget and backlog.
+    It opens with what was seen in our own logs and what is watched. Then come indicators by day, feed coverage,
+    families, techniques, hosts and networks, budget and backlog.
 
     \b
     Example:

@@ -2,22 +2,51 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ioclake import calendar
 from ioclake.brief import charts
+from ioclake.catalog.indicators.outdated import is_outdated
 from ioclake.catalog.views import working_views
 from ioclake.formatting import for_people
 from ioclake.observables.kinds import defang
 from ioclake.quota.spending import Spending
 from ioclake.settings import Settings
+from ioclake.sources.feeds import FEEDS
 from ioclake.storage.atomic_write import atomic_write
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.storage.warehouse import Warehouse
+from ioclake.text import counted
 
-_VIEWS = ("withheld", "listings", "feed_days", "file_techniques", "ip_reports", "relations")
-_SECTIONS = ("days", "coverage", "families", "rising", "techniques", "networks", "hosts", "withheld", "findings")
+Row = dict[str, Any]
+
+_VIEWS = (
+    "withheld",
+    "listings",
+    "feed_days",
+    "file_techniques",
+    "ip_reports",
+    "relations",
+    "sightings",
+    "watched",
+    "watches",
+)
+_SECTIONS = (
+    "sightings",
+    "watches",
+    "watched",
+    "days",
+    "coverage",
+    "families",
+    "trends",
+    "techniques",
+    "networks",
+    "hosts",
+    "withheld",
+    "findings",
+)
 
 
 def write_brief(warehouse: Warehouse, settings: Settings, out: Path, spending: Sequence[Spending]) -> None:
@@ -31,12 +60,13 @@ def write_brief(warehouse: Warehouse, settings: Settings, out: Path, spending: S
                 totals=_rows(connection, "totals")[0],
                 spending=spending,
                 synthetic=warehouse.marker.synthetic,
+                outdated=is_outdated(warehouse),
                 written_at=calendar.now(),
             )
         )
 
 
-def _rows(connection: Connection, query: str) -> list[charts.Row]:
+def _rows(connection: Connection, query: str) -> list[Row]:
     names = [column[0] for column in connection.execute(read_sql(__file__, query)).description]
     return [dict(zip(names, row, strict=True)) for row in connection.fetchall()]
 
@@ -45,16 +75,31 @@ def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
     )
-    environment.filters["number"] = "{:,}".format
+    environment.filters.update(
+        number="{:,}".format,
+        brief_number=_brief_number,
+        inert=for_people,
+        percent="{:.2f}%".format,
+        cut=lambda text, most: text if len(text) <= most else f"{text[: most - 1]}…",
+    )
     environment.globals.update(
         charts=charts,
+        counted=counted,
         defang=defang,
+        feeds=FEEDS,
         inert=for_people,
         inert_host=lambda host: for_people(defang("domain", host)),
         share=_share,
         window_days=calendar.WINDOW_DAYS,
     )
     return environment
+
+
+def _brief_number(number: int) -> str:
+    """A round number in the few characters that an axis has room for."""
+    return next(
+        (f"{number / size:g}{unit}" for size, unit in ((10**6, "M"), (1000, "k")) if number >= size), str(number)
+    )
 
 
 def _share(part: int, whole: int) -> str:

@@ -5,7 +5,7 @@ WITH listed AS (
     WHERE feed_date > getvariable('last_day') - _window_days()
     GROUP BY day
 )
-SELECT day, coalesce(unseen, 0) AS new, listed - coalesce(unseen, 0) AS repeated
+SELECT day, coalesce(unseen, 0) AS new, listed
 FROM listed
 LEFT JOIN (SELECT first_seen AS day, count(*) AS unseen FROM _indicator_summary GROUP BY day) USING (day)
 ORDER BY day

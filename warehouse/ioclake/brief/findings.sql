@@ -1,6 +1,6 @@
-SELECT kind, value, malware_family AS family, first_seen, days_listed
+SELECT kind, value, family, tlp, first_seen, days_listed
 FROM _indicators
-WHERE active AND verdict = 'malicious' AND coalesce(file_hash, value) = value
+WHERE active AND verdict = 'malicious' AND coalesce(file_hash, value) = value AND tlp IS DISTINCT FROM 'red'
 -- Each kind gets its turn.
 QUALIFY row_number() OVER (PARTITION BY _endpoint(kind) ORDER BY first_seen DESC, value) <= 4
 ORDER BY first_seen DESC, kind, value

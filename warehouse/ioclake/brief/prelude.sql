@@ -3,10 +3,26 @@ SET VARIABLE last_day = (SELECT coalesce(max(last_seen), _today() - 1) FROM _ind
 
 -- A file listed under three hashes is one row.
 CREATE TABLE answered AS
-SELECT coalesce(file_hash, value) AS subject, min(first_seen) AS first_seen, max(malware_family) AS family
+SELECT coalesce(file_hash, value) AS subject
 FROM _indicators
 WHERE enrichment = 'answered' AND NOT revoked AND NOT suppressed
 GROUP BY subject;
+
+-- The days of the last week that have the same feeds loaded as a week before: a gap must not look like a trend.
+CREATE TABLE compared_days AS
+WITH loaded AS (
+    SELECT feed_date, list(feed ORDER BY feed) AS feeds
+    FROM feed_days
+    WHERE status = 'loaded'
+    GROUP BY feed_date
+    HAVING count(doubt) = 0
+)
+SELECT recent.feed_date
+FROM loaded AS recent
+JOIN loaded AS earlier ON earlier.feed_date = recent.feed_date - 7 AND earlier.feeds = recent.feeds
+WHERE recent.feed_date BETWEEN getvariable('last_day') - 6 AND getvariable('last_day');
+
+CREATE TABLE active_watched AS SELECT watch, kind, value, family, tlp, verdict, first_seen FROM watched WHERE active;
 
 CREATE TABLE placed AS
 SELECT host, asn, max(asn_name) AS asn_name

@@ -8,10 +8,11 @@ SELECT
     count(*) FILTER (verdict = 'malicious') AS malicious,
     count(*) FILTER (_endpoint(kind) = 'file') AS hashes,
     count(*) FILTER (_endpoint(kind) = 'file' AND enrichment = 'answered') AS answered_hashes,
-    count(*) FILTER (first_seen > getvariable('last_day') - 14) AS fortnight,
-    count(*) FILTER (first_seen > getvariable('last_day') - 14 AND enrichment = 'answered') AS answered_fortnight,
+    count(family) FILTER (active) AS named,
     count(host) FILTER (active) AS hosted,
     count(host) FILTER (active AND host IN (SELECT host FROM placed)) AS placed,
     count(*) FILTER (reason IS NULL) AS exported,
+    (SELECT count(*) FROM compared_days) AS compared_days,
+    (SELECT _utc_day(max(found_at)) FROM _sightings) AS last_sighting,
     (SELECT count(*) FROM feed_days WHERE status = 'lost') AS lost
 FROM _export_eligibility
