@@ -9,6 +9,7 @@ from ioclake.catalog.views import working_views
 from ioclake.quota.spending import Spending
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse
+from tests.catalog.test_knowledge import naming
 from tests.lake import Lake, ago, comparison, indicator
 
 HOSTILE = "</text></svg><img src=x>$\\bad{$ & 木马\u202e"
@@ -25,7 +26,7 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
-        if tag == "section":
+        if tag in ("section", "dl"):
             self._section = dict(attributes)["id"]
 
     def handle_data(self, data):
@@ -44,7 +45,7 @@ def filled(tmp_path_factory):
     lake = Lake(tmp_path_factory.mktemp("brief") / "lake")
     earlier = dict(zip("123", ["Old", "Old", "Heron"], strict=True))
     recent = dict(zip("4567", ["Heron", "Heron", "Heron", HOSTILE], strict=True))
-    lake.load(ago(10), [indicator(digit * 64) for digit in earlier], "hash")
+    lake.load(ago(8), [indicator(digit * 64) for digit in earlier], "hash")
     one_file = indicator(f"[{comparison('4' * 64)} OR {comparison('4' * 32)}]")
     lake.load(ago(1), [one_file, *(indicator(digit * 64) for digit in "15678")], "hash")
     lake.load(ago(1), [indicator(url) for url in (BAD_URL, "http://shared.example/b", "http://198.51.100.7/")])
@@ -78,13 +79,15 @@ def page(filled):
 @pytest.mark.parametrize(
     ("section", "expected"),
     [
-        ("top", "Active indicators 11 of 12 ever listed"),
-        ("top", "9 of 10 listed that day"),
-        ("top", "Answered by the service 75%"),
+        ("totals", "Active indicators 11 of 12 ever listed"),
+        ("totals", "9 of 10 listed that day"),
+        ("totals", "Answered by the service 75%"),
         ("coverage", "Not loaded: 177 of 180 packages"),
         ("families", "Heron 4 Old 2"),
-        ("families", "Rests on 9 of 12 indicators (75%)"),
-        ("rising", "Last 7 days Heron 33% (1 of 3) 75% (3 of 4) Rests on"),
+        ("families", "Rests on 8 of 11 active indicators (73%)"),
+        ("trends", "No day of the last week has one a week before to compare with."),
+        ("sightings", "does not show that any log was searched"),
+        ("watched", "There is no watch."),
         ("techniques", "T1055 Injection 4 Rests on 8 of 9 listed hashes"),
         ("networks", "AS64500 hxxp://net[.]example/ 2 Rests on 2 of 3"),
         ("hosts", "shared[.]example 2 198[.]51[.]100[.]7 1"),
@@ -100,9 +103,42 @@ def test_a_day_counts_new_and_repeated_values(filled):
     with working_views(filled.warehouse, filled.settings, _VIEWS) as connection:
         connection.execute(read_sql(ioclake.brief.__file__, "prelude"))
         assert connection.execute(read_sql(ioclake.brief.__file__, "days")).fetchall() == [
-            (ago(10), 3, 0),
-            (ago(1), 9, 1),
+            (ago(8), 3, 3),
+            (ago(1), 9, 10),
         ]
+
+
+def test_trends_rest_on_the_feed_and_leave_out_a_day_that_one_week_lacks(lake):
+    def day(age, **counts):
+        listed = [(family, indicator(f"{family}{age}-{n}.example")) for family in counts for n in range(counts[family])]
+        lake.load(ago(age), [each for pair in listed for each in naming(*pair)])
+
+    day(8, Fading=10, Growing=2)
+    day(2, Fading=50)
+    day(1, Fading=6, Growing=3, Fresh=2)
+    lake.answer("domain", "fading1-0.example", {"response_code": 200, "data": {"verdict": "malicious"}})
+    lake.publish()
+    text = brief(lake).text
+    assert "Fresh 0 2 from 0 Growing 2 3 +50% Fading 10 6 -40% Compares the 1 day of 7" in text["trends"]
+    assert "Fading 66 Growing 5 Fresh 2" in text["families"]
+
+
+def test_it_opens_with_sightings_and_watches(ours):
+    page = brief(ours)
+    assert list(page.text)[:4] == ["top", "sightings", "watched", "totals"]
+    assert (
+        f"3 values found in the last 7 days hxxp://acme-login[.]example/{'a' * 90} TLP:AMBER Heron "
+        f"4 events from 10.0.0.1, 10.0.0.2 and 1 more, exact match, found {ago(0)}"
+    ) in page.text["sightings"]
+    assert "old[.]example 1 event from 10.0.0.1, exact match, not active" in page.text["sightings"]
+    assert f"brand : 2 new on {ago(1)} , 2 in 7 days, 2 active quiet : 0 new" in page.text["watched"]
+    assert "hxxp://acme-login[.]example/" in page.text["watched"]
+
+
+def test_a_red_value_is_counted_but_not_shown(ours):
+    page = brief(ours)
+    assert all("A restricted url value TLP:RED" in page.text[section] for section in ("sightings", "watched"))
+    assert "secret" not in page.source
 
 
 def test_feed_text_stays_text(page):
@@ -112,7 +148,7 @@ def test_feed_text_stays_text(page):
 
 
 def test_the_page_needs_nothing_else(page):
-    assert sum(tag == "svg" for tag, _ in page.tags) == 6
+    assert sum(tag == "svg" for tag, _ in page.tags) == 2
     assert not re.search(r"https?://|href=|url\((?!#)|@import", page.source)
     (policy,) = (found["content"] for _, found in page.tags if found.get("http-equiv") == "Content-Security-Policy")
     assert policy.startswith("default-src 'none';")
@@ -128,7 +164,7 @@ def test_a_warehouse_of_old_imports_has_its_chart(lake):
     lake.load(ago(400), [indicator("a.example")])
     lake.publish()
     text = brief(lake).text
-    assert f"New on {ago(400)} 1" in text["top"]
+    assert f"New on {ago(400)} 1" in text["totals"]
     assert "new repeated" in text["days"]
 
 
