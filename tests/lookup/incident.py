@@ -1,5 +1,8 @@
 """A small incident: a listed URL serves a listed file, which drops others and calls home."""
 
+from ioclake.catalog.indicators.tlp import TLP_1_IDS
+from ioclake.lookup.asking import read_questions
+from ioclake.lookup.matching import match
 from tests.lake import ago, indicator
 
 URL = "http://drop.example/a.exe"
@@ -10,11 +13,53 @@ LISTED_MD5, ITS_SHA256 = "40" * 16, "41" * 32
 SAMPLES = [f"{number:02x}" * 32 for number in range(0x50, 0x5C)]
 C2, C2_ADDRESS, CONTACTED = "c2.example", "203.0.113.5", "time.example"
 ASKED_URL = "HTTP://Asked.example:80/a/../b"
+CROWD = [f"http://crowd.example/{number}" for number in range(12)]
 DOMAINS = [
     *("bad.example", "*.wild.example", "cdn.example", "*.blogs.example", "müll.example"),
     *("github.io", "*.co.uk", "mine.github.io", "amazonaws.com", "any.ck", "www.ck", "公司.cn"),
 ]
 ADDRESSES = ["203.0.113.9", "203.0.114.9", "2001:db8::7", "2001:db9::7", "http://203.0.113.200:8080/x"]
+
+CASES = [
+    (PAYLOAD, [(PAYLOAD, "related")]),
+    (PAYLOAD_MD5.upper(), [(PAYLOAD_MD5, "related")]),
+    (SERVED, [(SERVED, "related")]),
+    (HARMLESS, []),
+    (CLEARED, []),
+    (ITS_SHA256, [(LISTED_MD5, "alias")]),
+    (LOADER_MD5, [(LOADER, "alias")]),
+    ("c2[.]example", [(C2, "related")]),
+    ("http://c2.example/gate", [(C2, "related")]),
+    ("a.c2.example", []),
+    (C2_ADDRESS, [(C2_ADDRESS, "related")]),
+    (CONTACTED, []),
+    ("https://asked.example/b", [(ASKED_URL, "related")]),
+    ("drop.example", [(URL, "host"), ("drop.example", "related")]),
+    (URL, [(URL, "exact")]),
+    ("bad.example", [("bad.example", "exact")]),
+    ("http://bad.example/x", [("bad.example", "host")]),
+    ("x.y.Bad.example", [("bad.example", "subdomain")]),
+    ("https://x.bad.example/a", [("bad.example", "subdomain")]),
+    ("a.bad.example", [("http://a.bad.example/x", "host"), ("bad.example", "subdomain")]),
+    ("http://a.bad.example/x", [("http://a.bad.example/x", "exact")]),
+    ("notbad.example", []),
+    ("bad.example.org", []),
+    ("a.b.wild.example", [("*.wild.example", "subdomain")]),
+    ("*.wild.example", [("*.wild.example", "exact")]),
+    ("wild.example", []),
+    ("www.müll.example", [("müll.example", "subdomain")]),
+    ("www.xn--mll-hoa.example", [("müll.example", "subdomain")]),
+    *((name, []) for name in ("a.cdn.example", "a.blogs.example")),
+    *((name, []) for name in ("you.github.io", "a.co.uk", "a.any.ck", "a.公司.cn", "bucket.s3.amazonaws.com")),
+    ("github.io", [("github.io", "exact")]),
+    ("a.mine.github.io", [("mine.github.io", "subdomain")]),
+    ("a.www.ck", [("www.ck", "subdomain")]),
+]
+
+
+def as_the_command_finds(views, text):
+    (result,) = match(views, read_questions([text])[0])
+    return [(hit["value"], hit["match"]) for hit in result.hits]
 
 
 def _answer(lake, api, value, **data):
@@ -30,6 +75,10 @@ def fill(lake):
     lake.load(
         ago(2),
         [
+            *(
+                indicator(url, labels=["phishing"], confidence=0, object_marking_refs=[TLP_1_IDS["amber"]])
+                for url in CROWD
+            ),
             *map(indicator, [URL, LOADER, LISTED_MD5, *SAMPLES, *DOMAINS, *ADDRESSES, "http://a.bad.example/x"]),
             indicator("revoked.example", revoked=True),
             indicator("early.example", valid_from="2999-01-01T00:00:00Z"),

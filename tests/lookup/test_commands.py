@@ -86,3 +86,31 @@ def test_sql_is_quiet_when_the_reader_leaves(searched_lake):
 def test_the_printed_views_work_in_another_duckdb(searched_lake):
     connection = duckdb.connect().execute(searched_lake.cli("sql", "--views").stdout)
     assert connection.execute("SELECT match FROM lookup(?)", [URL]).fetchall() == [("exact",)]
+
+
+def _piped(lake, data, *options):
+    command = [*COMMAND, "lookup", "--format", "json", *options]
+    done = subprocess.run(command, env=lake.environment, input=data, capture_output=True, check=True)
+    return [(hit["value"], hit["match"]) for hit in json.loads(done.stdout)], done.stderr.decode()
+
+
+def test_lookup_names_an_encoding_other_than_utf_8_and_takes_one_that_replaces_stray_bytes(lake):
+    url = "http://müll.example/é"
+    lake.load(ago(1), [indicator(url)])
+    lake.publish()
+    mixed = f"See {url} for more.\n".encode() + b"Caf\xe9\n"
+    assert "Read the input as cp1252. If it is not, name its encoding with --encoding." in _piped(lake, mixed)[1]
+    assert _piped(lake, mixed, "--encoding", "utf-8") == ([(url, "exact")], "")
+    hits, notes = _piped(lake, url.encode("utf-16"))
+    assert (hits, notes[:24]) == ([(url, "exact")], "Read the input as utf-16")
+
+
+def test_the_shared_cases_of_pasted_text(shared, lake):
+    cases = json.loads((shared / "cases/cases.json").read_text(encoding="utf-8"))
+    cases = [case for case in cases if case["command"] == "lookup"]
+    assert cases
+    lake.load(ago(1), [indicator(value) for case in cases for value in case["listed"]])
+    lake.publish()
+    for case in cases:
+        hits, _ = _piped(lake, (shared / "cases" / case["file"]).read_bytes())
+        assert sorted(set(hits)) == sorted((value, case["expect"]["grade"]) for value in case["expect"]["match"])

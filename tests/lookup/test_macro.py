@@ -8,12 +8,15 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from ioclake.lookup import look_up
+from ioclake.lookup.asking import read_questions
+from ioclake.lookup.search import search
 from ioclake.observables.kinds import defang
 from ioclake.observables.pasted import typed
 from tests.hunt import listed
 from tests.hunt.listed import SHA256, URL
 from tests.lake import ago, indicator
+from tests.lookup import incident
+from tests.lookup.incident import as_the_command_finds
 
 CASES = [
     (SHA256.upper(), [(SHA256, "exact")]),
@@ -42,9 +45,7 @@ CASES = [
 @pytest.mark.parametrize(("text", "expected"), CASES)
 def test_the_macro_and_the_command_find_the_same(views, text, expected):
     assert views.execute("SELECT value, match FROM lookup(?)", [text]).fetchall() == expected
-    answers = look_up(views, [typed(text)])
-    assert [(row[2], row[answers.columns.index("match")]) for row in answers.rows] == expected
-    assert list(answers.not_found) == ([] if expected else [text])
+    assert as_the_command_finds(views, text) == expected
 
 
 @pytest.mark.parametrize("text", [None, "", "word", "%", "'; --", "[::::]", "%ff", "1:2:3:4:5:6:7:8:9", "0x", "\0"])
@@ -56,14 +57,15 @@ def test_an_address_with_an_impossible_group_is_not_read_without_it(views):
     assert views.execute("FROM lookup('2001:db8::12345:7')").fetchall() == []
 
 
-def test_lookup_returns_the_row_of_indicators(views):
+def test_lookup_returns_the_row_of_indicators(searched_lake, views):
     columns = views.sql("FROM indicators").columns
     new = columns.index("family")
     assert views.sql("FROM lookup('')").columns == [*columns[:new], "match", *columns[new:]]
     every = views.execute("FROM indicators ORDER BY value").fetchall()
-    found = look_up(views, [typed(row[1]) for row in every])
-    assert found.columns == ["query", *columns[:new], "match", "relations", *columns[new:]]
-    assert [row[1 : new + 1] + row[new + 3 :] for row in found.rows] == every
+    questions, _ = read_questions(row[1] for row in every)
+    found = search(searched_lake.warehouse, searched_lake.settings, questions, as_rows=True)
+    assert list(found.columns) == ["query", *columns[:new], "match", "relations", *columns[new:]]
+    assert [(*row[1 : new + 1], *row[new + 3 :]) for row in found.rows] == every
 
 
 def test_a_value_finds_itself_alone_however_its_host_is_written(lake):
@@ -82,7 +84,8 @@ def test_lookup_takes_a_column(views):
     assert views.execute(query, [listed.MD5, URL]).fetchall() == [(listed.MD5, "alias"), (URL, "exact")]
 
 
-def test_lookup_works_from_the_catalog_in_duckdb_1_4(searched_lake):
+@pytest.mark.parametrize(("lake_name", "cases"), [("searched_lake", CASES), ("incident_lake", incident.CASES)])
+def test_lookup_works_from_the_catalog_in_duckdb_1_4(request, lake_name, cases):
     old = Path(sys.prefix, "duckdb-1.4")
     if not old.is_dir():
         pytest.skip("DuckDB 1.4 is not installed; `make` installs it")
@@ -94,9 +97,10 @@ def test_lookup_works_from_the_catalog_in_duckdb_1_4(searched_lake):
         "assert sorted(c.execute(query, [sys.argv[2:]]).fetchall()) == sorted(sum(each, []));"
         "print(json.dumps(each))"
     )
-    command = [sys.executable, "-c", script, searched_lake.home / "catalog.duckdb", *(text for text, _ in CASES)]
+    catalog = request.getfixturevalue(lake_name).home / "catalog.duckdb"
+    command = [sys.executable, "-c", script, catalog, *(text for text, _ in cases)]
     output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(old)})
-    assert json.loads(output) == json.loads(json.dumps([expected for _, expected in CASES]))
+    assert json.loads(output) == json.loads(json.dumps([expected for _, expected in cases]))
 
 
 def joined(*pieces, most):

@@ -1,23 +1,28 @@
 """Commands that read the warehouse."""
 
-import re
 import sys
-from itertools import chain
+from enum import StrEnum
 from typing import Annotated
 
-import duckdb
 import typer
 
 from ioclake.catalog import views as catalog
-from ioclake.errors import IoclakeError, UsageError
-from ioclake.formatting import Format, for_people, write_rows
+from ioclake.errors import UsageError
+from ioclake.formatting import Format, write_rows
+from ioclake.lookup.own_sql import run_query
 from ioclake.settings import load_settings
-from ioclake.storage.engine import stream_rows
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note, standard_input, standard_output
 from ioclake_pipelines.cli.options import EncodingOption, FormatOption
 
 app = typer.Typer()
+
+
+class LookupFormat(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    MARKDOWN = "markdown"
 
 
 @app.command()
@@ -47,35 +52,28 @@ def sql(
             print(*catalog.statements(warehouse, settings), sep="\n")
         return
     query = standard_input(encoding) if query == "-" else query
-    if re.search("[\ud800-\udfff]", query):
-        raise UsageError("The query is not UTF-8 text.")
-    with catalog.open_views(warehouse, settings) as connection, standard_output():
-        # Comments take a while to add, and only these show them.
-        if re.search(r"(?i)duckdb_|information_schema|pg_|describe|show", query):
-            catalog.add_comments(connection)
-        try:
-            if not connection.extract_statements(query):
-                raise UsageError("The query is empty.")
-            connection.execute(query)
-            columns = [column[0] for column in connection.description or ()]
-            first = connection.fetchmany(2048)  # so that most errors come before any output
-            write_rows(columns, chain(first, stream_rows(connection)), format)
-        except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            raise IoclakeError(f"The query failed. {error}") from error
-        except duckdb.Error as error:
-            raise UsageError(f"The query failed. {error}") from error
-        except OverflowError as error:
-            raise UsageError(f"A result is out of range ({error}). Cast it to VARCHAR.") from error
+    with run_query(warehouse, settings, query) as (columns, rows), standard_output():
+        write_rows(columns, rows, format)
 
 
 @app.command()
 def lookup(
     values: Annotated[
         list[str] | None,
-        typer.Argument(help="Hashes, URLs, domains or addresses, defanged or not.", metavar="VALUE..."),
+        typer.Argument(help="Hashes, URLs, domains, addresses or ranges, defanged or not.", metavar="VALUE..."),
     ] = None,
-    format: FormatOption = Format.TABLE,
+    format: Annotated[
+        LookupFormat,
+        typer.Option(
+            "--format",
+            help="table defangs URLs; markdown defangs hosts too, for a ticket; csv and json carry the real values.",
+        ),
+    ] = LookupFormat.TABLE,
     encoding: EncodingOption = None,
+    full: Annotated[bool, typer.Option("--full", help="Add each value's whole report and its neighbours.")] = False,
+    depth: Annotated[
+        int | None, typer.Option(min=1, max=2, help="How many links --full follows, which it implies. Default: 2.")
+    ] = None,
 ) -> None:
     """Show what is known about values, offline.
 
@@ -83,32 +81,31 @@ def lookup(
 
     \b
     Examples:
-      ioclake lookup 'hxxp://evil[.]example/a' 192.0.2.7
+      ioclake lookup 'hxxp://evil[.]example/a' 192.0.2.7 203.0.113.0/24
       ioclake lookup --format json < advisory.txt
+      ioclake lookup evil.example --full --format markdown
     """
-    from ioclake.lookup import VIEWS, look_up
-    from ioclake.lookup.cards import write_cards
-    from ioclake.lookup.coverage import describe_coverage
-    from ioclake.observables.pasted import pasted, typed
+    from ioclake.lookup.asking import read_questions
+    from ioclake.lookup.rendering import as_markdown, as_text
+    from ioclake.lookup.search import search
 
     settings = load_settings()
     warehouse = Warehouse.open(settings.home)
-    asked = [typed(value) for value in values or () if value != "-"]
+    text = ""
     if not values or "-" in values:
         if sys.stdin.isatty():
             note("Paste the text, then press Ctrl-D.")
-        asked += pasted(standard_input(encoding))
-    if not asked:
-        raise UsageError("The text holds no file hash, URL, domain or IP address.")
-    with catalog.open_views(warehouse, settings, VIEWS) as connection, catalog.explained_errors():
-        answers = look_up(connection, asked)
+        text = standard_input(encoding)
+    questions, errors = read_questions([value for value in values or () if value != "-"], text)
+    if questions:
+        render = {LookupFormat.TABLE: as_text, LookupFormat.MARKDOWN: as_markdown}.get(format)
+        findings = search(warehouse, settings, questions, as_rows=not render, depth=depth or 2 * full)
         with standard_output():
-            if format == Format.TABLE:
-                write_cards(answers, sys.stdout)
+            if render:
+                sys.stdout.writelines(render(findings.cards))
             else:
-                write_rows(answers.columns, answers.rows, format)
-        for text, verdict in answers.not_found.items():
-            said = f" (no feed lists it, but the service's verdict is {verdict})" if verdict else ""
-            note(f"Not found: {for_people(text)}{said}")
-        if answers.not_found:
-            note(describe_coverage(connection))
+                write_rows(findings.columns, findings.rows, Format(format))
+        for line in findings.notes:
+            note(line)
+    if errors or not questions:
+        raise UsageError("\n".join(map(str, errors)) or "The text holds no file hash, URL, domain or IP address.")

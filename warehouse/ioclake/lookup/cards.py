@@ -1,10 +1,14 @@
-"""A look-up's hits for people, each on a few lines: a row of this many columns fits no terminal."""
+"""A few lines on each value: first what is known of the value itself, then its neighbours summed up."""
 
-from typing import Any, TextIO
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from ioclake.formatting import for_people
-from ioclake.lookup import Answers
-from ioclake.observables.kinds import defang
+from ioclake.lookup import wording
+from ioclake.lookup.knowledge import Knowledge, Link, Row, kind_of, rows_about
+from ioclake.lookup.matching import Result
+from ioclake.lookup.rendering import Card
+from ioclake.lookup.wording import joined
+from ioclake.storage.engine import Connection
 from ioclake.text import counted
 
 _MATCHES = {
@@ -13,34 +17,147 @@ _MATCHES = {
     "path": "path: this URL is not listed, but one that differs only in its query is",
     "host": "host: this value is not listed, and only the host is the same",
     "subdomain": "subdomain: this name is not listed, but it is under a domain that is",
-    "related": "related: no feed lists it, but the service flags it",
+    "related": "related: this URL is not listed, but the service flags its host",
 }
+_RELATED = "related: not an indicator, but the service calls it {verdict}"
+_MOST_SHOWN = 3
+
+Lines = Iterator[tuple[str, str | None]]
 
 
-def write_cards(answers: Answers, out: TextIO) -> None:
-    for index, row in enumerate(answers.rows):
-        hit = dict(zip(answers.columns, row, strict=True))
-        lines = [
-            ("asked", hit["query"] if hit["query"] != hit["value"] else None),
-            ("match", _MATCHES[hit["match"]]),
-            ("listed", f"{hit['first_seen']} to {hit['last_seen']}, on {counted(hit['days_listed'], 'day')}"),
-            ("state", _state(hit)),
-            ("verdict", hit["verdict"] or f"none ({hit['enrichment'].replace('_', ' ')})"),
-            ("family", hit["malware_family"]),
-            *(("relation", "{source} {relation} {target}".format(**link)) for link in hit["relations"]),
-        ]
-        value = defang("url", hit["value"]) if hit["kind"] == "url" else hit["value"]
-        out.write("\n" * bool(index) + f"{hit['kind']} {for_people(value)}\n")
-        out.writelines(f"  {label:<9}{for_people(text)}\n" for label, text in lines if text)
+class Subject(NamedTuple):
+    """What one card is about."""
+
+    result: Result
+    value: str
+    """As the reports name it."""
+    hit: Row | None
+    """None if it is neither listed nor related."""
+    near: Sequence[Row] = ()
+    """The hits that are not the value itself."""
 
 
-def _state(hit: dict[str, Any]) -> str:
-    if hit["suppressed"]:
-        state = f"suppressed: {hit['suppression_reason']}"
-    elif hit["revoked"]:
-        state = "revoked"
-    elif hit["active"]:
-        state = f"active until {hit['expires_on']}"
+def name_of(hit: Row) -> str:
+    return str(hit["host"] if hit["kind"] == "domain" else hit["value"])
+
+
+def subjects(result: Result) -> list[Subject]:
+    """The asked value first, whether or not it is a hit."""
+    asked = result.observable
+    own: list[Row] = []
+    near: list[Row] = []
+    for hit in result.hits:
+        is_host = hit["kind"] in ("domain", "ipv4", "ipv6")
+        itself = hit["match"] in ("exact", "alias") or (hit["match"] == "related" and is_host == asked.is_host)
+        (own if itself else near).append(hit)
+    # A host's front page is an exact hit too.
+    own.sort(key=lambda hit: asked.is_host and hit["kind"] == "url")
+    found = [Subject(result, name_of(hit), hit) for hit in own]
+    if not own or (asked.is_host and own[0]["kind"] == "url"):
+        found.insert(0, Subject(result, result.value, None))
+    return [found[0]._replace(near=near), *found[1:]]
+
+
+def cards(connection: Connection, results: Sequence[Result]) -> Iterator[tuple[Result, Subject | None, Card]]:
+    """Each card, with its subject if that is one value. A value of which nothing is known has none."""
+    about = [[] if result.is_range else subjects(result) for result in results]
+    knowledge = Knowledge(connection, (subject.value for some in about for subject in some))
+    values = {hit["value"] for result in results for hit in result.hits}
+    values.update(name for some in about for subject in some for name in knowledge.names(subject.value))
+    sightings = {row["value"]: row for row in rows_about(connection, "sightings", values)}
+    for result, some in zip(results, about, strict=True):
+        if result.is_range and (result.hits or result.related_in_range):
+            yield result, None, Card("range", str(result.question.network), _filled(_range(result, sightings)))
+        for subject in some:
+            if subject.hit or subject.near or knowledge.report(subject.value) or knowledge.links(subject.value):
+                kind, value = (subject.hit["kind"], subject.hit["value"]) if subject.hit else (None, subject.value)
+                lines = _filled(_lines(subject, value, knowledge, sightings))
+                yield result, subject, Card(kind or kind_of(value), value, lines)
+
+
+def _filled(lines: Lines) -> list[tuple[str, str]]:
+    return [(label, text) for label, text in lines if text]
+
+
+def _lines(subject: Subject, title: str, knowledge: Knowledge, sightings: dict[str, Row]) -> Lines:
+    hit, report, asked = subject.hit, knowledge.report(subject.value), subject.result.observable.observed
+    yield "asked", asked if asked != title else None
+    yield from _standing(subject)
+    known = hit or report or {}
+    enrichment = (hit or knowledge.state(subject.value) or {}).get("enrichment", "not asked").replace("_", " ")
+    verdict = known.get("verdict") or f"none ({enrichment})"
+    in_passing = hit and hit["match"] == "related" and hit["enrichment"] != "answered"
+    yield "verdict", verdict + " (in the report of what dropped or served it)" * bool(in_passing)
+    family = known.get("family") or known.get("malware_family")
+    yield "family", family and family + " (from the feed)" * (known.get("family_source") == "feed")
+    if report:
+        yield "report", joined([wording.gist(report), f"fetched {report['fetched_at'].date()}"])
+    if hit:
+        confidence = hit["confidence"] is not None and f"confidence {hit['confidence']}"
+        yield (
+            "feed",
+            joined([joined(hit["labels"] or (), ", "), confidence, hit["tlp"] and f"TLP:{hit['tlp'].upper()}"]),
+        )
+    for name in dict.fromkeys([title, *knowledge.names(subject.value)]):
+        if name in sightings:
+            yield "seen", wording.seen(sightings[name]) + f" (as {name})" * (name != title)
+    yield from _near(subject.near, sightings)
+    yield from (("relation", _relation(group)) for group in wording.grouped(knowledge.links(subject.value)))
+
+
+def _standing(subject: Subject) -> Lines:
+    if (hit := subject.hit) is None:
+        yield "match", _MATCHES[subject.near[0]["match"]] if subject.near else "none: no feed lists it"
+        return
+    if hit["match"] == "related":
+        yield "match", _RELATED.format(**hit)
     else:
-        state = f"not active (its end is {hit['expires_on']})"
-    return state + "; listed only as part of a larger condition" * bool(hit["conditional"])
+        yield "match", _MATCHES[hit["match"]]
+        yield "listed", f"{hit['first_seen']} to {hit['last_seen']}, on {counted(hit['days_listed'], 'day')}"
+    yield "state", wording.state(hit)
+
+
+def _near(hits: Sequence[Row], sightings: dict[str, Row]) -> Lines:
+    for hit in hits:
+        if hit["kind"] != "url":
+            yield "under" if hit["match"] == "subdomain" else "host", _line(hit, sightings)
+    if urls := [hit for hit in hits if hit["kind"] == "url"]:
+        where = "with this path" if urls[0]["match"] == "path" else "on this host"
+        yield "urls", _total(urls, f"{counted(len(urls), 'listed URL')} {where}", sightings)
+        shown = sorted(urls, key=lambda hit: hit["value"] not in sightings)[:_MOST_SHOWN]
+        yield from (("", _line(hit, sightings)) for hit in shown)
+        if len(urls) > _MOST_SHOWN:
+            yield "", f"and {len(urls) - _MOST_SHOWN:,} more, which --format csv lists"
+
+
+def _range(result: Result, sightings: dict[str, Row]) -> Lines:
+    hosts = counted(len({hit["host"] for hit in result.hits}), "address", "addresses")
+    yield "listed", _total(result.hits, f"{counted(len(result.hits), 'indicator')} on {hosts}", sightings)
+    yield from (("", _line(hit, sightings)) for hit in result.hits)
+    if result.related_in_range:
+        yield "related", f"not listed, but flagged by the service: {wording.some(result.related_in_range, 20)}"
+
+
+def _total(hits: Sequence[Row], what: str, sightings: dict[str, Row]) -> str:
+    sighted = sum(hit["value"] in sightings for hit in hits)
+    return joined(
+        [
+            f"{what}, {sum(hit['active'] for hit in hits):,} active",
+            sighted and f"{sighted:,} seen in our logs",
+            wording.tally(hit["family"] for hit in hits),
+        ]
+    )
+
+
+def _line(hit: Row, sightings: dict[str, Row]) -> str:
+    sighting = sightings.get(hit["value"])
+    return f"{hit['value']} ({joined([wording.in_short(hit), sighting and wording.seen(sighting)])})"
+
+
+def _relation(group: Sequence[Link]) -> str:
+    if len(group) == 1:
+        known = joined([group[0].verdict, group[0].malware_family])
+        return wording.sentence(group, group[0].other + f" ({known})" * bool(known))
+    others = [link.other for link in group]
+    examples = wording.some(others, _MOST_SHOWN if max(map(len, others[:_MOST_SHOWN])) < 40 else 1)
+    return f"{wording.sentence(group, wording.counted_ends(group) + wording.verdicts(group))}: {examples}"

@@ -51,7 +51,12 @@ DECLARATIONS: list[Declaration] = [
     ANSWERS,
     LINKS,
     DRIFT,
-    View("_latest_answers", "One row per file, URL, domain and address: its latest answer.", inherits=[ANSWERS]),
+    View(
+        "_latest_answers",
+        "One row per file, URL, domain and address: its latest answer.",
+        inherits=[ANSWERS],
+        materialized=True,
+    ),
     *(
         View(
             endpoint.view,

@@ -1,0 +1,17 @@
+-- Every link from or to one of the names, with the service's word on its other end.
+WITH names AS MATERIALIZED (SELECT DISTINCT unnest(getvariable('names')) AS name),
+links AS MATERIALIZED (
+    SELECT DISTINCT source, relation, target
+    FROM _links
+    SEMI JOIN _latest_answers USING (answer_id)
+    WHERE source IN (FROM names) OR target IN (FROM names)
+)
+SELECT name, relation, outgoing, other, verdict, malware_family
+FROM (
+    SELECT source AS name, relation, true AS outgoing, target AS other FROM links
+    UNION ALL
+    SELECT target, relation, false, source FROM links
+)
+SEMI JOIN names USING (name)
+LEFT JOIN _report_index ON value = other
+ORDER BY name, outgoing DESC, relation, other

@@ -1,0 +1,110 @@
+"""The phrases that cards and dossiers share."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from ioclake.lookup.knowledge import Link, Row, kind_of
+from ioclake.observables.kinds import HASH_LENGTHS
+from ioclake.text import counted
+
+_VERDICTS = ["malicious", "suspicious", None, "unknown", "benign"]
+
+
+def joined(parts: Iterable[object], separator: str = "; ") -> str:
+    return separator.join(str(part) for part in parts if part)
+
+
+def some(items: Sequence[str], most: int) -> str:
+    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
+
+
+def capped(lines: Sequence[str], most: int) -> list[str]:
+    rest = len(lines) - most
+    return [*lines[:most], *[f"and {rest:,} more"] * (rest > 0)]
+
+
+def state(hit: Row) -> str:
+    """Whether a hit is in force, and if not, why."""
+    match hit["inactive_reason"]:
+        case None:
+            text = f"active until {hit['expires_on']}"
+        case "suppressed":
+            text = f"not active, suppressed: {hit['suppression_reason']}"
+        case "not_listed":
+            text = "not active: no feed lists it"
+        case "revoked":
+            text = "not active: revoked by the feed"
+        case "not_started":
+            text = "not active: not yet valid (the feed gives a start in the future)"
+        case _:
+            text = f"not active: expired on {hit['expires_on']}"
+    return text + "; listed only as part of a larger condition" * bool(hit["conditional"])
+
+
+def in_short(hit: Row) -> str:
+    """A hit on one line."""
+    last = hit["last_seen"] and f"last listed {hit['last_seen']}"
+    marking = hit["tlp"] not in (None, "clear") and f"TLP:{hit['tlp'].upper()}"
+    return joined([hit["verdict"], hit["family"], state(hit), last, marking])
+
+
+def gist(report: Row) -> str:
+    """What a report says besides its verdict and family."""
+    registered = joined([report["registered_at"] and report["registered_at"].date(), report["registrar"]], " with ")
+    return joined(
+        [
+            joined(report["threat_types"] or (), ", "),
+            report["engines"] and f"{report['detections']} of {report['engines']} engines",
+            joined([report["file_name"], report["file_type"]], ", "),
+            report["http_status"] and f"HTTP {report['http_status']}",
+            registered and f"registered {registered}",
+            joined([report["asn"] and f"AS{report['asn']}", report["asn_name"]], " "),
+            report["country"],
+        ]
+    )
+
+
+def seen(sighting: Row, most_clients: int = 3) -> str:
+    """A row of sightings.sql."""
+    clients, first, last = sighting["clients"], sighting["first"], sighting["last"]
+    return joined(
+        [
+            f"{counted(sighting['events'], 'sighting')} in our logs",
+            first if first == last else f"{first} to {last}",
+            clients and f"{counted(len(clients), 'client')}: {some(clients, most_clients)}",
+        ]
+    )
+
+
+def grouped(links: Iterable[Link]) -> list[list[Link]]:
+    """By relation and direction, each other end once, the worst first."""
+    groups: dict[tuple[str, bool], dict[str, Link]] = {}
+    for link in links:
+        groups.setdefault((link.relation, link.outgoing), {})[link.other] = link
+    return [sorted(group.values(), key=severity) for group in groups.values()]
+
+
+def severity(link: Link) -> int:
+    return _VERDICTS.index(link.verdict)
+
+
+def sentence(group: Sequence[Link], others: str) -> str:
+    link = group[0]
+    source, target = (link.name, others) if link.outgoing else (others, link.name)
+    return f"{source} {link.relation} {target}"
+
+
+def counted_ends(group: Sequence[Link]) -> str:
+    kind = kind_of(group[0].other)
+    return counted(len(group), "file" if kind in HASH_LENGTHS else "URL" if kind == "url" else "host")
+
+
+def tally(words: Iterable[str | None], most: int = 3) -> str:
+    """`12 Emotet, 3 Qakbot`."""
+    return some([f"{count:,} {word}" for word, count in Counter(filter(None, words)).most_common()], most)
+
+
+def verdicts(group: Sequence[Link]) -> str:
+    """` (40 malicious; 38 Emotet)`, if the service has judged any."""
+    text = joined([tally(link.verdict for link in group), tally(link.malware_family for link in group)])
+    return f" ({text})" if text else ""
