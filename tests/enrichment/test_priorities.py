@@ -1,18 +1,22 @@
 """Where the quota goes: kept requests, sightings, watches, then the newest."""
 
 import io
+import shutil
 import sys
 from datetime import timedelta
 
+import msgspec
 import pytest
 
 from ioclake import calendar
 from ioclake.catalog.indicators.tlp import TLP_1_IDS
 from ioclake.curation.watches import set_watch
+from ioclake.quota.spending import account_today
+from ioclake_pipelines.enrichment import planning
 from ioclake_pipelines.enrichment.prose import values_in
 from ioclake_pipelines.enrichment.requested import MAX_VALUES
 from tests.enrichment.spending import asked, counts, listed, spend, urls
-from tests.lake import comparison, indicator
+from tests.lake import Lake, ago, comparison, indicator
 
 RED = {"object_marking_refs": [TLP_1_IDS["red"]]}
 
@@ -87,6 +91,24 @@ def test_a_watched_value_keeps_its_priority_after_an_outage(lake, sim):
     assert counts(lake, view="watched") == {"answered": 1}
 
 
+def test_planning_from_the_newest_days_alone_asks_what_the_whole_backlog_would(lake, sim, tmp_path, monkeypatch):
+    sim.answers["file", "a" * 64] = contacting("a" * 64, "c2.example")
+    listed(lake, ["a" * 64, "http://acme.example/", "old.example", *urls(3, "oldest")], age=9)
+    listed(lake, urls(3, "older"), age=5)
+    listed(lake, [f"http://new.example/{number}" for number in range(3)] + [f"{n:0128x}" for n in range(400)])
+    watch(lake, "kind = 'sha256' OR value LIKE '%acme%'")
+    lake.configure(budget_file=1, budget_url=7, budget_domain=7)
+    twin = Lake(shutil.copytree(lake.home, tmp_path / "twin"))
+    twin.settings = msgspec.structs.replace(lake.settings, home=str(twin.home))
+    spend(twin)
+    whole = asked(sim)
+    monkeypatch.setattr(planning, "RECENT_INDICATORS", 1)
+    assert planning.recent_days(lake.warehouse, lake.settings, account_today(lake.warehouse, lake.settings)) == ago(1)
+    spend(lake)
+    assert len(whole) == 15
+    assert sorted(asked(sim)[15:]) == sorted(whole)
+
+
 def test_one_url_a_host_goes_before_any_hosts_second_also_across_runs(lake, sim):
     listed(lake, [*(f"http://big.example/{number}" for number in range(200)), *urls(5)])
     for budget in (4, 6):
@@ -134,7 +156,7 @@ def test_requests_that_meet_a_spent_quota_are_kept_until_dropped(lake, sim):
 def test_prose_gives_one_reading_of_each_value_and_no_file_names():
     values, passed_over = values_in(
         "The lure invoice.pdf (see hxxps://evil[.]com/a?b=1), e.g. from bad[.]example and shop.co.uk:8443,\n"
-        f"calls 203.0.113.7. Its MD5 is {'A' * 32}.\nhttp://odd.example/a(1)\n"
+        f"calls 203.0.113.7.\nIts MD5 is {'A' * 32}.\nhttp://odd.example/a(1)\n"
     )
     assert [value.value for value in values] == [
         "https://evil.com/a?b=1",

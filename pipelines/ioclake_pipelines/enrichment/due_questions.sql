@@ -8,3 +8,9 @@ SELECT
     *
 FROM _backlog
 WHERE list_contains($1, endpoint)
+    -- Of a narrowed backlog, only what is sure to go before all that was left out.
+    AND (
+        getvariable('since') IS NULL
+        OR tier < 4
+        OR (NOT failing AND (last_seen >= getvariable('since') OR (endpoint IN ('domain', 'ip') AND NOT follows)))
+    )

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import NamedTuple
 
-from ioclake.catalog.views import working_views
+from ioclake.catalog.views import open_views, working_views
 from ioclake.observables.canonical import canonical_url
 from ioclake.quota.ledger import Question
 from ioclake.quota.spending import Account
@@ -15,6 +16,8 @@ from ioclake.storage.warehouse import Warehouse
 
 LOWEST = 4
 """The priority of what nobody asked for, saw or watches."""
+RECENT_INDICATORS = 50_000
+"""A run plans from about this many of the newest, and turns to the older ones only if budget is left."""
 
 # Up to two in three hashes drop out on the way, when an answer shows that they name a file just asked about.
 _SPARE = 3
@@ -35,19 +38,37 @@ class Planned(NamedTuple):
     priority_reason: str
 
 
-def plan(warehouse: Warehouse, settings: Settings, account: Account, endpoints: Iterable[Endpoint]) -> list[Planned]:
-    """The head of these endpoints' backlog, in order: enough to use what is left of today's budgets."""
+def recent_days(warehouse: Warehouse, settings: Settings, account: Account) -> date | None:
+    """Since when the indicators should be enough for today's budgets. None for a warehouse that is small anyway."""
+    wanted = max(RECENT_INDICATORS, 20 * sum(map(account.available, ENDPOINTS)))
+    with open_views(warehouse, settings, ["_indicator_summary"]) as connection:
+        rows = connection.execute(read_sql(__file__, "recent_days"), [wanted]).fetchall()
+    return rows[0][0] if rows else None
+
+
+def plan(
+    warehouse: Warehouse, settings: Settings, account: Account, endpoints: Iterable[Endpoint], since: date | None = None
+) -> list[Planned]:
+    """The head of these endpoints' backlog, in order: enough to use what is left of today's budgets.
+
+    With `since`, it is quick, but ends where an older indicator with no priority might come next.
+    """
     endpoints = [endpoint for endpoint in endpoints if account.available(endpoint, requested=True)]
     if not endpoints:
         return []
-    with backlog_table(warehouse, settings, endpoints) as connection:
+    with backlog_table(warehouse, settings, endpoints, since) as connection:
         return head(connection, settings, account)
 
 
 @contextmanager
-def backlog_table(warehouse: Warehouse, settings: Settings, endpoints: Sequence[Endpoint]) -> Iterator[Connection]:
+def backlog_table(
+    warehouse: Warehouse, settings: Settings, endpoints: Sequence[Endpoint], since: date | None = None
+) -> Iterator[Connection]:
     """A connection with the table `due`, so that the backlog is worked out once."""
     with working_views(warehouse, settings, ["_backlog"]) as connection:
+        connection.execute("SET VARIABLE since = $1::DATE", [since])
+        if since:
+            connection.execute(read_sql(__file__, "narrow_candidates"))
         connection.execute(read_sql(__file__, "due_questions"), [endpoints]).fetchall()
         yield connection
 

@@ -14,7 +14,7 @@ from ioclake.settings import Settings, variable
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.enrichment.planning import LOWEST, Planned, plan
+from ioclake_pipelines.enrichment.planning import LOWEST, Planned, plan, recent_days
 from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.requested import Request, keep, requested
 from ioclake_pipelines.enrichment.sending import Sender
@@ -58,15 +58,20 @@ def enrich(
 
 def _work_backlog(warehouse: Warehouse, settings: Settings, sender: Sender) -> tuple[list[str], list[str]]:
     damage = publish_reports(warehouse, settings)
-    planned = [] if sender.halt else plan(warehouse, settings, sender.account, ENDPOINTS)
+    account = sender.account
+    since = recent_days(warehouse, settings, account)
+    planned = [] if sender.halt else plan(warehouse, settings, account, ENDPOINTS, since)
     # Files' answers show pivots, which may matter more than the rest of the hosts.
     last = [one for one in planned if one.stage.priority == LOWEST and one.question.endpoint in _PIVOT_ENDPOINTS]
     later = set(last)
     failed_again = _send(sender, [one for one in planned if one not in later])
     if sender.outcomes["file", Outcome.ANSWERED] and not sender.halt:
         damage += publish_reports(warehouse, settings)
-        last = plan(warehouse, settings, sender.account, _PIVOT_ENDPOINTS)
+        last = plan(warehouse, settings, account, _PIVOT_ENDPOINTS, since)
     failed_again += _send(sender, last)
+    if since and not sender.halt:
+        unspent = [name for name in ENDPOINTS if account.available(name) and name not in sender.given_up]
+        failed_again += _send(sender, plan(warehouse, settings, account, unspent))
     sender.finish()
     notes = [f"{failed_again:,} that failed in earlier runs failed again."] if failed_again else []
     return notes + [f"Warning: {problem}" for problem in broken_watches(warehouse, settings)], damage

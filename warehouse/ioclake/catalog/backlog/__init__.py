@@ -2,6 +2,7 @@
 
 from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.enrichment import ENRICHMENT_STATE
+from ioclake.catalog.indicators import SUMMARY
 from ioclake.storage.table import SEQUENCE, Column, Log
 
 REQUESTS = Log(
@@ -49,6 +50,7 @@ _PARTS = View(
 DECLARATIONS: list[Declaration] = [
     REQUESTS,
     Macro("_is_due", "Whether a value is to be asked about, given its row of _enrichment_state."),
+    View("_candidates", "The indicators that backlog considers: all, unless a run narrows it.", inherits=[SUMMARY]),
     View("_tlp_red", "The values that are not sent unless a person asks.", inherits=[_PARTS]),
     View("_reported_files", "The answered files from which pivots may start.", inherits=[_PARTS]),
     View("_kept_requests", "The questions of people that still wait.", inherits=[_PARTS]),

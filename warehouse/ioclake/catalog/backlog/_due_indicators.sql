@@ -10,7 +10,7 @@ WITH questions AS (
         END AS question,
         max(indicator.last_seen) AS last_seen,
         CASE WHEN indicator.kind = 'url' THEN indicator.host END AS host
-    FROM _indicators AS indicator
+    FROM _indicator_status('_candidates', '_enrichment_state') AS indicator
     LEFT JOIN (FROM _enrichment_state WHERE endpoint = 'file') AS beside ON beside.value = indicator.file_hash
     WHERE NOT indicator.revoked AND NOT indicator.private AND indicator.kind <> 'sha512'
         AND coalesce(indicator.canonical_url, indicator.host, indicator.value) NOT IN (FROM _tlp_red)

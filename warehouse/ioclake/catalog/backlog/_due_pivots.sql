@@ -1,13 +1,13 @@
 WITH listed_files AS (
     SELECT file.name, history.last_seen
     FROM _reported_files AS file
-    JOIN _indicator_summary AS history ON history.value = file.hash AND history.host IS NULL AND NOT history.revoked
+    JOIN _candidates AS history ON history.value = file.hash AND history.host IS NULL AND NOT history.revoked
 ),
 hosts AS (
     SELECT host, max(last_seen) AS last_seen
     FROM (
         SELECT host, last_seen
-        FROM _indicator_summary
+        FROM _candidates
         WHERE kind = 'url' AND NOT revoked AND canonical_url NOT IN (FROM _tlp_red)
         UNION ALL
         SELECT target, last_seen FROM relations JOIN listed_files ON name = source WHERE relation = 'contacted'

@@ -1,0 +1,1 @@
+FROM _indicator_summary
