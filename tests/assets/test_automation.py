@@ -14,7 +14,7 @@ from ioclake_pipelines import build_definitions
 from ioclake_pipelines.assets import jobs
 from ioclake_pipelines.operations.alerts import send_alert
 from ioclake_pipelines.simulator import zipped
-from tests.assets.deployment import Deployment, checks, hold
+from tests.assets.deployment import Deployment, cause, checks, hold, made
 from tests.lake import ago, bundle, indicator
 from tests.webhook import webhook
 
@@ -37,7 +37,8 @@ def test_the_code_location_loads_with_its_automation_on(lake):
         print(*{one.default_status.value for one in [*defs.schedules, *defs.sensors]})
     """
     assert subprocess.check_output([sys.executable, "-c", script], env=lake.environment, text=True).splitlines() == [
-        "catalog exports hash_listings indicators raw_answers raw_hash_feed raw_url_feed reports url_listings",
+        "catalog exports hash_listings indicators raw_answers raw_hash_feed raw_url_feed reports sightings "
+        "url_listings",
         "RUNNING",
     ]
     root = Path(__file__).parents[2]
@@ -168,3 +169,41 @@ def test_a_run_from_the_command_line_alerts_too(lake, sim, alerts):
 def test_text_in_an_alert_cannot_mention_or_link(lake, alerts):
     send_alert(lake.settings, "<!channel> & <http://a.example|here>")
     assert alerts[0].endswith("&lt;!channel&gt; &amp; &lt;http://a.example|here&gt;")
+
+
+def test_the_hunt_comes_before_enrichment_and_its_failure_holds_nothing_up(lake, sim, alerts, tmp_path):
+    (tmp_path / "dns.log").write_text("a look-up of z.example\n")
+    lake.configure(sim, budget_domain=1).load(ago(1), [indicator("a.example"), indicator("z.example")])
+    lake.load(ago(1), [indicator("b.example")], "hash")
+    assert Deployment(lake).schedule("daily_sightings", 3) == []
+
+    daemon = Deployment(lake.configure(logs=(str(tmp_path / "dns.log"), str(tmp_path / "absent/*.log"))))
+    assert daemon.schedule("daily_enrichment", 3) == []
+    (request,) = daemon.schedule("daily_sightings", 3)
+    assert "Check IOCLAKE_LOGS" in cause(daemon.execute("hunt_logs", request.tags))
+    assert len(daemon.sense("refresh_when_settled")) == 1
+    (request,) = daemon.schedule("daily_enrichment", 3)
+    assert daemon.execute("enrich", request.tags).success
+    assert lake.rows("SELECT value FROM api_calls") == [("z.example",)]
+    assert ["z[.]example" in text for text in alerts] == [True]
+
+    done = lake.configure(budget_domain=2, exports=("list:domain",)).call("run", "--to", ago(91))
+    assert (done.returncode, done.stderr.count("Check IOCLAKE_LOGS")) == (1, 1)
+    assert (sim.count("domain"), "Exported 3" in done.stderr) == (2, True)
+
+
+def test_damage_is_flagged_and_alerted_once_and_the_later_steps_still_run(lake, alerts):
+    record = lake.configure(exports=("list:domain",)).load(ago(89), [indicator("a.example")])
+    (lake.home / record.revision).write_text("rot")
+    for _ in range(2):
+        result = Deployment(lake).execute("publish")
+        assert record.revision in checks(result)["catalog", "undamaged"].metadata["findings"].value
+        assert made(result)["exports", None] == {"list:domain": 1}
+    assert [record.revision in text for text in alerts] == [True]
+
+
+def test_a_wrong_clock_fails_the_run_and_loses_no_day(lake, sim):
+    sim.clock_offset = timedelta(hours=5)
+    done = lake.configure(sim).call("run", "--from", ago(3), "--to", ago(3), "--no-enrich")
+    assert (done.returncode, done.stderr.count("Error: This machine's clock")) == (1, 1)
+    assert lake.rows("SELECT count(*) FROM feed_days WHERE status = 'loaded'") == [(2,)]

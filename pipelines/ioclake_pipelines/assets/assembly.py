@@ -13,7 +13,7 @@ from ioclake.settings import Settings, configured, parse_settings, variable
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage import open_store
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.assets import catalog, exports, indicators, raw_answers, reports
+from ioclake_pipelines.assets import catalog, exports, indicators, raw_answers, reports, sightings
 from ioclake_pipelines.assets.feeds import feed_assets
 from ioclake_pipelines.assets.jobs import build_jobs
 from ioclake_pipelines.assets.mount import SERVICE, WAREHOUSE, WEBHOOK, Mount
@@ -54,7 +54,7 @@ def assemble(
     return dg.Definitions(
         assets=[
             *(feed_assets(mount, feed, partitions) for feed in FEEDS),
-            *(module.build(mount) for module in (indicators, raw_answers, reports, catalog, exports)),
+            *(module.build(mount) for module in (indicators, sightings, raw_answers, reports, catalog, exports)),
         ],
         jobs=jobs.values(),
         schedules=build_schedules(mount, jobs),

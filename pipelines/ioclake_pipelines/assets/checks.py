@@ -58,6 +58,16 @@ def check_coverage(warehouse: Warehouse, settings: Settings, *, publishing: bool
     return _result("coverage", [reason.text for reason in health.reasons], severity, {"gaps": len(health.gaps)})
 
 
+def damage_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
+    text = "Today's slice of `ioclake verify` found no damage, and none that was found earlier remains."
+    return dg.AssetCheckSpec("undamaged", asset=asset, description=text)
+
+
+def check_damage(step: StepLog) -> dg.AssetCheckResult:
+    known = [reason.text for reason in assess(step.warehouse, step.settings).reasons if reason.code == "damage"]
+    return _result("undamaged", step.damage or known, _ERROR, {})
+
+
 def drift_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
     text = "The last week's answers can be read, and have no field that is new or of another type."
     return dg.AssetCheckSpec("answer_drift", asset=asset, description=text)

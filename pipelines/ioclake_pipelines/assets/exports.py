@@ -30,6 +30,6 @@ def build(mount: Mount) -> dg.AssetsDefinition:
             written = {name: done.written for name, done in refresh_exports(step.warehouse, step.settings).items()}
             for name, count in written.items():
                 step.note(f"Exported {count:,} indicators as {name}.")
-            yield step.result("exports", written)
+            yield step.made("exports", written)
 
     return exports

@@ -25,6 +25,7 @@ from ioclake_pipelines.assets.mount import SERVICE, Mount
 from ioclake_pipelines.assets.step_log import Event, StepLog, columns_of, step_log
 from ioclake_pipelines.feeds.load import Outcome, load_day
 from ioclake_pipelines.feeds.stix import READER_VERSION
+from ioclake_pipelines.service.clock import judge_clock
 
 _RAW_VERSION = "1"
 _DATA_VERSION = "dagster/data_version"
@@ -75,6 +76,8 @@ def feed_assets(mount: Mount, feed: Feed, partitions: dg.DailyPartitionsDefiniti
                             _reported(context, event) for event in day_events(mount, step.warehouse, record, words)
                         )
                     step.advance()
+            if wrong_clock := judge_clock(step.warehouse, mount.service(context).clock_offset()):
+                step.fail(str(wrong_clock))  # as text, since downloads are to go on
             # Whatever failed: Dagster shows a check that was planned and did not run as failed.
             yield from check_packages(step, feed, mount.key(listings), new)
 

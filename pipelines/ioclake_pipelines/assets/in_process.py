@@ -62,6 +62,10 @@ class Runs:
     def publish(self) -> None:
         self._execute(Job.PUBLISH)
 
+    def hunt(self) -> None:
+        with self.watcher.stage("Hunting", None):
+            self._execute(Job.HUNT)
+
     def enrich(self, values: Sequence[str] = ()) -> None:
         with self.watcher.stage("Enriching", None):
             done = self._execute(Job.ENRICH, {"raw_answers": {"config": {"values": list(values)}}})

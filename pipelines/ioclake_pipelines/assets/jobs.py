@@ -19,6 +19,7 @@ class Job(StrEnum):
     LOAD = "load_feeds"
     REFETCH = "refetch_feeds"
     PUBLISH = "publish"
+    HUNT = "hunt_logs"
     ENRICH = "enrich"
 
 
@@ -37,6 +38,7 @@ def build_jobs(mount: Mount) -> Jobs:
             job(Job.LOAD, feeds, "Download and parse days of the feeds. A day that is held is not downloaded again."),
             job(Job.REFETCH, feeds, "Download days again, even if they are held. Every revision is kept."),
             job(Job.PUBLISH, _PUBLISHED, "Show readers what is loaded. Spends no quota."),
+            job(Job.HUNT, ["indicators", "sightings"], "Hunt the logs that IOCLAKE_LOGS names. Spends no quota."),
             job(
                 Job.ENRICH,
                 [*_PUBLISHED, "raw_answers"],

@@ -8,7 +8,6 @@ from ioclake.catalog.enrichment import API_CALLS
 from ioclake.catalog.views import write_catalog
 from ioclake.observables.kinds import recognise
 from ioclake.quota.spending import Spending, spending
-from ioclake_pipelines.assets.indicators import catch_up
 from ioclake_pipelines.assets.mount import SERVICE, Mount
 from ioclake_pipelines.assets.step_log import Event, StepLog, columns_of, step_log
 from ioclake_pipelines.enrichment.run import enrich
@@ -42,7 +41,7 @@ def build(mount: Mount) -> dg.AssetsDefinition:
                 with step.attempt():
                     requests, budgets = _enrich(step, config.values)
             metadata = quota_metadata(budgets or spending(step.warehouse, step.settings))
-            yield step.result("raw_answers", {"requests": requests, **metadata})
+            yield step.made_unless_failed("raw_answers", {"requests": requests, **metadata})
 
     return raw_answers
 
@@ -50,7 +49,6 @@ def build(mount: Mount) -> dg.AssetsDefinition:
 def _enrich(step: StepLog, values: Sequence[str]) -> tuple[int, list[Spending]]:
     warehouse, settings = step.warehouse, step.settings
     keep_synthetic_apart(warehouse, settings)
-    catch_up(step)
     if not values:
         # New feed data is not to wait for enrichment, or to fail with it.
         write_catalog(warehouse, settings)
@@ -58,8 +56,7 @@ def _enrich(step: StepLog, values: Sequence[str]) -> tuple[int, list[Spending]]:
     done = enrich(warehouse, settings, list(map(recognise, values)), step.advance)
     for note in done.notes:
         step.note(note)
-    for failure in done.failures:
-        step.fail(failure)
+    step.fail_each(done.failures)
     return done.outcomes.total(), done.spending
 
 

@@ -9,7 +9,7 @@ from ioclake.catalog.reports import DECLARATIONS
 from ioclake.catalog.views import open_views
 from ioclake.sources.endpoints import ENDPOINTS
 from ioclake_pipelines.assets.checks import check_drift, drift_spec
-from ioclake_pipelines.assets.mount import Mount
+from ioclake_pipelines.assets.mount import WEBHOOK, Mount
 from ioclake_pipelines.assets.step_log import Event, StepLog, step_log, view_schema
 from ioclake_pipelines.enrichment.answers import REPORTS_VERSION
 from ioclake_pipelines.enrichment.reports import publish_reports
@@ -29,13 +29,12 @@ def build(mount: Mount) -> dg.AssetsDefinition:
         code_version=str(REPORTS_VERSION),
     )
 
-    @mount.assets("reports", spec, check_specs=[drift_spec(spec.key)])
+    @mount.assets("reports", spec, secrets=[WEBHOOK], check_specs=[drift_spec(spec.key)])
     def reports(context: dg.AssetExecutionContext) -> Iterator[Event]:
         with step_log(context, mount) as step:
             if context.selected_asset_keys:
-                for damage in publish_reports(step.warehouse, step.settings):
-                    step.fail(damage)
-                yield step.result("reports", _tables(step))
+                step.found_damage(publish_reports(step.warehouse, step.settings))
+                yield step.made("reports", _tables(step))
             if context.selected_asset_check_keys:
                 yield check_drift(step.warehouse, step.settings)
 

@@ -1,5 +1,6 @@
 """What the assets work with: the warehouse, the service's credentials and the webhook's address."""
 
+from datetime import timedelta
 from typing import Any
 
 import dagster as dg
@@ -65,6 +66,10 @@ class ServiceResource(SecretsResource):
             keep_synthetic_apart(warehouse, settings)
             self._feeds = client
         return self._feeds
+
+    def clock_offset(self) -> timedelta | None:
+        """How far this machine's clock is from the service's, if a download has told."""
+        return self._feeds.transport.clock_offset if self._feeds else None
 
 
 class WebhookResource(SecretsResource):

@@ -9,6 +9,7 @@ import dagster as dg
 from ioclake import calendar
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.assets import sightings
 from ioclake_pipelines.assets.jobs import Job, Jobs, keys_of
 from ioclake_pipelines.assets.mount import Mount
 from ioclake_pipelines.assets.runs import History
@@ -19,6 +20,7 @@ ENRICHMENT_TIME = (
     f"once a day, at the first HH:45 UTC when yesterday's packages are loaded, or at {LATE_HOUR}:45 UTC without them"
 )
 _MOST_TRIES = 3
+_HUNTED_DAY, _ENRICHED_DAY = "ioclake/hunted_day", "ioclake/enriched_day"
 
 Tick = dg.RunRequest | dg.SkipReason
 
@@ -44,13 +46,25 @@ def build_schedules(mount: Mount, jobs: Jobs) -> list[dg.ScheduleDefinition]:
         tags = {"dagster/priority": "1"}
         return dg.RunRequest(partition_key=str(day), asset_selection=keys_of(mount, feeds), tags=tags)
 
+    @hourly("daily_sightings", Job.HUNT, 30, "Hunts the logs once a day, a quarter of an hour before enrichment.")
+    def daily_sightings(context: dg.ScheduleEvaluationContext) -> Tick:
+        warehouse = mount.warehouse(context)
+        if not sightings.has_work(warehouse, mount.settings(context)):
+            return dg.SkipReason("IOCLAKE_LOGS names no logs.")
+        if _waits_for_yesterday(warehouse, context.scheduled_execution_time):
+            return dg.SkipReason("Yesterday's packages come first, so that their indicators are hunted too.")
+        return _once_a_day(context, mount, _HUNTED_DAY, "Today's hunt")
+
     @hourly("daily_enrichment", Job.ENRICH, 45, f"Enriches {ENRICHMENT_TIME}. Every other hour's tick is skipped.")
     def daily_enrichment(context: dg.ScheduleEvaluationContext) -> Tick:
-        if _waits_for_yesterday(mount.warehouse(context), context.scheduled_execution_time):
+        warehouse, moment = mount.warehouse(context), context.scheduled_execution_time
+        if _waits_for_yesterday(warehouse, moment):
             return dg.SkipReason("Yesterday's packages come first: the budget goes to the newest indicators.")
-        return _once_a_day(context, mount, "ioclake/enriched_day", "Today's enrichment")
+        if moment.hour < LATE_HOUR and mount.settings(context).logs and _waits_for_hunt(context, mount):
+            return dg.SkipReason("Today's hunt comes first: what is sighted is enriched first.")
+        return _once_a_day(context, mount, _ENRICHED_DAY, "Today's enrichment")
 
-    return [daily_feeds, daily_enrichment]
+    return [daily_feeds, daily_sightings, daily_enrichment]
 
 
 def _waits_for_yesterday(warehouse: Warehouse, moment: datetime) -> bool:
@@ -58,8 +72,18 @@ def _waits_for_yesterday(warehouse: Warehouse, moment: datetime) -> bool:
     return moment.hour < LATE_HOUR and not all(read_record(warehouse, feed, yesterday).revision for feed in FEEDS)
 
 
+def _waits_for_hunt(context: dg.ScheduleEvaluationContext, mount: Mount) -> bool:
+    """Only for its first try to end, however it ends."""
+    hunts = context.instance.get_runs(dg.RunsFilter(tags=_day_tags(context, mount, _HUNTED_DAY)))
+    return not any(run.is_finished for run in hunts)
+
+
+def _day_tags(context: dg.ScheduleEvaluationContext, mount: Mount, tag: str) -> dict[str, str]:
+    return {tag: mount.name(str(context.scheduled_execution_time.date()))}
+
+
 def _once_a_day(context: dg.ScheduleEvaluationContext, mount: Mount, tag: str, work: str) -> Tick:
-    tags = {tag: mount.name(str(context.scheduled_execution_time.date()))}
+    tags = _day_tags(context, mount, tag)
     earlier = context.instance.get_runs(dg.RunsFilter(tags=tags))
     if any(run.is_success or not run.is_finished for run in earlier):
         return dg.SkipReason(f"{work} has run, or is running.")

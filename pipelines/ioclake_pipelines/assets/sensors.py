@@ -22,7 +22,14 @@ from ioclake_pipelines.operations.alerts import send_alert
 from ioclake_pipelines.operations.health import alert_health
 
 _ON = dg.DefaultSensorStatus.RUNNING
-_PUBLISHED_FROM = [*(feed_asset_names(feed)[1] for feed in FEEDS), "indicators", "raw_answers", "reports", "catalog"]
+_PUBLISHED_FROM = [
+    *(feed_asset_names(feed)[1] for feed in FEEDS),
+    "indicators",
+    "sightings",
+    "raw_answers",
+    "reports",
+    "catalog",
+]
 # A tick has a minute.
 _REPORTED_PER_TICK = 200
 _FAILURES_PER_TICK = 25

@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 
 from ioclake.sources.feeds import Feed
+from ioclake_pipelines.assets import sightings
 from ioclake_pipelines.assets.in_process import Runs
 from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.load import check_import
@@ -22,12 +23,15 @@ def daily_run(runs: Runs, first: date | None, last: date | None, *, enrich: bool
         gaps.check_base_url(warehouse, settings, first, last)
     except ServiceUnusable as error:
         watcher.failure(error)
+    if sightings.has_work(warehouse, settings):
+        runs.hunt()
     if enrich and not runs.halted:
         runs.enrich()
     else:
         runs.publish()
     for reason in alert_health(warehouse, settings).reasons:
-        watcher.note(f"Warning: {reason.text}")
+        if reason.text not in map(str, watcher.failures):
+            watcher.note(f"Warning: {reason.text}")
 
 
 def import_package(runs: Runs, file: Path, feed: Feed, day: date, *, replace: bool) -> None:

@@ -1,20 +1,22 @@
 """How a step tells Dagster, and the command line, what happened."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import dagster as dg
 
+from ioclake import calendar
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings
 from ioclake.storage.engine import Connection
 from ioclake.storage.table import Table
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.assets.mount import Mount
+from ioclake_pipelines.operations.alerts import send_once
 
 AWAITED = "only waiting for the service"
 """In the metadata of a failure that needs nobody."""
@@ -51,6 +53,7 @@ class StepLog:
         self.context, self.mount = context, mount
         self.failures: list[str] = []
         self.awaited: list[str] = []
+        self.damage: list[str] = []
         self._watcher = WATCHER.get(Watcher())
         self._done, self._logged_at = 0, time.monotonic()
 
@@ -84,6 +87,24 @@ class StepLog:
         self._watcher.failure(IoclakeError(error) if isinstance(error, str) else error)
         self.failures.append(str(error))
 
+    def fail_each(self, sentences: Iterable[str]) -> None:
+        for sentence in sentences:
+            self.fail(sentence)
+
+    def found_damage(self, sentences: Iterable[str]) -> None:
+        """Damage that the step worked around. Failing would hold up the later steps, so a person is told instead."""
+        found = {f"{calendar.today()} {sentence}": sentence for sentence in sentences}
+        for sentence in found.values():
+            self.context.log.error(sentence)
+            self._watcher.failure(IoclakeError(sentence))
+            self.damage.append(sentence)
+        if WATCHER.get(None) is None:  # a command tells the webhook at its end
+            self.alert(
+                partial(
+                    send_once, topic="damage", keys=found, message=lambda new: "\n".join(map(found.__getitem__, new))
+                )
+            )
+
     def wait(self, message: str) -> None:
         """The data is not there, so the step fails at its end. But nothing is wrong: no alert, and no exit status."""
         self.note(message)
@@ -99,12 +120,22 @@ class StepLog:
         except OSError as error:
             self.fail(f"The warehouse at {self.settings.home} cannot be written or read: {error}.")
 
-    def result(self, asset: str, metadata: Mapping[str, Any]) -> Event:
-        """The asset is made only if nothing has failed. Its figures are shown either way."""
-        key = self.mount.key(asset)
+    def alert(self, send: Callable[[Warehouse, Settings], object]) -> None:
+        """For alerts that are sent once. One that is not delivered is tried again, so it fails nothing."""
+        try:
+            send(self.warehouse, self.settings)
+        except IoclakeError as error:
+            self.warn(str(error))
+
+    def made(self, asset: str, metadata: Mapping[str, Any]) -> Event:
+        damage = {"damage": "\n".join(self.damage)} if self.damage else {}
+        return dg.MaterializeResult(asset_key=self.mount.key(asset), metadata={**metadata, **damage})
+
+    def made_unless_failed(self, asset: str, metadata: Mapping[str, Any]) -> Event:
+        """The figures are shown either way."""
         if self.failures:
-            return dg.AssetObservation(key, metadata=metadata)
-        return dg.MaterializeResult(asset_key=key, metadata=metadata)
+            return dg.AssetObservation(self.mount.key(asset), metadata=metadata)
+        return self.made(asset, metadata)
 
 
 @contextmanager
