@@ -1,54 +1,70 @@
 """`ioclake suppress`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ioclake.catalog.views import open_views, write_catalog
 from ioclake.errors import UsageError
-from ioclake.observables.kinds import defang, recognise
 from ioclake.settings import load_settings
 from ioclake.storage.warehouse import Warehouse
-from ioclake.text import counted, printable
+from ioclake.text import counted
 from ioclake_pipelines.cli.console import note
 from ioclake_pipelines.cli.export import finish_with_exports
+from ioclake_pipelines.cli.options import EncodingOption
 
 app = typer.Typer()
 
 
 @app.command()
 def suppress(
-    value: Annotated[str, typer.Argument(help="A hash, URL, domain or address, defanged or not.")],
-    reason: Annotated[str | None, typer.Option(help="Why it is a false positive.")] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Lift the suppression.")] = False,
+    value: Annotated[
+        str | None, typer.Argument(help="A hash, URL, domain, address, range or *.domain, defanged or not.")
+    ] = None,
+    reason: Annotated[str, typer.Option(help="Why it is a false positive.", show_default=False)] = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Lift the suppression, or the whole set.")] = False,
+    with_urls: Annotated[bool, typer.Option("--with-urls", help="Cover the URLs on a domain or address too.")] = False,
+    file: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FILE", help="A set: one entry a line, or a MISP warning list."),
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The set to replace or undo. Default: the file's name, or the warning list's.")
+    ] = None,
+    encoding: EncodingOption = None,
 ) -> None:
-    """Mark a value as a false positive. It is no longer active, and stays in history with the reason.
+    """Mark false positives, now and in later listings. They are no longer active, and stay in history with the reason.
 
     \b
     Examples:
-      ioclake suppress cdn.example.com --reason "our own CDN"
-      ioclake suppress cdn.example.com --undo
+      ioclake suppress cdn.example.com --with-urls --reason "our own CDN"
+      ioclake suppress 203.0.113.0/24 --reason "our offices"
+      ioclake suppress '*.example.com' --undo
+      ioclake suppress --from partners.txt --name partners
+      ioclake suppress --name partners --undo
     """
-    from ioclake.curation import suppressions
+    from ioclake.curation import allowlists, suppressions
+    from ioclake_pipelines.publish.indicators import publish_catalog
 
-    if not undo and not (reason or "").strip():
-        raise UsageError('Say why, as in --reason "our own CDN".')
+    if (value is not None) == bool(file or (undo and name)) or (value is not None and name):
+        raise UsageError("Give either a value, or a set: --from FILE, or --name NAME with --undo.")
     settings = load_settings()
     warehouse = Warehouse.open(settings.home)
-    damage = suppressions.publish_suppressions(warehouse)
-    with open_views(warehouse, settings, ["_indicator_summary", "suppressions", "file_reports"]) as connection:
-        target = suppressions.as_listed(connection, recognise(value))
-        shown = defang(target.kind, target.value)
-        if undo and not suppressions.is_suppressed(connection, target):
-            raise UsageError(f"{shown} is not suppressed.")
-        covered, others = suppressions.covered(connection, target), suppressions.other_hashes(connection, target)
     note(f"Writing to {warehouse.store.location}")
-    suppressions.record_suppression(warehouse, target, reason and printable(reason), undo=undo)
-    damage += suppressions.publish_suppressions(warehouse)
-    write_catalog(warehouse, settings)
-    note(f"{shown} is {'no longer ' * undo}suppressed. That covers {counted(covered, 'listed value')}.")
-    if not covered and not undo:
-        note("It covers that value if a feed lists it later. A host does not cover its URLs: see `ioclake lookup`.")
-    if others:
-        note(f"The same file is also listed as {' and '.join(others)}, which this does not cover.")
-    finish_with_exports(warehouse, settings, damage)
+    if value is not None and undo:
+        outcome = suppressions.undo_value(warehouse, settings, value)
+    elif value is not None:
+        outcome = suppressions.suppress_value(warehouse, settings, value, reason, with_urls=with_urls)
+    elif file and not undo:
+        read = allowlists.read_allowlist(file, with_urls=with_urls, encoding=encoding)
+        if not encoding and read.encoding != "utf-8":
+            note(f"Read {file} as {read.encoding}. If it is not, name its encoding with --encoding.")
+        if read.skipped:
+            note(f"Left out {counted(len(read.skipped), 'entry', 'entries')}.\n{allowlists.some(read.skipped)}")
+        outcome = suppressions.suppress_set(warehouse, settings, name or read.name, read.rules, reason)
+    else:
+        outcome = suppressions.undo_set(
+            warehouse, settings, allowlists.name_of(file) if file and not name else name or ""
+        )
+    note("\n".join(outcome.notes))
+    finish_with_exports(warehouse, settings, outcome.damage + publish_catalog(warehouse, settings))

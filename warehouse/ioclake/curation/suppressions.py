@@ -1,44 +1,194 @@
-"""Marking false positives."""
+"""Marking false positives, singly or as named sets, and lifting those marks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
 from ioclake import calendar
 from ioclake.catalog.suppressions import SUPPRESSION_LOG
-from ioclake.observables.kinds import HASH_LENGTHS, Value, normalise
+from ioclake.catalog.views import working_views
+from ioclake.curation.rules import HOST_KINDS, Rule, looks_wide, parse_rule, rule_for
+from ioclake.errors import UsageError
+from ioclake.observables.kinds import InvalidValue, Value, defang, normalise
+from ioclake.settings import Settings
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.storage.logs import append, publish_logs
 from ioclake.storage.warehouse import Warehouse
+from ioclake.text import counted, printable
+
+_VIEWS = ["suppressions", "_covered_by", "_suppressed"]
+
+
+class Outcome(NamedTuple):
+    notes: list[str]
+    """What changed, in sentences."""
+    damage: list[str]
+
+
+def suppress_value(warehouse: Warehouse, settings: Settings, text: str, reason: str, *, with_urls: bool) -> Outcome:
+    if not reason.strip():
+        raise UsageError('Say why, as in --reason "our own CDN".')
+    with _views(warehouse, settings) as (connection, damage):
+        rule = _as_listed(connection, text, with_urls)
+        if with_urls and rule.kind not in HOST_KINDS:
+            raise UsageError(f"--with-urls extends a domain or an address, and {_shown(rule)} is a {rule.kind}.")
+        covered = _covered(connection, [rule])
+        notes = [f"{_shown(rule)} is suppressed. That covers {counted(covered, 'listed value')}."]
+        notes += _remarks(connection, rule, covered)
+    return Outcome(notes, damage + _record(warehouse, [rule], reason=printable(reason)))
+
+
+def undo_value(warehouse: Warehouse, settings: Settings, text: str) -> Outcome:
+    with _views(warehouse, settings) as (connection, damage):
+        lifted = _in_force(connection, "set_name IS NULL AND list_contains(?, key)", _keys(text))
+        if not lifted:
+            raise UsageError(_why_not_lifted(connection, _as_listed(connection, text, with_urls=False)))
+    return _lifted(warehouse, settings, _shown(lifted[0]), lifted, damage + _record(warehouse, lifted, undo=True))
+
+
+def suppress_set(warehouse: Warehouse, settings: Settings, name: str, rules: Sequence[Rule], reason: str) -> Outcome:
+    """Put these in the place of all that the set held."""
+    name = _set_name(name)
+    reason = printable(reason) if reason.strip() else f"in the set {name}"
+    with _views(warehouse, settings) as (connection, damage):
+        before, now = set(_in_force(connection, "set_name = ?", name)), set(rules)
+        same_reason = connection.execute("FROM suppressions WHERE set_name = ? AND reason = ? LIMIT 1", [name, reason])
+        unchanged = same_reason.fetchall() and before == now
+        covered = counted(_covered(connection, rules), "listed value")
+    notes = [f"The set {name!r} has {counted(len(rules), 'entry', 'entries')}. That covers {covered}."]
+    if unchanged:
+        return Outcome([*notes, "It is the same as before."], damage)
+    if before:
+        notes.append(f"It replaces the set of that name: {len(now - before):,} added, {len(before - now):,} removed.")
+    return Outcome(notes, damage + _record(warehouse, rules, reason=reason, set_name=name))
+
+
+def undo_set(warehouse: Warehouse, settings: Settings, name: str) -> Outcome:
+    name = _set_name(name)
+    with _views(warehouse, settings) as (connection, damage):
+        if not (lifted := _in_force(connection, "set_name = ?", name)):
+            names = sorted(
+                repr(one) for (one,) in connection.sql("SELECT DISTINCT set_name FROM suppressions").fetchall() if one
+            )
+            raise UsageError(
+                f"No set is named {name!r}. " + (f"Choose from {', '.join(names)}." if names else "There is none.")
+            )
+    row = {"recorded_at": calendar.now(), "suppressed": False, "set_name": name}
+    damage += append(warehouse, SUPPRESSION_LOG, [row], "undo")
+    return _lifted(warehouse, settings, f"The set {name!r}", lifted, damage)
+
+
+def too_narrow(connection: Connection) -> list[str]:
+    """A sentence for each range or wildcard that ioclake 0.1 took for one value."""
+    return [
+        f"The suppression of {printable(value)} looks like a range or a wildcard, but covers only that text. "
+        "Lift it with `ioclake suppress --undo`, then suppress it again."
+        for (value,) in connection.sql("SELECT value FROM suppressions WHERE scope IS NULL ORDER BY value").fetchall()
+        if looks_wide(value)
+    ]
 
 
 def record_suppression(warehouse: Warehouse, value: Value, reason: str | None, *, undo: bool = False) -> None:
-    row = {"kind": value.kind, "value": value.value, "key": value.key, "suppressed": not undo, "reason": reason}
-    append(warehouse, SUPPRESSION_LOG, [row | {"recorded_at": calendar.now()}], "undo" if undo else "suppress")
+    _record(warehouse, [rule_for(value)], reason=reason, undo=undo)
 
 
-def publish_suppressions(warehouse: Warehouse) -> list[str]:
-    """Bring the table up to date with raw/. Returns a sentence for each damaged file."""
-    return publish_logs(warehouse, [SUPPRESSION_LOG])
+@contextmanager
+def _views(warehouse: Warehouse, settings: Settings) -> Iterator[tuple[Connection, list[str]]]:
+    damage = publish_logs(warehouse, [SUPPRESSION_LOG])
+    with working_views(warehouse, settings, _VIEWS) as connection:
+        yield connection, damage
 
 
-def as_listed(connection: Connection, value: Value) -> Value:
-    """What looks like a domain may be listed only as a URL with no scheme."""
-    if value.kind == "domain":
-        kinds = connection.execute("SELECT kind FROM _indicator_summary WHERE value = ?", [value.value]).fetchall()
+def _record(warehouse: Warehouse, rules: Sequence[Rule], *, undo: bool = False, **columns: str | None) -> list[str]:
+    shared: Mapping[str, Any] = {"recorded_at": calendar.now(), "suppressed": not undo, **columns}
+    rows = [{**rule._asdict(), **shared} for rule in rules]
+    return append(warehouse, SUPPRESSION_LOG, rows, "undo" if undo else "suppress")
+
+
+def _lifted(warehouse: Warehouse, settings: Settings, what: str, rules: Sequence[Rule], damage: list[str]) -> Outcome:
+    with working_views(warehouse, settings, _VIEWS) as connection:
+        covered = _covered(connection, rules)
+        still = len(connection.sql("FROM covered WHERE suppressed"))
+    notes = [f"{what} is no longer suppressed. That covers {counted(covered, 'listed value')}."]
+    if still:
+        notes.append(f"Other suppressions still cover {still:,} of them: see the view `suppressions`.")
+    return Outcome(notes, damage)
+
+
+def _in_force(connection: Connection, condition: str, parameter: object) -> list[Rule]:
+    query = f"SELECT kind, value, key, coalesce(scope, 'value') FROM suppressions WHERE {condition}"
+    return [Rule(*row) for row in connection.execute(query, [parameter]).fetchall()]
+
+
+def _covered(connection: Connection, rules: Sequence[Rule]) -> int:
+    """How many listed values the rules cover. They are left in the table `covered`."""
+    import pyarrow as pa
+
+    connection.register("asked", pa.Table.from_pylist([rule._asdict() for rule in rules], SUPPRESSION_LOG.arrow_schema))
+    connection.execute(f"CREATE OR REPLACE TABLE covered AS {read_sql(__file__, 'covered_values')}")
+    return len(connection.table("covered"))
+
+
+def _remarks(connection: Connection, rule: Rule, covered: int) -> Iterator[str]:
+    if not covered:
+        yield "It covers what a feed lists later too."
+    if rule.scope == "file":
+        query = "SELECT value FROM covered WHERE key <> ? ORDER BY length(value) DESC, value LIMIT 10"
+        if others := [other for (other,) in connection.execute(query, [rule.key]).fetchall()]:
+            yield f"The same file is also listed as {' and '.join(others)}, which this covers too."
+    only_host = rule.scope == "value" and rule.kind in HOST_KINDS
+    if only_host and (urls := _covered(connection, [rule._replace(scope="host")]) - covered):
+        yield f"A host does not cover its URLs, and this one has {urls:,}. Add --with-urls to cover them."
+
+
+def _as_listed(connection: Connection, text: str, with_urls: bool) -> Rule:
+    """A feed may list, as a URL, what looks like a domain or like a mistake."""
+    try:
+        rule = parse_rule(text, with_urls=with_urls)
+    except InvalidValue:
+        with suppress(InvalidValue):
+            if _covered(connection, [url := rule_for(normalise("url", text.strip()))]):
+                return url
+        raise
+    if (rule.kind, rule.scope) == ("domain", "value"):
+        kinds = connection.execute("SELECT kind FROM _indicator_summary WHERE value = ?", [rule.value]).fetchall()
         if kinds == [("url",)]:
-            return normalise("url", value.value)
-    return value
+            return rule_for(normalise("url", rule.value))
+    return rule
 
 
-def is_suppressed(connection: Connection, value: Value) -> bool:
-    return bool(connection.execute("FROM suppressions WHERE key = ?", [value.key]).fetchall())
+def _keys(text: str) -> list[str]:
+    """Those under which this text may have been suppressed, by any version of ioclake."""
+    keys = []
+    with suppress(InvalidValue):
+        keys.append(parse_rule(text).key)
+    for kind in ("domain", "url"):
+        with suppress(InvalidValue):
+            keys.append(normalise(kind, text.strip()).key)
+    return keys
 
 
-def covered(connection: Connection, value: Value) -> int:
-    """How many listed values are spellings of this one."""
-    query = "SELECT value FROM _indicator_summary WHERE coalesce(canonical_url, host, value) = ?"
-    return len(connection.execute(query, [value.key]).fetchall())
+def _why_not_lifted(connection: Connection, rule: Rule) -> str:
+    query = (
+        "SELECT value, set_name FROM suppressions WHERE key = $1 "
+        "UNION SELECT rule.value, rule.set_name FROM _covered_by('suppressions') WHERE key = $1 ORDER BY ALL LIMIT 5"
+    )
+    others = [
+        f"{printable(value)} in the set {name!r}" if name else printable(value)
+        for value, name in connection.execute(query, [rule.key]).fetchall()
+    ]
+    if not others:
+        return f"{_shown(rule)} is not suppressed."
+    return (
+        f"{_shown(rule)} has no suppression of its own. It is covered by {' and '.join(others)}: undo or replace that."
+    )
 
 
-def other_hashes(connection: Connection, value: Value) -> list[str]:
-    """The other listed hashes of the same file."""
-    if value.kind not in HASH_LENGTHS:
-        return []
-    return [other for (other,) in connection.execute(read_sql(__file__, "other_hashes"), [value.value]).fetchall()]
+def _set_name(name: str) -> str:
+    if not name.strip():
+        raise UsageError("A set needs a name. Give one with --name.")
+    return printable(name.strip())
+
+
+def _shown(rule: Rule) -> str:
+    return defang(rule.kind, rule.value)

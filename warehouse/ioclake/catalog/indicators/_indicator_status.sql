@@ -19,7 +19,7 @@ WITH joined AS (
     LEFT JOIN query_table(states) AS own
         ON own.value = _question(history.kind, history.value, history.host) AND own.endpoint = _endpoint(history.kind)
     LEFT JOIN (FROM query_table(states) WHERE endpoint = 'file') AS beside ON beside.value = history.file_hash
-    LEFT JOIN suppressions AS suppression
+    LEFT JOIN _suppressed AS suppression
         ON suppression.key = coalesce(history.canonical_url, history.host, history.value)
 )
 SELECT

@@ -1,5 +1,6 @@
+-- Of several suppressions, the reason is that of the value's own, else of one given singly, else of the latest.
 CREATE MACRO _suppressed_at(moment) AS TABLE
-SELECT * EXCLUDE (suppressed, sequence)
-FROM suppression_history
-WHERE recorded_at <= moment
-QUALIFY row_number() OVER (PARTITION BY key ORDER BY sequence DESC NULLS LAST, recorded_at DESC) = 1 AND suppressed;
+WITH in_force AS MATERIALIZED (FROM _suppressions_at(moment))
+SELECT key, max((rule.key = key, rule.set_name IS NULL, rule.recorded_at, rule.reason))[4] AS reason
+FROM _covered_by('in_force')
+GROUP BY key;

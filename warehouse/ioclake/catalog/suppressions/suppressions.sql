@@ -1,1 +1,1 @@
-FROM _suppressed_at(TIMESTAMPTZ 'infinity')
+FROM _suppressions_at(TIMESTAMPTZ 'infinity')

@@ -1,0 +1,116 @@
+"""`suppress --from FILE`."""
+
+import json
+import shutil
+
+import pytest
+
+from ioclake.curation import allowlists
+from ioclake.curation.allowlists import read_allowlist
+from ioclake.errors import UsageError
+from tests.lake import ago, indicator
+
+LIST = "# partners\n\nbücher.example  # a shop\n*.b.example\n203.0.113.0/24\nhxxp://c[.]example/x#top\n"
+RULES = {"xn--bcher-kva.example": "value", "*.b.example": "wildcard", "203.0.113.0/24": "range", "c.example/x": "value"}
+
+
+def scopes(path, **options):
+    return {rule.key: rule.scope for rule in read_allowlist(path, **options).rules}
+
+
+def warning_list(tmp_path, type_, entries):
+    (tmp_path / "list.json").write_text(
+        json.dumps({"name": "Known hosts", "version": 1, "type": type_, "list": entries})
+    )
+    return tmp_path / "list.json"
+
+
+def test_a_set_is_replaced_and_undone_together(lake, tmp_path):
+    def suppress(*arguments):
+        done = lake.call("suppress", *arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stderr, dict(lake.rows("SELECT value, suppression_reason FROM indicators WHERE suppressed"))
+
+    lake.load(ago(1), [indicator(f"{name}.example") for name in "abcd"])
+    lake.suppress("b.example", "by itself")
+    lake.publish()
+    (tmp_path / "partners.txt").write_text("a.example\nb.example\nunlisted.example\n")
+    said, covered = suppress("--from", "partners.txt")
+    assert "The set 'partners' has 3 entries. That covers 2 listed values." in said
+    assert covered == {"a.example": "in the set partners", "b.example": "by itself"}
+    assert "the same as before" in suppress("--from", "partners.txt")[0]
+    assert "in the set 'partners'" in lake.call("suppress", "a.example", "--undo").stderr
+
+    (tmp_path / "new.txt").write_text("c.example\nb.example\n")
+    said, covered = suppress("--from", "new.txt", "--name", "partners", "--reason", "agreed")
+    assert "1 added, 2 removed" in said
+    assert covered == {"b.example": "by itself", "c.example": "agreed"}
+    suppress("--from", warning_list(tmp_path, "hostname", ["d.example"]))
+    shutil.rmtree(lake.home / "commits")
+    assert lake.call("rebuild").returncode == 0
+    assert set(suppress("--name", "partners", "--undo")[1]) == {"b.example", "d.example"}
+    assert set(suppress("--from", "list.json", "--undo")[1]) == {"b.example"}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(LIST.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        LIST.replace("\n", "\r\n").encode(),
+        "".join(f'"{line}",,\n' for line in LIST.splitlines()).encode(),
+    ],
+)
+def test_a_list_is_read_however_it_was_saved(tmp_path, data):
+    (tmp_path / "list").write_bytes(data)
+    assert scopes(tmp_path / "list") == RULES
+
+
+def test_with_urls_extends_the_hosts_of_a_list(tmp_path):
+    (tmp_path / "list").write_text(LIST)
+    assert scopes(tmp_path / "list", with_urls=True) == RULES | {"xn--bcher-kva.example": "host"}
+
+
+@pytest.mark.parametrize(
+    ("type_", "entries", "expected"),
+    [
+        (
+            "string",
+            ["a.example", ".b.example", "A" * 32],
+            {"a.example": "value", "*.b.example": "wildcard", "a" * 32: "file"},
+        ),
+        (
+            "hostname",
+            ["a.example", ".b.example.", "192.0.2.1"],
+            {"*.a.example": "wildcard", "*.b.example": "wildcard", "192.0.2.1": "value"},
+        ),
+        (
+            "cidr",
+            ["192.0.2.9/24", "2001:db8::/32", "198.51.100.1/32"],
+            {"192.0.2.0/24": "range", "2001:db8::/32": "range", "198.51.100.1": "host"},
+        ),
+    ],
+)
+def test_a_warning_list_means_what_it_does_in_misp(tmp_path, type_, entries, expected):
+    path = warning_list(tmp_path, type_, [*entries, "abuse@a.example"])
+    assert scopes(path) == expected
+    assert [sentence[:8] for sentence in read_allowlist(path).skipped] == ["Entry 4:"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a.example\nnot a value\n", "Line 2: 'not a value' is not"),
+        ("http://a.example/x our site\n", "Line 1: .* more than one value"),
+        ("a.example,http://b.example/\n", "Line 1: .* more than one value"),
+        ("203.0.113.0/24,office\n", "Line 1: .* is not a range"),
+        ("# nothing\n", "holds no hash"),
+        ('{"name": "x", "list": ["a"], "type": "regex"}', "type 'regex'"),
+        ('{"objects": []}', "not a MISP warning list"),
+        ("a.example\n" * 4, "4 entries, and the limit is 3"),
+    ],
+)
+def test_a_bad_list_is_refused_whole(tmp_path, monkeypatch, text, message):
+    monkeypatch.setattr(allowlists, "MAX_ENTRIES", 3)
+    (tmp_path / "list").write_text(text)
+    with pytest.raises(UsageError, match=message):
+        read_allowlist(tmp_path / "list")

@@ -1,0 +1,1 @@
+FROM _suppressed_at(TIMESTAMPTZ 'infinity') ORDER BY key
