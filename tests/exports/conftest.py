@@ -14,6 +14,8 @@ def awkward(tmp_path_factory):
 @pytest.fixture
 def write(tmp_path):
     """Export a lake, by default to `out`."""
-    return lambda lake, format, *filters, to="out": export(
-        lake.warehouse, lake.settings, format, tmp_path / to, *filters
-    )
+
+    def export_to(lake, format, *filters, to="out", state=None):
+        return export(lake.warehouse, lake.settings, format, tmp_path / to, *filters, state=state and tmp_path / state)
+
+    return export_to

@@ -6,7 +6,7 @@ import re
 import duckdb
 
 from tests.exports.samples import AWKWARD, FAMILY, FORMULA, HASHES, LINE_SEPARATOR, url_indicator
-from tests.lake import ago
+from tests.lake import ago, indicator
 
 
 def as_zeek_reads(path):
@@ -44,16 +44,32 @@ def test_zeek_urls_are_what_zeek_sees(lake, write):
         "HTTP://User:pw@A.Example:80/Path#fragment": b"a.example/Path",
         "https://b.example": b"b.example/",
         "http://c.example?x=1": b"c.example/?x=1",
-        "http://d.example:8080//a%2520b+c": b"d.example:8080//a%20b+c",
+        "http://d.example//a%2520b+c": b"d.example//a%20b+c",
         "http://e.example/%ff%23\\x41": b"e.example/\xff#\\x41",
         "ftp://f.example/file": b"f.example/file",
         "g.example/go?to=http://h.example/": b"g.example/go?to=http://h.example/",
         "http://bücher.example/x": b"xn--bcher-kva.example/x",
-        "http://[2001:db8::1]:81/x": b"[2001:db8::1]:81/x",
+        "http://[2001:db8::1]/x": b"[2001:db8::1]/x",
     }
     lake.load(ago(1), [url_indicator(url) for url in seen])
     lake.publish()
     assert [row[0] for row in as_zeek_reads(write(lake, "zeek").path)] == [seen[url] for url in sorted(seen)]
+
+
+def test_a_url_with_a_port_matches_with_or_without_it_in_the_host_header(lake, write):
+    def build_url(host_header, server_port, uri):
+        return f"{host_header}:{server_port}{uri}".encode()
+
+    lake.load(ago(1), [indicator("http://d.example:8080/x"), indicator("http://[2001:db8::1]:81/y")])
+    lake.publish()
+    exported = write(lake, "zeek")
+    assert {row[0] for row in as_zeek_reads(exported.path)} == {
+        build_url("d.example:8080", 8080, "/x"),
+        build_url("d.example", 8080, "/x"),
+        build_url("[2001:db8::1]:81", 81, "/y"),
+        build_url("[2001:db8::1]", 81, "/y"),
+    }
+    assert (exported.written, exported.withheld) == (2, {})
 
 
 def test_no_csv_cell_is_a_formula(awkward, write):
@@ -73,6 +89,11 @@ def test_no_csv_cell_is_a_formula(awkward, write):
         "enrichment": "answered",
         "verdict": "malicious",
         "malware_family": f"'{FAMILY}",
+        "family": f"'{FAMILY}",
+        "family_source": "service",
+        "labels": "",
+        "confidence": "",
+        "tlp": "",
     }
     assert duckdb.read_csv(str(path)).select("value").fetchall() == [(value,) for value in rows]
 

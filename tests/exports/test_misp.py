@@ -1,16 +1,22 @@
 import json
 import uuid
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from pymisp import MISPEvent
 
+from ioclake import calendar
 from ioclake.errors import UsageError
-from ioclake.exports import Filters, misp
+from ioclake.exports import Filters
 from tests.exports.samples import AWKWARD, FAMILY, HASHES, url_answer
 from tests.lake import ago, indicator
 
 URLS = [f"http://a.example/{number}" for number in range(5)]
+
+
+def hashes_of(attribute):
+    return [] if attribute.deleted else attribute.hash_values("md5")
 
 
 def events(folder):
@@ -22,19 +28,22 @@ def events(folder):
         event.load_file(folder / f"{name}.json")
         assert event.manifest == {name: entry}
         loaded.append(event)
-    hashes = [f"{digest},{event.uuid}" for event in loaded for digest in event.attributes_hashes("md5")]
+    hashes = [f"{digest},{event.uuid}" for event in loaded for a in event.attributes for digest in hashes_of(a)]
     assert (folder / "hashes.csv").read_text().splitlines() == hashes
     return loaded
 
 
 def summary(exported):
-    return {event.uuid: (event.timestamp, [a.value for a in event.attributes]) for event in events(exported.path)}
+    return {
+        event.uuid: (event.timestamp, [a.value for a in event.attributes if not a.deleted])
+        for event in events(exported.path)
+    }
 
 
 @pytest.fixture
-def small_events(lake, monkeypatch):
-    monkeypatch.setattr(misp, "EVENT_SIZE", 2)
-    lake.load(ago(2), [indicator(url) for url in URLS])
+def small_events(lake):
+    for age, urls in ((4, URLS[:2]), (3, URLS[2:4]), (2, URLS[4:])):
+        lake.load(ago(age), [indicator(url) for url in urls])
     lake.publish()
     return lake
 
@@ -47,8 +56,39 @@ def test_pymisp_loads_the_feed(awkward, write):
     assert FAMILY in attributes[HASHES[2]].comment
 
 
-def test_events_are_bounded(small_events, write):
-    assert [values for _, values in summary(write(small_events, "misp")).values()] == [URLS[:2], URLS[2:4], URLS[4:]]
+def test_events_are_bounded(lake, write):
+    urls = [f"http://a.example/{number:04}" for number in range(1001)]
+    lake.load(ago(1), [indicator(url) for url in urls])
+    lake.publish()
+    assert [values for _, values in summary(write(lake, "misp")).values()] == [urls[:1000], urls[1000:]]
+
+
+def test_a_value_that_the_folder_held_is_deleted_and_can_come_back(small_events, write):
+    def attributes(**where):
+        return {a.value: a for event in events(write(small_events, "misp", **where).path) for a in event.attributes}
+
+    before = attributes()
+    for url in (URLS[0], URLS[4]):
+        small_events.suppress(url, "ours")
+    for gone in (attributes(), attributes()):
+        assert {url for url, a in gone.items() if a.deleted} == {url for url, a in gone.items() if not a.to_ids}
+        assert {url: a.uuid for url, a in gone.items() if a.deleted} == {url: before[url].uuid for url in URLS[::4]}
+        assert gone[URLS[4]].timestamp > before[URLS[4]].timestamp
+    assert list(attributes(to="a new folder")) == URLS[1:4]
+    assert small_events.call("suppress", URLS[4], "--undo").returncode == 0
+    back = attributes()[URLS[4]]
+    assert (back.uuid, back.deleted, back.to_ids) == (before[URLS[4]].uuid, False, True)
+    assert back.timestamp > gone[URLS[4]].timestamp
+
+
+def test_publishing_is_announced_and_can_be_turned_off(small_events, tmp_path):
+    assert "may mail its subscribers" in small_events.call("export", "misp", "--out", "feed").stderr
+    before = events(tmp_path / "feed")
+    assert "mail" not in small_events.call("export", "misp", "--out", "feed", "--no-publish").stderr
+    after = events(tmp_path / "feed")
+    assert [event.published for event in before + after] == [True] * 3 + [False] * 3
+    small_events.configure(misp_publish=False).call("export", "misp", "--out", "by setting")
+    assert [event.published for event in events(tmp_path / "by setting")] == [False] * 3
 
 
 @pytest.mark.parametrize("to", ["out", "a new folder"])
@@ -81,7 +121,7 @@ def test_the_timestamp_holds_while_the_content_does(small_events, write):
     assert summary(write(small_events, "misp")) == before
 
 
-def test_stale_events_go_and_other_files_stay(small_events, write):
+def test_emptied_events_go_after_a_year_and_other_files_stay(small_events, write, monkeypatch):
     folder = write(small_events, "misp").path
     theirs = {
         "notes.json": "{}",
@@ -91,6 +131,10 @@ def test_stale_events_go_and_other_files_stay(small_events, write):
     }
     for name, text in theirs.items():
         (folder / name).write_text(text)
+    emptied = summary(write(small_events, "misp", Filters(kinds=["md5"])))
+    assert [values for _, values in emptied.values()] == [[], [], []]
+    later = calendar.now() + timedelta(days=366)
+    monkeypatch.setattr(calendar, "now", lambda: later)
     write(small_events, "misp", Filters(kinds=["md5"]))
     assert {path.name: path.read_text() for path in folder.iterdir()} == theirs | {
         "manifest.json": "{}",
@@ -132,7 +176,7 @@ def test_every_event_in_the_manifest_is_there_at_every_step(small_events, write,
         patch.setattr(Path, "replace", watched(Path.replace))
         patch.setattr(Path, "unlink", watched(Path.unlink))
         write(small_events, "misp")
-    assert seen == [True] * 4  # the new event, both indexes, and the stale event
+    assert seen == [True] * 4  # the new event, the emptied one, and both indexes
 
 
 def test_a_value_too_long_for_misp_is_counted(lake, write):

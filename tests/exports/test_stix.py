@@ -1,24 +1,13 @@
 import json
 from datetime import timedelta
 
-import pytest
-import requests
 import stix2
-import stix2validator
 
 from ioclake import calendar
+from tests.catalog.test_knowledge import naming
+from tests.exports.consumers import complaints
 from tests.exports.samples import AWKWARD, FAMILY, HASHES, file_answer
 from tests.lake import ago, indicator
-
-
-@pytest.fixture(autouse=True)
-def _validator_stays_offline(monkeypatch):
-    monkeypatch.setattr(requests, "get", lambda url, **_: pytest.fail(f"the validator wanted {url}"))
-
-
-def complaints(bundle):
-    result = stix2validator.validate_instance(bundle, stix2validator.ValidationOptions(version="2.1"))
-    return [str(problem) for problem in (*result.errors, *result.warnings)]
 
 
 def objects(exported, type_):
@@ -85,3 +74,59 @@ def test_the_feeds_own_times_are_kept(lake, write):
     lake.publish()
     (item,) = objects(write(lake, "stix"), "indicator")
     assert (item["valid_from"], item["valid_until"]) == (start, end)
+
+
+def test_a_version_changes_with_its_content_and_not_otherwise(lake, write):
+    def versions():
+        lake.publish()
+        return {item["name"]: item for item in objects(write(lake, "stix"), "indicator")}
+
+    lake.load(ago(2), [indicator("a.example"), indicator("untouched.example")])
+    first = before = versions()
+    for change in (
+        lambda: lake.load(ago(9), [indicator("a.example")]),
+        lambda: lake.load(ago(5), [indicator("a.example", confidence=20)]),
+        lambda: lake.answer("domain", "a.example", {"response_code": 200, "data": {"verdict": "malicious"}}),
+    ):
+        change()
+        after = versions()
+        assert after["untouched.example"] == first["untouched.example"]
+        was, now = before["a.example"], after["a.example"]
+        assert was | {"modified": None} != now | {"modified": None}
+        assert (now["created"], now["modified"] > was["modified"]) == (was["created"], True)
+        before = after
+
+
+def test_a_corrected_package_that_drops_a_listing_makes_a_new_version(lake, write):
+    lake.load(ago(9), [indicator("a.example")])
+    lake.load(ago(2), [indicator("a.example")])
+    lake.publish()
+    (before,) = objects(write(lake, "stix"), "indicator")
+    lake.load(ago(2), [indicator("b.example")])
+    lake.publish()
+    after, _ = objects(write(lake, "stix"), "indicator")
+    assert after["valid_until"] < before["valid_until"]
+    assert after["modified"] > before["modified"]
+
+
+def test_a_withdrawal_ends_a_version_and_never_revokes(lake, write):
+    def changes():
+        lake.publish()
+        exported = write(lake, "stix", state="state")
+        assert complaints(json.loads(exported.path.read_bytes())) == []
+        return objects(exported, "indicator"), objects(exported, "relationship")
+
+    lake.load(ago(2), naming("Heron", indicator("a.example")))
+    (added,), (link,) = changes()
+    lake.suppress("a.example", "ours")
+    (withdrawn,), (stopped,) = changes()
+    assert added["valid_from"] < withdrawn["valid_until"] <= f"{calendar.now():%Y-%m-%dT%H:%M:%S.%fZ}"
+    assert "revoked" not in withdrawn and withdrawn["description"].endswith("withdrawn: suppressed")
+    assert (stopped["id"], "stop_time" in stopped) == (link["id"], True)
+    assert objects(write(lake, "stix", to="plain"), "indicator") == []
+
+    assert lake.call("suppress", "a.example", "--undo").returncode == 0
+    (back,), (resumed,) = changes()
+    assert back | {"modified": None} == added | {"modified": None}
+    assert added["modified"] < withdrawn["modified"] < back["modified"]
+    assert resumed | {"modified": None} == link | {"modified": None}

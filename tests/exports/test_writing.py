@@ -5,14 +5,13 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from typer.testing import CliRunner
 
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.exports import FORMATS, parse_exports, refresh_exports
-from ioclake.settings import Settings, as_variables, parse_settings
+from ioclake.settings import Settings, parse_settings
 from ioclake.storage.atomic_write import atomic_write
-from ioclake_pipelines.cli.export import app
 from tests.exports.samples import HASHES
+from tests.lake import ago, indicator
 
 
 def content(path):
@@ -65,6 +64,16 @@ def test_a_link_stays_a_link(awkward, write, tmp_path):
         ("list --out x --kind hash", 2, "no kind 'hash'"),
         ("list --out x --verdict bad", 2, "no verdict 'bad'"),
         ("list --out x --from 2026-02-02 --to 2026-02-01", 2, "is after the last"),
+        ("list --out x --max-tlp purple", 2, "no TLP 'purple'"),
+        ("list --out x --where nothing=1", 2, "condition does not run"),
+        ("list --out x --where value::INTEGER>1", 2, "condition does not run"),
+        ("list --out x --where true;SELECT(1)", 2, "not one SQL condition"),
+        ("list --out x --state s", 2, "cannot express a removal"),
+        ("rpz --out x --state s", 2, "cannot express a removal"),
+        ("rpz --out x --kind url", 2, "holds no url"),
+        ("csv --out x --state x", 2, "cannot hold the state"),
+        ("csv --out x --state .", 2, "cannot hold the state"),
+        ("csv --out x --no-publish", 2, "Only the misp format"),
         ("list --out .", 2, "is a folder"),
         ("list --out pipe", 2, "not a regular file"),
         ("list --out -", 2, "needs a path"),
@@ -76,19 +85,18 @@ def test_a_link_stays_a_link(awkward, write, tmp_path):
 def test_a_mistake_gets_a_sentence(awkward, tmp_path, arguments, status, message):
     (tmp_path / "file").touch()
     os.mkfifo(tmp_path / "pipe")
-    done = CliRunner().invoke(app, ["export", *arguments.split()], env=as_variables(awkward.settings))
-    assert isinstance(done.exception, IoclakeError)
-    assert done.exception.exit_status == status
-    assert message in str(done.exception)
+    done = awkward.call("export", *arguments.split())
+    assert done.returncode == status
+    assert message in done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["file", "pipe"]
 
 
 def test_the_setting_names_exports_to_refresh(awkward, tmp_path):
-    entries = ("stix", "misp", "zeek", "csv", "List:SHA256")
+    entries = ("stix", "misp", "zeek", "csv", "rpz", "List:SHA256")
     settings = msgspec.structs.replace(awkward.settings, exports=entries, export_dir=str(tmp_path))
     refreshed = refresh_exports(awkward.warehouse, settings)
-    assert list(refreshed) == ["stix", "misp", "zeek", "csv", "list:sha256"]
-    assert set(content(tmp_path)) == {"all.stix.json", "all.misp", "all.intel", "all.csv", "sha256.txt"}
+    assert list(refreshed) == ["stix", "misp", "zeek", "csv", "rpz", "list:sha256"]
+    assert set(content(tmp_path)) == {"all.stix.json", "all.misp", "all.intel", "all.csv", "all.rpz", "sha256.txt"}
     assert (tmp_path / "sha256.txt").read_text() == f"{HASHES[2]}\n"
 
 
@@ -103,3 +111,13 @@ def test_the_folder_is_in_the_warehouse_unless_that_is_on_s3():
 def test_a_wrong_entry_is_named(entry):
     with pytest.raises(UsageError, match=f"IOCLAKE_EXPORTS cannot hold '{entry}'"):
         parse_exports(parse_settings({"IOCLAKE_EXPORTS": f"stix, {entry}"}))
+
+
+def test_a_missing_record_of_suppressions_stops_the_export(lake, tmp_path):
+    lake.load(ago(1), [indicator("ours.example")])
+    lake.suppress("ours.example", "ours")
+    lake.publish()
+    (lake.home / "commits/suppressions.json").unlink()
+    done = lake.call("export", "list", "--out", "out")
+    assert (done.returncode, "commits/suppressions.json" in done.stderr) == (1, True)
+    assert not (tmp_path / "out").exists()

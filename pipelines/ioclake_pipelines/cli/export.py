@@ -4,8 +4,10 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 
+from ioclake.errors import IoclakeError, UsageError
 from ioclake.observables.kinds import KINDS
 from ioclake.settings import Settings, load_settings
 from ioclake.storage.warehouse import Warehouse
@@ -18,7 +20,7 @@ app = typer.Typer()
 
 @app.command()
 def export(
-    format: Annotated[str, typer.Argument(metavar="FORMAT", help="stix, misp, zeek, csv or list.")],
+    format: Annotated[str, typer.Argument(metavar="FORMAT", help="stix, misp, zeek, csv, list or rpz.")],
     out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write or replace; for misp, the folder.")],
     kind: Annotated[
         list[str] | None, typer.Option("--kind", metavar="KIND", help=f"Only these kinds: {', '.join(KINDS)}.")
@@ -33,6 +35,22 @@ def export(
     ] = None,
     first: Annotated[date | None, day_option("--from", "Last listed on or after this day.")] = None,
     last: Annotated[date | None, day_option("--to", "Last listed on or before this day.")] = None,
+    where: Annotated[
+        str | None, typer.Option(metavar="CONDITION", help="Only what meets this SQL condition over `indicators`.")
+    ] = None,
+    related: Annotated[bool, typer.Option("--related", help="Add the malicious values of the view `related`.")] = False,
+    max_tlp: Annotated[
+        str,
+        typer.Option(metavar="LEVEL", help="The strictest TLP to export: clear, green, amber, amber+strict or red."),
+    ] = "amber+strict",
+    state: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write only what changed since the export that last used this file."),
+    ] = None,
+    publish: Annotated[
+        bool | None,
+        typer.Option(help="Mark MISP events as published, which mails subscribers. Default: IOCLAKE_MISP_PUBLISH."),
+    ] = None,
 ) -> None:
     """Write the active indicators for another tool.
 
@@ -44,17 +62,48 @@ def export(
       ioclake export list --kind sha256 --out sha256.txt
       ioclake export zeek --kind url,domain --from 2026-01-01 --out ioclake.intel
       ioclake export misp --verdict malicious --out /srv/feeds/ioclake
+      ioclake export rpz --related --out ioclake.rpz
+      ioclake export csv --where "confidence >= 80" --state firewall.state --out changes.csv
     """
     from ioclake import exports
 
-    filters = exports.Filters(_words(kind), _words(verdict), first or date.min, last or date.max)
+    format, days = format.lower(), (first or date.min, last or date.max)
+    filters = exports.Filters(
+        _words(kind), _words(verdict), *days, where, related, max_tlp.lower().removeprefix("tlp:")
+    )
     settings = load_settings()
-    exported = exports.export(Warehouse.open(settings.home), settings, format.lower(), out, filters)
-    note(f"Wrote {counted(exported.written, 'indicator')} to {out}.")
+    if publish is not None:
+        if format != "misp":
+            raise UsageError("Only the misp format takes --publish or --no-publish.")
+        settings = msgspec.structs.replace(settings, misp_publish=publish)
+    warehouse = Warehouse.open(settings.home)
+    _parse_again(warehouse, settings)
+    exported = exports.export(warehouse, settings, format, out, filters, state)
+    if exported.changes is None:
+        note(f"Wrote {counted(exported.written, 'indicator')} to {out}.")
+    else:
+        actions = ", ".join(f"{count:,} to {action}" for action, count in exported.changes.items())
+        note(f"Wrote the changes to {out}: {actions}. That makes {counted(exported.written, 'indicator')}.")
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in exported.withheld.items())
     note(f"Withheld {sum(exported.withheld.values()):,}: {reasons}." if reasons else "Withheld none.")
     if "unwritable" in exported.withheld:
         note(f"The unwritable values do not fit the {format} format. The stix and csv formats carry them.")
+    if format == "misp" and settings.misp_publish:
+        note("The events are published, so a MISP server may mail its subscribers. --no-publish turns that off.")
+
+
+def _parse_again(warehouse: Warehouse, settings: Settings) -> None:
+    from ioclake.catalog.indicators.outdated import is_outdated
+
+    if is_outdated(warehouse):
+        from ioclake_pipelines.feeds.reparse import parse_again
+
+        note("An earlier ioclake parsed these packages. Parsing them again, once, for their markings.")
+        try:
+            parse_again(warehouse, settings)
+        except (OSError, IoclakeError) as error:
+            # Someone who may only read goes on: the export itself refuses if a marking could be missed.
+            note(f"That did not work: {error}")
 
 
 def _words(options: list[str] | None) -> list[str]:
@@ -67,6 +116,8 @@ def finish_with_exports(warehouse: Warehouse, settings: Settings, damage: list[s
 
     for sentence in dict.fromkeys(damage):
         note(f"Error: {sentence}")
+    if settings.exports:
+        _parse_again(warehouse, settings)
     for name in refresh_exports(warehouse, settings):
         note(f"Refreshed the export {name}.")
     raise typer.Exit(int(bool(damage)))

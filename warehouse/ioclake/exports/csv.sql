@@ -8,7 +8,12 @@ SELECT
     expires_on::VARCHAR AS expires_on,
     enrichment,
     verdict,
-    malware_family
+    malware_family,
+    family,
+    family_source,
+    array_to_string(labels, ', ') AS labels,
+    confidence::VARCHAR AS confidence,
+    tlp
 FROM chosen
 WHERE exported
 ORDER BY kind, value

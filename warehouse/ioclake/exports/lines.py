@@ -1,32 +1,23 @@
 """A plain list, and CSV."""
 
 import csv
-from pathlib import Path
 
-from ioclake.exports.selection import rows
+from ioclake.exports.output import Output
 from ioclake.formatting import spreadsheet_safe
 from ioclake.storage.atomic_write import atomic_write
-from ioclake.storage.engine import Connection, read_sql
+
+# Some readers end a line at these, and would take the rest for a value of its own.
+LIST_CARRIES = "NOT (contains(wire_value, chr(8232)) OR contains(wire_value, chr(8233)))"
 
 
-def write_list(connection: Connection, out: Path) -> int:
-    written = 0
-    with atomic_write(out) as file:
-        for (value,) in rows(connection, "list"):
-            # Some readers end a line at U+2028, and would take the rest for a value of its own.
-            if len(f"{value}.".splitlines()) == 1:
-                file.write(f"{value}\n")
-                written += 1
-    return written
+def write_list(output: Output) -> None:
+    with atomic_write(output.path) as file:
+        file.writelines(f"{value}\n" for (value,) in output.rows())
 
 
-def write_csv(connection: Connection, out: Path) -> int:
-    written = 0
+def write_csv(output: Output) -> None:
     # Without a byte order mark, Excel reads the file in the machine's legacy encoding.
-    with atomic_write(out, "utf-8-sig") as file:
+    with atomic_write(output.path, "utf-8-sig") as file:
         writer = csv.writer(file)
-        writer.writerow(connection.sql(read_sql(__file__, "csv")).columns)
-        for row in rows(connection, "csv"):
-            writer.writerow([cell and spreadsheet_safe(cell) for cell in row])
-            written += 1
-    return written
+        writer.writerow(output.connection.sql(output.query).columns)
+        writer.writerows([cell and spreadsheet_safe(cell) for cell in row] for row in output.rows())

@@ -3,89 +3,53 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from itertools import groupby, islice
+from datetime import timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
+from ioclake import calendar
 from ioclake.errors import UsageError
-from ioclake.exports.identifiers import stable_uuid
-from ioclake.exports.selection import rows
-from ioclake.observables.kinds import HASH_LENGTHS
+from ioclake.exports.misp_events import ORGANISATION, Attribute, Event, events
+from ioclake.exports.output import Output
 from ioclake.storage.atomic_write import move, resolved, staging
-from ioclake.storage.engine import Connection
 from ioclake.storage.folder import flush
 from ioclake.storage.scratch import file_lock
 
-EVENT_SIZE = 1000
+CARRIES = "strlen(wire_value) <= 65535"
 MANIFEST = "manifest.json"
 HASHES = "hashes.csv"
 
-_ORGANISATION = {"name": "ioclake", "uuid": stable_uuid("organisation")}
-_TYPES = {"ipv4": "ip-dst", "ipv6": "ip-dst"}
-_MAX_VALUE_BYTES = 65_535
+# How long an event with nothing but deleted attributes stays, for a server that has not fetched it yet.
+_DELETIONS_KEPT = timedelta(days=365)
 _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
-class _Header(msgspec.Struct):
-    """What an event file and its entry in the manifest both say."""
+class _Stored(msgspec.Struct):
+    """An event in its file or, without attributes, in the manifest."""
 
     Orgc: dict[str, Any]
     timestamp: int
+    info: str = ""
+    date: str = ""
+    attributes: list[Attribute] = msgspec.field(default_factory=list, name="Attribute")
 
     @property
     def ours(self) -> bool:
-        return self.Orgc.get("uuid") == _ORGANISATION["uuid"]
+        return self.Orgc.get("uuid") == ORGANISATION["uuid"]
 
 
 class _EventFile(msgspec.Struct):
-    Event: _Header
+    Event: _Stored
 
 
-class _Event(NamedTuple):
-    uuid: str
-    first_seen: str
-    kind: str
-    part: int
-    comments: dict[str, str]
-    """By value."""
-    changed_at: int
-
-    def header(self, timestamp: int) -> dict[str, Any]:
-        return {
-            "Orgc": _ORGANISATION,
-            "Tag": [],
-            "info": f"ioclake: {self.kind} indicators first listed on {self.first_seen}, part {self.part}",
-            "date": self.first_seen,
-            "analysis": 2,  # complete
-            "threat_level_id": 4,  # undefined
-            "timestamp": timestamp,
-        }
-
-    def encode(self, timestamp: int) -> bytes:
-        attributes = [
-            {
-                "uuid": stable_uuid(self.uuid, value),
-                "type": _TYPES.get(self.kind, self.kind),
-                "category": "Payload delivery" if self.kind in HASH_LENGTHS else "Network activity",
-                "value": value,
-                "comment": comment,
-                "to_ids": True,
-                "timestamp": timestamp,
-            }
-            for value, comment in self.comments.items()
-        ]
-        body = {"uuid": self.uuid, "published": True, "publish_timestamp": timestamp, "Attribute": attributes}
-        return msgspec.json.encode({"Event": self.header(timestamp) | body})
-
-
-def write(connection: Connection, out: Path) -> int:
-    folder = resolved(out)
+def write(output: Output) -> None:
+    folder = resolved(output.path)
     if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{out} is a file, and a MISP feed is a folder. Name a folder to write.")
-    with staging(folder, out) as stage, file_lock(folder):
-        written, events = _stage(connection, folder, stage)
+        raise UsageError(f"{output.path} is a file, and a MISP feed is a folder. Name a folder to write.")
+    with staging(folder, output.path) as stage, file_lock(folder):
+        named = _stage(output, folder, stage)
         # In this order, a reader of either manifest finds every event that it names.
         for path in sorted(stage.glob("*-*.json")):
             move(path, folder / path.name)
@@ -93,51 +57,69 @@ def write(connection: Connection, out: Path) -> int:
         for name in (HASHES, MANIFEST):
             move(stage / name, folder / name)
         flush(folder)
-        for path in folder.glob("*.json"):
-            if path.stem not in events and re.fullmatch(_UUID, path.stem) and _timestamp(_read(path)) is not None:
-                path.unlink()
-    return written
+        for path, _ in _own_events(folder, but=named):
+            path.unlink()
 
 
-def _stage(connection: Connection, folder: Path, stage: Path) -> tuple[int, set[str]]:
-    """Write the events that changed, and both indexes. Returns the number of indicators, and the events' UUIDs."""
-    written, manifest, earlier_manifest = 0, {}, _own_manifest(folder)
+def _stage(output: Output, folder: Path, stage: Path) -> set[str]:
+    """Write the events that changed, and both indexes. Returns the events' UUIDs."""
+    manifest, earlier_manifest = {}, _own_manifest(folder)
     with (stage / HASHES).open("w", encoding="ascii", newline="") as hashes:
-        for event in _events(connection):
+        for event in _all_events(output, folder):
             name = f"{event.uuid}.json"
-            earlier = _read(folder / name)
-            timestamp = _timestamp(earlier)
-            if timestamp is None or earlier != event.encode(timestamp):
+            content = _read(folder / name)
+            earlier = _own_event(content)
+            if earlier:
+                event, timestamp = event.with_deleted(earlier.attributes), earlier.timestamp
+            elif event.has_changes or event.uuid in earlier_manifest:
+                timestamp = earlier_manifest.get(event.uuid, 0)
+            else:
+                continue
+            if content != event.encode(timestamp, output.publish):
                 # MISP fetches an event again only if this rises, and not every change has a time in the data.
-                timestamp = max(event.changed_at, (timestamp or 0) + 1, earlier_manifest.get(event.uuid, 0) + 1)
-                (stage / name).write_bytes(event.encode(timestamp))
+                timestamp = max(event.changed_at, timestamp + 1, earlier_manifest.get(event.uuid, 0) + 1)
+                (stage / name).write_bytes(event.encode(timestamp, output.publish))
             manifest[event.uuid] = event.header(timestamp)
-            for value in event.comments:
-                hashes.write(f"{hashlib.md5(value.encode(), usedforsecurity=False).hexdigest()},{event.uuid}\n")
-            written += len(event.comments)
+            hashes.writelines(
+                f"{hashlib.md5(attribute.value.encode(), usedforsecurity=False).hexdigest()},{event.uuid}\n"
+                for attribute in event.attributes
+                if not attribute.deleted
+            )
     (stage / MANIFEST).write_bytes(msgspec.json.encode(manifest))
-    return written, set(manifest)
+    return set(manifest)
 
 
-def _events(connection: Connection) -> Iterator[_Event]:
-    for (day, kind), group in groupby(rows(connection, "misp"), key=lambda row: row[:2]):
-        part = 0
-        while members := list(islice(group, EVENT_SIZE)):
-            part += 1
-            comments = {
-                value: description
-                for _, _, exported, value, description, _ in members
-                if exported and len(value.encode()) <= _MAX_VALUE_BYTES
-            }
-            if comments:
-                changed_at = max(row[-1] for row in members)
-                yield _Event(stable_uuid("event", day, kind, str(part)), day, kind, part, comments, changed_at)
+def _all_events(output: Output, folder: Path) -> Iterator[Event]:
+    """This export's events, then those of the folder's that it leaves with no attribute."""
+    seen, now = set(), calendar.now()
+    for event in events(output.rows()):
+        seen.add(event.uuid)
+        yield event
+    for path, stored in _own_events(folder, but=seen):
+        delivered = stored.timestamp < (now - _DELETIONS_KEPT).timestamp()
+        if not (delivered and all(attribute.deleted for attribute in stored.attributes)):
+            yield Event(path.stem, stored.info, stored.date, [], int(now.timestamp()))
+
+
+def _own_events(folder: Path, but: set[str]) -> Iterator[tuple[Path, _Stored]]:
+    for path in sorted(folder.glob("*.json")):
+        if path.stem not in but and re.fullmatch(_UUID, path.stem) and (stored := _own_event(_read(path))):
+            yield path, stored
+
+
+def _own_event(content: bytes) -> _Stored | None:
+    """The event in a file, if an ioclake export wrote it."""
+    try:
+        stored = msgspec.json.decode(content, type=_EventFile, strict=False).Event
+    except msgspec.DecodeError:
+        return None
+    return stored if stored.ours else None
 
 
 def _own_manifest(folder: Path) -> dict[str, int]:
     """The timestamps in the earlier manifest. Refuses a folder whose indexes are somebody else's."""
     try:
-        entries = msgspec.json.decode(_read(folder / MANIFEST) or b"{}", type=dict[str, _Header], strict=False)
+        entries = msgspec.json.decode(_read(folder / MANIFEST) or b"{}", type=dict[str, _Stored], strict=False)
     except msgspec.DecodeError:
         raise _not_ours(folder / MANIFEST) from None
     if not all(entry.ours for entry in entries.values()):
@@ -149,15 +131,6 @@ def _own_manifest(folder: Path) -> dict[str, int]:
 
 def _not_ours(path: Path) -> UsageError:
     return UsageError(f"{path} is not from an ioclake export, so it was left alone. Remove it, or name another folder.")
-
-
-def _timestamp(event_file: bytes) -> int | None:
-    """The event's timestamp, if an ioclake export wrote it."""
-    try:
-        header = msgspec.json.decode(event_file, type=_EventFile, strict=False).Event
-    except msgspec.DecodeError:
-        return None
-    return header.timestamp if header.ours else None
 
 
 def _read(path: Path, size: int = -1) -> bytes:

@@ -1,19 +1,32 @@
-"""Which indicators an export holds, and their rows as a stream."""
+"""Which indicators an export holds."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
+import duckdb
+
+from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.catalog.views import explained_errors, open_views
+from ioclake.catalog.watches.conditions import checked_condition, condition_error
 from ioclake.errors import UsageError
 from ioclake.observables.kinds import KINDS
 from ioclake.settings import Settings
-from ioclake.storage.engine import Connection, confine, read_sql, stream_rows
+from ioclake.storage.engine import Connection, confine, read_sql
 from ioclake.storage.warehouse import Warehouse
 
 VERDICTS = ("malicious", "suspicious", "benign", "unknown", "none")
+_VIEWS = (
+    "_export_eligibility",
+    "indicators",
+    "_tried_days",
+    "_lifetimes",
+    "_tlp_levels",
+    "suppressions",
+    "_domains_of",
+    "_crosses_suffix",
+)
 
 
 @dataclass(frozen=True)
@@ -24,9 +37,13 @@ class Filters:
     verdicts: Sequence[str] = ()
     first_day: date = date.min
     last_day: date = date.max
+    where: str | None = None
+    related: bool = False
+    max_tlp: str = "amber+strict"
 
     def __post_init__(self) -> None:
-        for noun, given, known in (("kind", self.kinds, KINDS), ("verdict", self.verdicts, VERDICTS)):
+        choices = ("kind", self.kinds, KINDS), ("verdict", self.verdicts, VERDICTS), ("TLP", [self.max_tlp], LEVELS)
+        for noun, given, known in choices:
             if wrong := [word for word in given if word not in known]:
                 raise UsageError(f"There is no {noun} {wrong[0]!r}. Choose from {', '.join(known)}.")
         if self.first_day > self.last_day:
@@ -37,28 +54,34 @@ EVERYTHING = Filters()
 
 
 @contextmanager
-def selection(warehouse: Warehouse, settings: Settings, filters: Filters) -> Iterator[Connection]:
-    """A connection with the view `chosen`."""
-    with open_views(warehouse, settings, only=["_export_eligibility"]) as connection:
+def selection(
+    warehouse: Warehouse, settings: Settings, filters: Filters, carried: str
+) -> Iterator[tuple[Connection, dict[str | None, int]]]:
+    """A connection with the view `chosen`, and the number of values withheld for each reason; under None, the rest."""
+    with open_views(warehouse, settings, only=[*_VIEWS, *["related"] * filters.related]) as connection:
         # A second thread would need as much again, and would wait for Python.
         confine(connection, max(settings.memory_mb, 1000) * 3 // 10, threads=1)
+        condition = "true" if filters.where is None else checked_condition(connection, filters.where)
         connection.execute("SET VARIABLE kinds = ?", [list(filters.kinds or KINDS)])
         connection.execute("SET VARIABLE verdicts = ?", [list(filters.verdicts or VERDICTS)])
         connection.execute("SET VARIABLE first_day = ?", [filters.first_day])
         connection.execute("SET VARIABLE last_day = ?", [filters.last_day])
-        connection.execute(read_sql(__file__, "chosen"))
+        connection.execute("SET VARIABLE max_tlp = ?", [filters.max_tlp])
         # now() stands still in a transaction, so nothing expires between being counted and being written.
         connection.begin()
         with explained_errors():
-            yield connection
+            if filters.related:
+                connection.execute(query("with_related"))
+            candidates = "with_related" if filters.related else "_export_eligibility"
+            connection.execute(query("chosen").format(candidates=candidates, condition=condition, carried=carried))
+            try:
+                counts = dict(connection.execute(query("counts")).fetchall())
+            except (duckdb.DataError, duckdb.InvalidInputException) as error:
+                if filters.where is None:
+                    raise
+                raise condition_error(error) from None
+            yield connection, counts
 
 
-def counts(connection: Connection) -> tuple[int, dict[str, int]]:
-    """How many indicators may be exported, and how many are withheld for each reason."""
-    by_reason = dict(connection.execute(read_sql(__file__, "counts")).fetchall())
-    return by_reason.pop(None, 0), by_reason
-
-
-def rows(connection: Connection, query: str) -> Iterator[tuple[Any, ...]]:
-    """The rows of `<query>.sql`."""
-    yield from stream_rows(connection.execute(read_sql(__file__, query)))
+def query(name: str) -> str:
+    return read_sql(__file__, name)

@@ -1,37 +1,67 @@
 """A file for Zeek's Intelligence Framework."""
 
 import re
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 from urllib.parse import unquote
 
-from ioclake.exports.selection import rows
+from ioclake.exports.output import Output
 from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake.storage.atomic_write import atomic_write
-from ioclake.storage.engine import Connection
 
+# No HTTP request can match a UNC path.
+CARRIES = "kind <> 'url' OR host IS NOT NULL"
+
+_FIELDS = "#fields\tindicator\tindicator_type\tmeta.source\tmeta.desc\tmeta.url"
 _TYPES = dict.fromkeys(HASH_LENGTHS, "FILE_HASH") | {"url": "URL", "domain": "DOMAIN", "ipv4": "ADDR", "ipv6": "ADDR"}
 _URL = re.compile(r"(?:[a-z][a-z0-9+.-]*:/{2,}|https?:[/\\]*|//)?([^/\\?#]*)[/\\]?([^#]*)", re.IGNORECASE | re.ASCII)
+_PORT = re.compile(r":[0-9]+\Z")
 
 
-def write(connection: Connection, out: Path) -> int:
-    written = 0
-    with atomic_write(out) as file:
-        file.write("#fields\tindicator\tindicator_type\tmeta.source\tmeta.desc\tmeta.url\n")
-        for kind, value, canonical_url, description in rows(connection, "zeek"):
-            if kind == "url" and canonical_url is None:  # a UNC path, which no HTTP request can match
-                continue
-            seen = _as_seen(value, canonical_url) if kind == "url" else value
-            file.write(f"{_field(seen)}\tIntel::{_TYPES[kind]}\tioclake\t{_field(description)}\t-\n")
-            written += 1
-    return written
+def write(output: Output) -> None:
+    with atomic_write(output.path) as file:
+        if output.only_changes:
+            file.write(f"{_FIELDS}\tmeta.remove\n")
+            file.writelines(_changes(output.rows()))
+        else:
+            file.write(f"{_FIELDS}\n")
+            file.writelines(f"{line}\n" for row in output.rows() for _, line in _items(*row))
 
 
-def _as_seen(url: str, canonical_url: str) -> str:
-    """What Zeek compares: the host, the port unless it is 80, and the rest of the request decoded once."""
+def _changes(rows: Iterable[tuple[Any, ...]]) -> Iterator[str]:
+    """A line for each item that a change touches. An item goes only when no spelling of it is left."""
+    for _, neighbours in groupby(rows, itemgetter(0)):
+        kept, changed = {}, {}
+        for _, action, *row in neighbours:
+            for indicator, line in _items(*row):
+                # Zeek ignores the case of A to Z, and the last line that it reads stands.
+                item = row[0], indicator.encode().lower()
+                if action != "remove":
+                    kept[item] = line
+                if action:
+                    changed[item] = line
+        for item, line in changed.items():
+            yield f"{kept[item]}\tF\n" if item in kept else f"{line}\tT\n"
+
+
+def _items(kind: str, value: str, host: str | None, canonical_url: str, description: str) -> Iterator[tuple[str, str]]:
+    for seen in _as_seen(value, canonical_url) if kind == "url" else [host or value]:
+        indicator = _field(seen)
+        yield indicator, f"{indicator}\tIntel::{_TYPES[kind]}\tioclake\t{_field(description)}\t-"
+
+
+def _as_seen(url: str, canonical_url: str) -> list[str]:
+    """What Zeek's `build_url` makes of a request: the Host header, a port other than 80, and the rest decoded once."""
     canonical, written = _URL.match(canonical_url), _URL.match(url.strip(" "))
     assert canonical and written
     # The canonical path will not do: it is decoded repeatedly, and its slashes are merged.
-    return f"{canonical[1].removesuffix(':80')}/{unquote(written[2], errors='surrogateescape')}"
+    authority, rest = canonical[1].removesuffix(":80"), unquote(written[2], errors="surrogateescape")
+    if port := _PORT.search(authority):
+        # The Host header holds the port too, unless the client leaves it out or an old Zeek strips it.
+        return [f"{authority}/{rest}", f"{authority}{port[0]}/{rest}"]
+    return [f"{authority}/{rest}"]
 
 
 def _field(text: str) -> str:

@@ -1,4 +1,1 @@
-SELECT kind, wire_value, CASE WHEN host IS NOT NULL THEN canonical_url END, description
-FROM chosen
-WHERE exported
-ORDER BY kind, value
+SELECT kind, value, host, canonical_url, description FROM chosen WHERE exported ORDER BY kind, value

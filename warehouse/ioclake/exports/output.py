@@ -1,0 +1,25 @@
+"""What every format's writer is given."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ioclake.exports.selection import query
+from ioclake.storage.engine import Connection, stream_rows
+
+
+class Output(NamedTuple):
+    connection: Connection
+    format: str
+    path: Path
+    only_changes: bool
+    publish: bool
+    """Whether MISP events are marked as published."""
+
+    @property
+    def query(self) -> str:
+        """`<format>.sql` over the view `chosen`, or `<format>_changes.sql` over the view `changes`."""
+        return query(f"{self.format}_changes" if self.only_changes else self.format)
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        return stream_rows(self.connection.execute(self.query))

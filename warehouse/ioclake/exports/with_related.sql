@@ -1,0 +1,45 @@
+-- The indicators, and the malicious values of `related` in the same shape. These have no first_seen or last_seen.
+CREATE TABLE malicious AS
+WITH found AS MATERIALIZED (
+    SELECT related.*, key, canonical_url
+    FROM related
+    JOIN _flagged USING (kind, value)
+    WHERE related.verdict = 'malicious'
+),
+leads AS (SELECT value, unnest(led_by).source AS source FROM found),
+names AS (FROM leads UNION ALL SELECT leads.value, unnest(hashes) FROM leads JOIN _report_index ON key = source),
+-- A value that only marked indicators led to would give them away. Any other lead shows that it is known more widely.
+markings AS (
+    SELECT names.value, nullif(min(coalesce(list_position(_tlp_levels(), tlp), 0)), 0) AS level
+    FROM _indicator_summary AS summary
+    JOIN names ON source = _question(kind, summary.value, host)
+    GROUP BY names.value
+)
+SELECT
+    kind,
+    value,
+    host,
+    canonical_url,
+    0 AS days_listed,
+    false AS revoked,
+    false AS conditional,
+    answered_at AS valid_from,
+    _utc_day(_expires_at(kind, NULL, _utc_day(answered_at))) AS expires_on,
+    _suppressed.key IS NOT NULL AS suppressed,
+    _suppressed.reason AS suppression_reason,
+    _today() < expires_on AND NOT suppressed AS active,
+    'answered' AS enrichment,
+    verdict,
+    malware_family,
+    answered_at,
+    malware_family AS family,
+    CASE WHEN malware_family IS NOT NULL THEN 'service' END AS family_source,
+    _tlp_levels()[level] AS tlp,
+    coalesce(_is_private(host), kind = 'url') AS private
+FROM found
+LEFT JOIN markings USING (value)
+LEFT JOIN _suppressed USING (key);
+
+CREATE VIEW with_related AS
+WITH together AS (FROM _indicators UNION ALL BY NAME FROM malicious)
+FROM _with_withholding('together');
