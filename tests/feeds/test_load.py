@@ -39,9 +39,11 @@ def test_both_the_import_and_the_download_say_that_one_replaces_the_other(lake, 
 
 def test_an_old_days_damaged_record_stops_no_download_and_is_remade(lake, sim):
     record = lake.home / lake.load(ago(400), urls(3)).key
+    lake.publish()
     record.write_bytes(record.read_bytes()[:40])
     done = lake.call("run", "--from", ago(1), "--no-enrich")
-    assert (done.returncode, sim.count()) == (0, 2), done.stderr
+    assert (sim.count(), "It has been remade" in done.stderr) == (2, True), done.stderr
+    assert shown(lake, ago(1), "status") == ("loaded",)
     assert lake.warehouse.day("url", ago(400)).listings == shown(lake, ago(400))[0] == 3
 
 
@@ -78,6 +80,11 @@ def test_a_wrong_base_url_is_named_until_it_is_changed(lake, sim):
         load(lake, ago(age))
     with pytest.raises(ServiceUnusable, match="IOCLAKE_BASE_URL"):
         gaps.check_base_url(lake.warehouse, lake.settings)
+    # The daemon enriches with the same asset as this command.
+    lake.load(ago(200), urls(3))
+    done = lake.call("enrich")
+    assert (done.returncode, "IOCLAKE_BASE_URL" in done.stderr, sim.count()) == (1, True, 28)
+    assert lake.rows("SELECT DISTINCT enrichment FROM indicators") == [("pending",)]
     gaps.check_base_url(lake.warehouse, lake.configure(sim).settings)
 
 

@@ -136,6 +136,34 @@ def test_a_damaged_record_needs_a_person_and_does_not_stop_status(well, record):
     assert well.call("status").stdout.startswith("A person is needed: stored data is damaged")
 
 
+@pytest.mark.parametrize("stored", ["an answer", "a suppression"])
+def test_so_does_anything_else_that_readers_do_not_see(well, stored):
+    if stored == "an answer":
+        well.answer("url", "http://a.example/", {})
+    else:
+        well.suppress("a.example", "ours")
+    assert codes(well) == ["unpublished"]
+    well.publish()
+    assert codes(well) == []
+
+
+def test_a_damaged_package_needs_a_person_until_a_run_has_fetched_it_again(well, sim):
+    (well.home / well.warehouse.day("url", ago(3)).revision).write_bytes(b"PK rubbish")
+    well.call("verify", "--repair")
+    assert codes(well) == ["damage"]
+    sim.fail("repacked")
+    done = well.call("run", "--from", ago(3), "--to", ago(3), "--no-enrich")
+    assert (done.returncode, sim.count(), codes(well)) == (0, 1, []), done.stderr
+
+
+def test_a_clock_behind_the_warehouse_needs_a_person(well, monkeypatch):
+    set_clock(monkeypatch, 3)
+    load(well, ago(30))
+    set_clock(monkeypatch)
+    well.publish()
+    assert codes(well) == ["clock"]
+
+
 def test_days_that_left_the_window_unfetched_are_lost(tmp_path, monkeypatch):
     earlier = calendar.now() - timedelta(days=3)
     with monkeypatch.context() as patch:
@@ -193,7 +221,7 @@ def test_the_daemon_alerts_for_stuck_publishing_but_not_for_work_under_way(lake,
             assert not texts
             set_clock(monkeypatch, hour=hour)
             alert_health(lake.warehouse, lake.configure(webhook_url=Secret(url)).settings, busy=True)
-    assert (f"not published: url {ago(5)}" in texts[0], "soon drop" in texts[0]) == (True, False)
+    assert (f"not yet published: url {ago(5)}" in texts[0], "soon drop" in texts[0]) == (True, False)
 
 
 def test_whoever_cannot_write_the_warehouse_can_still_look_at_it(well, tmp_path):

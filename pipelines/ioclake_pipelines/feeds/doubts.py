@@ -16,7 +16,7 @@ from ioclake.storage.day_records import DayRecord, Parsed
 from ioclake.storage.warehouse import RawFile, Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds.packages import DOWNLOAD
-from ioclake_pipelines.feeds.records import Records, read_records
+from ioclake_pipelines.feeds.records import Records, read_record
 
 NEARBY = timedelta(days=14)
 """Wide enough that a week of thin packages does not become the norm."""
@@ -65,7 +65,9 @@ def usual_listings(records: Records, feed: Feed, day: date) -> float:
 
 
 def read_usual_listings(warehouse: Warehouse, feed: Feed, day: date) -> float:
-    return usual_listings(read_records(warehouse, day - NEARBY, day + NEARBY, (feed,)), feed, day)
+    days = calendar.between(day - NEARBY, day + NEARBY)
+    records = warehouse.store.each(lambda other: read_record(warehouse, feed, other), days)
+    return usual_listings({(feed, record.day): record for record in records}, feed, day)
 
 
 def choose(record: DayRecord, usual: float) -> str | None:

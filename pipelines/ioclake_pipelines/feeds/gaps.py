@@ -57,21 +57,13 @@ def wanted(
     *,
     refetch: bool = False,
 ) -> list[DayRecord]:
-    """Days to download or look at again, and days of any age whose stored packages are yet to be parsed.
-
-    A day with a damaged record is wanted whatever the range: nothing is published until it is remade.
-    """
+    """Days to download or look at again, and days of any age whose stored packages are yet to be parsed."""
     records, recheck = read_records(warehouse), not settings or settings.recheck
-    found = {
-        key: record
-        for record in window_of(records)
-        if (key := (record.feed, record.day))
-        and (
-            refetch
-            or not record.downloaded
-            or doubts.needs_another_look(record, doubts.usual_listings(records, *key), recheck=recheck)
-        )
-    }
+    found = {}
+    for record in window_of(records):
+        usual = doubts.usual_listings(records, record.feed, record.day)
+        if refetch or not record.downloaded or doubts.needs_another_look(record, usual, recheck=recheck):
+            found[record.feed, record.day] = record
     for key, held in stored_days(warehouse).items():
         record = records.get(key) or DayRecord(feed=key[0], day=key[1])
         # Days that have come since can change which revision is the one to load.
@@ -79,8 +71,7 @@ def wanted(
             len(record.parsed) > 1 and doubts.choose(record, doubts.usual_listings(records, *key)) != record.revision
         ):
             found[key] = record
-    chosen = {key: record for key, record in found.items() if (first or date.min) <= record.day <= (last or date.max)}
-    return list((chosen | {key: record for key, record in records.items() if record.damage}).values())
+    return [record for record in found.values() if (first or date.min) <= record.day <= (last or date.max)]
 
 
 def is_due(record: DayRecord, settings: Settings, tries: int = 0, last: datetime | None = None) -> bool:

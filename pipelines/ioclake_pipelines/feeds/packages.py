@@ -16,7 +16,7 @@ from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.logs import append
 from ioclake.storage.warehouse import RawFile, Warehouse, file_sha256, fingerprint
-from ioclake_pipelines.feeds.records import read_record, save_record
+from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
 from ioclake_pipelines.service.transport import ServiceUnusable
 
@@ -77,7 +77,7 @@ def download_day(
         try:
             client.download(feed, day, folder / "package.zip")
         except (DownloadFailed, ServiceUnusable) as error:
-            save_record(warehouse, replace(record, error=str(error), unpublished=isinstance(error, Unpublished)))
+            warehouse.commit(record.key, replace(record, error=str(error), unpublished=isinstance(error, Unpublished)))
             raise
         return _keep(warehouse, replace(record, checked_at=calendar.now()), DOWNLOAD, folder / "package.zip")
 
@@ -113,7 +113,7 @@ def _keep(warehouse: Warehouse, record: DayRecord, source: str, package: Path) -
     else:
         kept = warehouse.put_raw(f"{PACKAGES}{partition(record.feed, record.day)}/", source, package)
     unreadable = {key: why for key, why in record.unreadable.items() if key != kept.key}
-    save_record(warehouse, replace(record, unreadable=unreadable))
+    warehouse.commit(record.key, replace(record, unreadable=unreadable))
     return kept
 
 

@@ -12,7 +12,7 @@ from ioclake.storage.day_records import DayRecord, Parsed
 from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.feeds import doubts
 from ioclake_pipelines.feeds.packages import day_lock, day_of, partition, revisions, settled_at, usable_download
-from ioclake_pipelines.feeds.records import read_record, save_record
+from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.feeds.stix import READER_VERSION, PackageError, Reading, read_package
 
 
@@ -32,7 +32,7 @@ def parse_day(warehouse: Warehouse, feed: Feed, day: date, *, force: bool = Fals
     before = read_record(warehouse, feed, day)
     held = revisions(warehouse, feed, day)
     if not held and not before.revision:
-        return save_record(warehouse, before) if before.damage else before
+        return before
     trusted = not force and before.reader_version == READER_VERSION
     with warehouse.store.scratch.folder() as folder:
         readings = _Readings(warehouse, before, held, folder, trusted=trusted)
@@ -44,7 +44,9 @@ def parse_day(warehouse: Warehouse, feed: Feed, day: date, *, force: bool = Fals
     record = replace(record, downloaded=bool(usable_download(record, held)))
     if not before.tries and not before.revision and record.downloaded:  # the record is being remade from raw/
         record = replace(record, checked_at=settled_at(warehouse, feed, day))
-    return save_record(warehouse, record) if record != before else record
+    if record != before:
+        warehouse.commit(record.key, record)
+    return record
 
 
 def reparse(

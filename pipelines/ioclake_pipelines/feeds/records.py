@@ -1,48 +1,23 @@
-"""The days' commit records, read so that a damaged one concerns only its own day."""
+"""The days' commit records, read so that a damaged one stops no download. Publishing remakes it."""
 
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
-from msgspec.structs import replace
-
 from ioclake.sources.feeds import FEEDS, Feed
-from ioclake.storage.day_records import DAYS, DayRecord
+from ioclake.storage.day_index import read_days
+from ioclake.storage.day_records import DayRecord, day_key
 from ioclake.storage.warehouse import DamagedFile, Warehouse
 
 Records = dict[tuple[Feed, date], DayRecord]
 
 
 def read_record(warehouse: Warehouse, feed: Feed, day: date) -> DayRecord:
-    """A damaged record reads as a blank one that names the damage. Parsing the day remakes it."""
+    """A damaged record reads as it was last published."""
     try:
         return warehouse.day(feed, day)
     except DamagedFile:
-        return DayRecord(feed=feed, day=day, damage="Its record is damaged. `ioclake run` remakes it from raw/.")
+        return read_days(warehouse).records.get(day_key(feed, day)) or DayRecord(feed=feed, day=day)
 
 
-def read_records(
-    warehouse: Warehouse, first: date = date.min, last: date = date.max, feeds: tuple[Feed, ...] = FEEDS
-) -> Records:
+def read_records(warehouse: Warehouse, since: date = date.min, feeds: tuple[Feed, ...] = FEEDS) -> Records:
     """Those of the days that have been tried."""
-    days = [
-        (feed, day)
-        for feed in feeds
-        for entry in warehouse.store.list(f"{DAYS}{feed}/")
-        if (day := _day_named(entry.key)) and first <= day <= last
-    ]
-    with ThreadPoolExecutor(8) as pool:
-        each = map if warehouse.store.folder else pool.map
-        return dict(zip(days, each(lambda one: read_record(warehouse, *one), days), strict=True))
-
-
-def save_record(warehouse: Warehouse, record: DayRecord) -> DayRecord:
-    record = replace(record, damage=None)
-    warehouse.commit(record.key, record)
-    return record
-
-
-def _day_named(key: str) -> date | None:
-    try:
-        return date.fromisoformat(key.rpartition("/")[2].removesuffix(".json"))
-    except ValueError:
-        return None
+    return {(record.feed, record.day): record for record in warehouse.day_records(since) if record.feed in feeds}

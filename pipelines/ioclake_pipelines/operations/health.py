@@ -21,6 +21,7 @@ from ioclake_pipelines.feeds import doubts, gaps
 from ioclake_pipelines.feeds.packages import stored_days
 from ioclake_pipelines.feeds.records import Records, read_records
 from ioclake_pipelines.operations.alerts import send_once
+from ioclake_pipelines.publish.health import clock_behind, known_damage, unpublished
 from ioclake_pipelines.sightings.last_pass import log_problems
 
 LATE_HOUR = 18
@@ -85,11 +86,13 @@ def assess(warehouse: Warehouse, settings: Settings, *, publishing: bool = False
     health = Health(gaps.window_of(records), doubts.doubts(records, calendar.window_start()))
     for reason in _of_days(health.window, health.doubted):
         health.add(reason.code, reason.text)
-    health.add("damage", *(f"{one.feed} {one.day}: {one.damage}" for one in records.values() if one.damage))
+    health.add("clock", *clock_behind(warehouse))
+    with health.noting_damage():
+        health.add("damage", *known_damage(warehouse))
     with health.noting_damage():
         _compare_with_published(warehouse, settings, records, health)
-    if health.unpublished and not publishing:
-        health.add("unpublished", f"Stored, but not published: {_named(health.unpublished)}. Run `ioclake run`.")
+        if not publishing:
+            health.add("unpublished", *_of_unpublished(health.unpublished), *unpublished(warehouse))
     with health.noting_damage():
         health.add("logs", *log_problems(warehouse, settings))
     return health
@@ -137,7 +140,6 @@ def _compare_with_published(warehouse: Warehouse, settings: Settings, records: R
         key: record
         for key, held in stored_days(warehouse).items()
         if (record := records.get(key) or DayRecord(feed=key[0], day=key[1]))
-        and not record.damage
         and held[-1].key not in (record.revision, *record.parsed, *record.unreadable)
     }
     # All of them, should there turn out to be no tables to read.
@@ -170,7 +172,8 @@ def _is_stuck(warehouse: Warehouse, health: Health) -> bool:
     return False
 
 
-def _named(records: Sequence[DayRecord]) -> str:
-    if len(records) > _NAMED:
-        return counted(len(records), "package")
-    return ", ".join(f"{record.feed} {record.day}" for record in records)
+def _of_unpublished(records: Sequence[DayRecord]) -> Iterator[str]:
+    if records:
+        few = len(records) <= _NAMED
+        named = ", ".join(f"{one.feed} {one.day}" for one in records) if few else counted(len(records), "package")
+        yield f"Stored but not yet published: {named}. `ioclake run` publishes them."

@@ -15,6 +15,7 @@ from ioclake.text import counted
 from ioclake_pipelines.feeds import doubts
 from ioclake_pipelines.operations.budgets import RECENT_DAYS, Budget, read_budgets
 from ioclake_pipelines.operations.health import HEADLINES, Reason, assess
+from ioclake_pipelines.publish.health import disk_bytes
 
 _MARKS = {"loaded": "#", "doubted": "?", "missing": ".", "failed": "!"}
 _SHOWN = 10
@@ -77,9 +78,7 @@ def read_status(warehouse: Warehouse, settings: Settings) -> Status:
         unpublished=len(health.unpublished),
         warnings=warnings,
         budgets=budgets,
-        disk_bytes={
-            part: sum(entry.size for entry in warehouse.store.list(f"{part}/")) for part in ("raw", "tables", "dagster")
-        },
+        disk_bytes=disk_bytes(warehouse),
         person_needed=bool(health.reasons),
         reasons=health.reasons,
         doubted=[Doubt(feed, day, until(day), doubt) for (feed, day), doubt in health.doubted.items()],

@@ -45,8 +45,6 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
     """A fingerprint of the settings that chose the address of the last try."""
     checked_at: datetime | None = None
     """When the service last sent a package, changed or not."""
-    damage: str | None = None
-    """Why the stored record cannot be read, on the blank one that stands in for it. Never stored."""
 
     @property
     def key(self) -> str:
@@ -57,14 +55,14 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
         """Whether a day is lost depends on the reader's clock, so only the view feed_days says that."""
         if self.revision:
             return "loaded"
-        return "failed" if self.damage or self.unreadable or (self.error and not self.unpublished) else "missing"
+        return "failed" if self.unreadable or (self.error and not self.unpublished) else "missing"
 
     @property
     def problem(self) -> str | None:
         """Why the day is not loaded."""
         if self.revision:
             return None
-        return self.damage or self.error or (self.unreadable[max(self.unreadable)] if self.unreadable else None)
+        return self.error or (self.unreadable[max(self.unreadable)] if self.unreadable else None)
 
 
 DAYS = "commits/days/"
