@@ -220,7 +220,7 @@ def test_a_refetch_is_loaded_though_the_clock_was_ahead_before(lake, sim, monkey
     assert shown(lake, day)[0] == 41
 
 
-def test_an_upgrade_brings_back_what_the_release_displaced_and_downloads_nothing(sim, release, tmp_path):
+def test_an_upgrade_brings_back_what_the_release_displaced(sim, release, tmp_path):
     lake, day = Lake(tmp_path / "old", create=False).configure(sim), ago(10)
     run = ("run", "--from", day, "--to", day, "--no-enrich", "--refetch")
     for count in (40, 0):
@@ -228,4 +228,4 @@ def test_an_upgrade_brings_back_what_the_release_displaced_and_downloads_nothing
         assert lake.cli(*run, variables=release).returncode == 0
     assert (lake.rows("SELECT count(*) FROM listings WHERE feed = 'url'"), sim.count()) == ([(0,)], 4)
     assert lake.call(*run[:-1]).returncode == 0
-    assert (shown(lake, day), sim.count()) == ((40, None), 4)
+    assert (shown(lake, day), sim.count()) == ((40, None), 5)  # one more look at the doubted package

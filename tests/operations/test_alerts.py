@@ -35,6 +35,12 @@ def test_an_alert_that_was_not_delivered_is_sent_next_time(lake):
         assert (alert(lake.configure(webhook_url=Secret(url)), A), len(texts)) == (1, 1)
 
 
+def test_a_wrong_ca_bundle_is_named(lake, monkeypatch):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", "absent.pem")
+    with webhook() as (url, _), pytest.raises(IoclakeError, match=r"absent\.pem.*REQUESTS_CA_BUNDLE"):
+        alert(lake.configure(webhook_url=Secret(url.replace("http:", "https:"))), A)
+
+
 @pytest.mark.parametrize("length", [1, 5000])
 def test_a_flood_is_one_message_that_counts_the_rest(lake, texts, length):
     alert(lake, *(Alert("url", f"http://h{number}.example/{'x' * length}") for number in range(500)))

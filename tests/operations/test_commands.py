@@ -7,7 +7,7 @@ import pytest
 from ioclake.settings import Secret
 from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.enrichment.run import enrich
-from ioclake_pipelines.feeds import gaps, load, parse
+from ioclake_pipelines.feeds import gaps, packages, parse
 from ioclake_pipelines.service.feeds import FeedClient
 from tests.lake import Lake, ago, indicator
 
@@ -15,8 +15,8 @@ from tests.lake import Lake, ago, indicator
 def download(lake, *ages):
     for age in ages:
         for feed in FEEDS:
-            load.download_day(lake.warehouse, FeedClient(lake.settings), feed, ago(age))
-            load.parse_day(lake.warehouse, feed, ago(age))
+            packages.download_day(lake.warehouse, FeedClient(lake.settings), feed, ago(age))
+            parse.parse_day(lake.warehouse, feed, ago(age))
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def test_doctor_passes_on_a_service_that_is_as_assumed(lake, sim):
     assert sim.count() == 3 + 4
     lake.publish()
     assert lake.rows("SELECT count(*) FROM api_calls") == [(4,)]
-    assert not load.stored_days(lake.warehouse)
+    assert not packages.stored_days(lake.warehouse)
 
 
 def test_doctor_finds_each_wrong_assumption(lake, sim, monkeypatch):
@@ -81,7 +81,7 @@ def test_raw_alone_rebuilds_everything_offline(filled, sim, tmp_path):
     assert everything(restored) == everything(filled)
     assert (restored.home / "catalog.duckdb").is_file()
     assert sim.count() == before
-    assert not [record for record in gaps.wanted(restored.warehouse) if record.day >= ago(2)]
+    assert not [record for record in gaps.wanted(restored.warehouse, restored.settings) if record.day >= ago(2)]
 
 
 def test_a_run_also_brings_back_a_warehouse_of_raw_alone(filled, sim, tmp_path):
@@ -117,7 +117,9 @@ def test_rebuild_names_damaged_raw_files_and_keeps_their_tables(filled):
         assert f"{path.name} is {problem}" in done.stderr
     assert everything(filled) == before
 
-    wanted = [(record.feed, record.day) for record in gaps.wanted(filled.warehouse) if record.day >= ago(2)]
+    wanted = [
+        (record.feed, record.day) for record in gaps.wanted(filled.warehouse, filled.settings) if record.day >= ago(2)
+    ]
     assert wanted == [("hash", ago(2)), ("url", ago(1))]
     download(filled, 1, 2)
     batch.unlink()

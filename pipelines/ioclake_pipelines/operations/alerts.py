@@ -10,7 +10,7 @@ from ioclake.errors import IoclakeError
 from ioclake.formatting import for_people
 from ioclake.observables.kinds import defang
 from ioclake.settings import Settings
-from ioclake.storage.warehouse import DamagedFile, Warehouse, fingerprint
+from ioclake.storage.warehouse import Warehouse, fingerprint
 from ioclake_pipelines.service.redaction import redact
 from ioclake_pipelines.service.transport import checked_url
 
@@ -44,6 +44,8 @@ def send_alert(settings: Settings, message: str) -> None:
         problem = f"HTTP {status}" if status >= 300 else None
     except requests.RequestException as error:
         problem = type(error).__name__
+    except OSError as error:  # requests raises no error of its own for a CA file that is not there
+        raise IoclakeError(f"The alert was not delivered ({error}). Check REQUESTS_CA_BUNDLE.") from None
     if problem:
         raise IoclakeError(f"The alert was not delivered ({problem}). Check IOCLAKE_WEBHOOK_URL.")
 
@@ -66,10 +68,8 @@ def send_once(
         return 0
     record = f"commits/alerts/{topic}.json"
     with warehouse.store.lock(f"alerts-{topic}"):
-        try:
-            sent = warehouse.read(record, set[str]) or set()
-        except DamagedFile:
-            sent = set()  # an alert too many is better than none
+        # With a damaged record, an alert too many is better than none.
+        sent = warehouse.read_if_sound(record, set[str]) or set()
         if new := [key for key in keys if key not in sent]:
             send_alert(settings, message(new))
             warehouse.commit(record, sorted(sent.union(new)))

@@ -7,7 +7,7 @@ import msgspec
 
 from ioclake import calendar
 from ioclake.catalog.views import working_views
-from ioclake.quota.spending import Spending, account_today
+from ioclake.quota.spending import account_today
 from ioclake.settings import Settings, variable
 from ioclake.sources.endpoints import ENDPOINTS
 from ioclake.storage.engine import read_sql
@@ -46,16 +46,14 @@ class Budget(msgspec.Struct):
 
 def read_budgets(warehouse: Warehouse, settings: Settings) -> list[Budget]:
     account = account_today(warehouse, settings)
-    with working_views(warehouse, settings, ["backlog", "_indicators", "_tried_days"]) as connection:
+    with working_views(warehouse, settings, ["_due", "_indicators", "_tried_days"]) as connection:
         since = calendar.today() - timedelta(days=RECENT_DAYS)
         rows = connection.execute(read_sql(__file__, "enrichment_progress"), {"since": since}).fetchall()
     progress = {endpoint: rest for endpoint, *rest in rows}
     budgets = []
     for endpoint in ENDPOINTS:
         backlog, arriving, recent, answered = progress.get(endpoint, (0, 0, 0, 0))
-        one = Spending(
-            endpoint, account.budget(endpoint), account.spent[endpoint], backlog, account.backlog_budget(endpoint)
-        )
+        one = account.spending(endpoint, backlog)
         spare = one.backlog_budget - arriving
         budgets.append(
             Budget(

@@ -5,7 +5,7 @@ WITH waiting AS (
         endpoint,
         count(*) AS backlog,
         count(*) FILTER (reason = 'pivot' AND last_seen >= $since) AS pivots
-    FROM backlog
+    FROM _due
     GROUP BY endpoint
 ),
 -- The hosts of new URLs that wait no longer.

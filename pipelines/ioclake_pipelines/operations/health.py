@@ -1,7 +1,7 @@
 """Whether a person is needed, and why: the one judgment behind `status`, the `coverage` check and the webhook."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from itertools import chain
@@ -15,7 +15,7 @@ from ioclake.errors import IoclakeError
 from ioclake.settings import Settings
 from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
-from ioclake.storage.warehouse import DamagedFile, Warehouse
+from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds import doubts, gaps
 from ioclake_pipelines.feeds.packages import stored_days
@@ -165,9 +165,8 @@ def _is_stuck(warehouse: Warehouse, health: Health) -> bool:
     if all(reason.code != "unpublished" for reason in health.reasons):
         warehouse.store.delete(_UNPUBLISHED_SINCE)
         return False
-    with suppress(DamagedFile):
-        if (since := warehouse.read(_UNPUBLISHED_SINCE, datetime)) and since <= calendar.now():
-            return calendar.now() - since >= _PUBLISHING_TIME
+    if (since := warehouse.read_if_sound(_UNPUBLISHED_SINCE, datetime)) and since <= calendar.now():
+        return calendar.now() - since >= _PUBLISHING_TIME
     warehouse.commit(_UNPUBLISHED_SINCE, calendar.now())
     return False
 

@@ -8,6 +8,9 @@ import msgspec
 
 from ioclake import calendar
 from ioclake.catalog.indicators.outdated import is_outdated
+from ioclake.catalog.views import explained_errors, open_views
+from ioclake.curation.suppressions import too_narrow
+from ioclake.curation.watches import broken_watches
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.warehouse import Warehouse
@@ -64,8 +67,7 @@ def read_status(warehouse: Warehouse, settings: Settings) -> Status:
     budgets = []
     with health.noting_damage():
         budgets = read_budgets(warehouse, settings)
-        if is_outdated(warehouse):
-            warnings.append("An earlier ioclake read the stored packages. `ioclake run` parses them again.")
+        warnings += _notes(warehouse, settings)
     warnings += [one.warning for one in budgets if one.warning]
     until = calendar.retrievable_until
     return Status(
@@ -83,6 +85,15 @@ def read_status(warehouse: Warehouse, settings: Settings) -> Status:
         reasons=health.reasons,
         doubted=[Doubt(feed, day, until(day), doubt) for (feed, day), doubt in health.doubted.items()],
     )
+
+
+def _notes(warehouse: Warehouse, settings: Settings) -> list[str]:
+    """What needs no person now, but would surprise one."""
+    with open_views(warehouse, settings, ["suppressions"]) as connection, explained_errors():
+        notes = too_narrow(connection) + broken_watches(warehouse, settings)
+    if is_outdated(warehouse):
+        notes.append("An earlier ioclake read the stored packages. `ioclake run` parses them again.")
+    return notes
 
 
 def describe(status: Status) -> list[str]:
