@@ -1,0 +1,39 @@
+"""What the tests of publishing ask of a warehouse."""
+
+import os
+
+import pyarrow.parquet as pq
+
+import ioclake
+
+OPEN = ["listings", "stix_objects", "rejects", "indicators", "relations"]
+OPEN += [f"{endpoint}_reports" for endpoint in ("file", "url", "domain", "ip")]
+
+
+def contents(lake, views=(*OPEN, "api_calls", "suppressions")):
+    with ioclake.connect(lake.home) as connection:
+        return {view: sorted(map(repr, connection.execute(f"FROM {view}").fetchall())) for view in views}
+
+
+def assert_open_tables_are_right(lake):
+    with ioclake.connect(lake.home) as connection:
+        for view in OPEN:
+            folder = f"SELECT * FROM '{lake.warehouse.store.address('tables')}/{view}/**/*.parquet'"
+            if not lake.warehouse.store.folder:
+                keys = lake.warehouse.store.keys(f"tables/{view}/")
+                folder = f"FROM read_parquet({[lake.warehouse.store.address(key) for key in keys]})"
+            columns = connection.sql(f"FROM {view}").columns
+            assert connection.sql(folder).columns == columns + ["as_of"] * (view == "indicators"), view
+            got = connection.execute(folder).fetchall()
+            rows = connection.execute(f"FROM {view}").fetchall()
+            assert sorted(repr(row[: len(columns)]) for row in got) == sorted(map(repr, rows)), view
+            if lake.warehouse.store.folder:
+                assert pq.read_table(lake.home / "tables" / view).num_rows == len(rows), view
+
+
+def flip(path, at=0.5):
+    """Change one bit in place, as a failing disk does: the size and the time stay."""
+    status, data = path.stat(), bytearray(path.read_bytes())
+    data[int(len(data) * at)] ^= 1
+    path.write_bytes(data)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -1,0 +1,123 @@
+import json
+import os
+import subprocess
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+import ioclake
+from ioclake import calendar
+from tests.lake import Lake, ago, indicator
+from tests.publish.checks import OPEN, assert_open_tables_are_right, contents
+
+READERS = Path(sys.prefix, "readers")
+READ = """
+import json, sys, pandas, polars
+found = {}
+for folder in sys.argv[1:]:
+    frames = pandas.read_parquet(folder), polars.read_parquet(f"{folder}/**/*.parquet")
+    found[folder] = [[len(frame), list(frame.columns)] for frame in frames]
+print(json.dumps(found))
+"""
+
+
+def test_each_folder_holds_its_views_rows(filled):
+    assert all(contents(filled).values())
+    assert_open_tables_are_right(filled)
+    assert (filled.home / f"tables/listings/hash/{ago(1)}.parquet").is_file()
+
+
+def test_pandas_and_polars_read_them_with_no_options_also_when_empty(filled_home, tmp_path):
+    if not READERS.is_dir():
+        pytest.skip("pandas and polars are not installed beside this Python; `make test` installs them")
+    (empty := Lake(tmp_path / "empty")).publish()
+    assert_open_tables_are_right(empty)
+    expected = {}
+    for home in (filled_home, empty.home):
+        with ioclake.connect(home) as connection:
+            for view in OPEN:
+                rows = connection.sql(f"FROM {view}")
+                expected[f"{home}/tables/{view}"] = [[len(rows), rows.columns + ["as_of"] * (view == "indicators")]] * 2
+    output = subprocess.check_output([sys.executable, "-c", READ, *expected], env=os.environ | {"PYTHONPATH": READERS})
+    assert json.loads(output) == expected
+
+
+def test_they_follow_every_change(filled):
+    filled.load(ago(200), [indicator("new.example")])  # and its reject goes
+    value = filled.rows("SELECT min(value) FROM api_calls WHERE endpoint = 'domain'")[0][0]
+    filled.answer("domain", value, {"data": {"threat_types": ["C2"]}}, at=calendar.now() + timedelta(days=40))
+    filled.publish()
+    assert_open_tables_are_right(filled)
+    assert len(list(filled.home.glob("tables/domain_reports/*"))) == 2
+    assert filled.call("suppress", "new.example", "--reason", "ours").returncode == 0
+    assert_open_tables_are_right(filled)
+
+
+def test_a_publish_mends_the_folders_and_leaves_alone_what_is_right(filled):
+    untouched = {path: path.stat().st_mtime_ns for path in filled.home.glob("tables/*_reports/*")}
+    (filled.home / f"tables/listings/url/{ago(1)}.parquet").rename(filled.home / "tables/listings/stray.parquet")
+    (filled.home / "tables/indicators/indicators.parquet").write_bytes(b"half a file")
+    filled.publish()
+    assert_open_tables_are_right(filled)
+    assert {path: path.stat().st_mtime_ns for path in untouched} == untouched
+
+
+def test_the_snapshot_is_renewed_on_a_new_day(filled, monkeypatch):
+    def as_of():
+        return pq.read_table(filled.home / "tables/indicators")["as_of"][0].as_py()
+
+    first, tomorrow = as_of(), calendar.now() + timedelta(days=1)
+    monkeypatch.setattr(calendar, "now", lambda: tomorrow)
+    filled.publish()
+    assert as_of() > first
+
+
+@pytest.mark.cluster
+def test_on_s3(s3_home):
+    lake = Lake(s3_home, log=Path("log"))
+    for value in ("a.example", "b.example"):
+        lake.load(ago(1), [indicator(value)])
+        lake.publish()
+    assert_open_tables_are_right(lake)
+    assert list(lake.warehouse.store.keys("tables/listings/")) == [f"tables/listings/url/{ago(1)}.parquet"]
+    assert lake.call("verify").returncode == 0
+
+
+ADD_A_COLUMN = """
+import sys
+from ioclake.catalog import TABLES
+from ioclake.storage.table import Column
+from ioclake.catalog.indicators import SUMMARY
+
+for name in ("listings", "rejects", "url_report_history", "api_calls", "suppression_history", SUMMARY.name):
+    TABLES[name].columns.append(Column("added", "VARCHAR[]", "A later release's."))
+    TABLES[name].__dict__.pop("version", None)
+
+from tests.lake import Lake, ago, indicator
+from tests.publish.checks import assert_open_tables_are_right, contents
+from ioclake.storage.warehouse import version_of
+from pathlib import Path
+
+lake = Lake(Path(sys.argv[1]))
+views = ["listings", "rejects", "url_reports", "api_calls", "suppression_history"]
+for view in views:
+    assert lake.rows(f"SELECT count(*) > 0, count(added) FROM {view}") == [(True, 0)], view
+before = contents(lake, views)
+lake.publish()
+assert contents(lake, views) == before
+assert {version_of(key) == TABLES[name].version for name, keys in lake.warehouse.published().items() for key in keys} == {True}
+lake.load(ago(5), [indicator("later.example")])
+lake.publish()
+assert_open_tables_are_right(lake)
+"""
+
+
+def test_a_column_added_to_a_declaration_reads_as_null_and_the_next_publish_writes_it(filled):
+    done = subprocess.run(
+        [sys.executable, "-c", ADD_A_COLUMN, filled.home], cwd=Path(__file__).parents[2], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "added" in pq.read_schema(filled.home / f"tables/listings/hash/{ago(1)}.parquet").names
