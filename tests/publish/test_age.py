@@ -1,3 +1,4 @@
+from ioclake.storage import compaction
 from ioclake_pipelines.enrichment import reports
 from ioclake_pipelines.publish.indicators import publish_indicators
 from tests.lake import ago, indicator
@@ -9,27 +10,29 @@ def files_read(lake, view):
     return sql.count(".parquet")
 
 
-def test_small_days_are_read_through_fewer_files_with_the_same_rows(lake):
+def test_small_days_are_read_through_fewer_files_with_the_same_rows(lake, monkeypatch):
+    monkeypatch.setattr(compaction, "FAN_IN", 3)
+
     def values():
         return [value for (value,) in lake.rows("SELECT value FROM listings ORDER BY feed_date DESC")]
 
-    expected = [f"{age}.example" for age in range(100, 167)]
-    for age in range(100, 167):
+    expected = [f"{age}.example" for age in range(100, 111)]
+    for age in range(100, 111):
         lake.load(ago(age), [indicator(f"{age}.example")])
-        if age == 120:
+        if age == 104:
             publish_indicators(lake.warehouse, lake.settings)
     lake.publish()
-    assert (values(), files_read(lake, "listings")) == (expected, 4)
+    assert (values(), files_read(lake, "listings")) == (expected, 3)
 
-    lake.load(ago(110), [indicator("corrected.example")])
-    expected[10] = "corrected.example"
+    lake.load(ago(101), [indicator("corrected.example")])
+    expected[1] = "corrected.example"
     lake.publish()
-    assert (values(), files_read(lake, "listings")) == (expected, 4)
+    assert (values(), files_read(lake, "listings")) == (expected, 3)
     assert_open_tables_are_right(lake)
 
     flip(lake.home / next(key for key in lake.warehouse.cache().packs if "/listings/" in key))
     assert lake.call("verify", "--repair").returncode == 0
-    assert (values(), files_read(lake, "listings")) == (expected, 4)
+    assert (values(), files_read(lake, "listings")) == (expected, 3)
 
 
 def test_each_answer_is_parsed_once_and_their_files_are_joined(lake, monkeypatch):

@@ -108,7 +108,8 @@ for view in views:
 before = contents(lake, views)
 lake.publish()
 assert contents(lake, views) == before
-assert {version_of(key) == TABLES[name].version for name, keys in lake.warehouse.published().items() for key in keys} == {True}
+for name, keys in lake.warehouse.published().items():
+    assert {*map(version_of, keys)} <= {TABLES[name].version}, name
 lake.load(ago(5), [indicator("later.example")])
 lake.publish()
 assert_open_tables_are_right(lake)

@@ -69,14 +69,10 @@ def _publish_days(warehouse: Warehouse, settings: Settings, *, force: bool) -> N
         after = TablesRecord(files=day_files | summary | tried, parts={RULES: summary})
         if after != before:
             warehouse.commit(INDICATORS, after)
-            _pack(warehouse)
+        if after != before or not warehouse.cache().packs:
+            pack_days(warehouse, {table.name: day_files.get(table.name, []) for table in DAY_TABLES})
         if days.changed:
             warehouse.commit(DAY_INDEX, days.current)
-
-
-def _pack(warehouse: Warehouse) -> None:
-    files = warehouse.tables(INDICATORS).files
-    pack_days(warehouse, {table.name: files.get(table.name, []) for table in DAY_TABLES})
 
 
 def _mend_indicators(warehouse: Warehouse, settings: Settings) -> None:

@@ -102,7 +102,7 @@ def unsealed(data: bytes) -> bytes:
     """The record without its checksum. Those of format 1 have none. Raises ValueError if it differs."""
     seal = data[-_SEAL:]
     # Either half of a seal shows that there was one, so no single fault hides it.
-    if not (seal.startswith(_CHECKSUM) or re.search(rb'"[0-9a-f]{64}"}$', seal)):
+    if not (seal.startswith(_CHECKSUM) or re.search(rb'[0-9a-f]{64}"}$', seal)):
         return data
     record = data[: -_SEAL - 1] + b"}"
     if sealed(record) != data:
