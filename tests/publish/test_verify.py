@@ -77,7 +77,7 @@ def test_repair_touches_only_what_is_affected(filled):
 def test_a_missing_record_is_an_error_until_it_is_remade(filled, record, tmp_path):
     before = contents(filled)
     (filled.home / f"commits/{record}.json").unlink()
-    done = filled.call("export", "--format", "list", "--out", tmp_path / "list.txt")
+    done = filled.call("export", "list", "--out", tmp_path / "list.txt")
     assert (done.returncode, f"{record}.json is missing" in done.stderr) == (1, True)
     assert not (tmp_path / "list.txt").exists()
     assert f"{record}.json is missing" in filled.call("verify").stderr
