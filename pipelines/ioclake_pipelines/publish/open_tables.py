@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
 import msgspec
 
 from ioclake import calendar
@@ -17,10 +18,10 @@ from ioclake.catalog.feeds import DAY_TABLES
 from ioclake.catalog.lifetimes import LIFETIMES, shared
 from ioclake.catalog.views import check_sources, source_fingerprint, working_views
 from ioclake.settings import Settings
-from ioclake.sources.endpoints import ENDPOINTS
+from ioclake.sources.endpoints import ENDPOINTS, EndpointSpec
 from ioclake.storage.commits import OPEN_TABLES, REPORTS, Files
 from ioclake.storage.compaction import write_joined
-from ioclake.storage.engine import Connection, literal
+from ioclake.storage.engine import Connection, file_literal, literal, read_sql
 from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint, version_of
 
 OPEN_RECORD = "commits/open_tables.json"
@@ -28,7 +29,6 @@ VIEWS = ["indicators", "relations", *(endpoint.view for endpoint in ENDPOINTS.va
 """The open tables other than the days'."""
 
 _DAY_FILE = re.compile(r"/(\w+)/feed=(\w+)/feed_date=([\d-]+)/")
-_MONTH = "strftime(fetched_at, '%Y-%m')"
 _EMPTY = "empty"
 
 
@@ -68,6 +68,7 @@ def write_open_tables(warehouse: Warehouse, settings: Settings, *, force: bool =
         ) and sound.keys() == held.keys() == before.files.keys():
             return
         with working_views(warehouse, shared(settings), VIEWS, files) as connection:
+            check_sources(warehouse, "_latest_answers", files)
             wanted = [*_days(warehouse, files), *_views(warehouse, connection, files, today)]
             due = [one for one in wanted if one.key not in sound or sound[one.key].source != one.source]
             for view in {one.key.split("/")[1] for one in due} & {"indicators", "relations"}:
@@ -109,18 +110,29 @@ def _views(warehouse: Warehouse, connection: Connection, files: Files, today: st
     source = source_fingerprint("indicators", files), files.get(LIFETIMES.name), today
     yield wanted("indicators", "indicators", source, "SELECT *, now() AS as_of FROM indicators")
     yield wanted("relations", "relations", source_fingerprint("relations", files), "FROM relations")
-    # By month, so that a day's answers rewrite one small file. An answer's id decides its row, given the reader.
-    reader = warehouse.tables(REPORTS).version
     for endpoint in ENDPOINTS.values():
-        view, columns = endpoint.view, endpoint.history.version
-        check_sources(warehouse, view, files)
-        months = connection.sql(f"SELECT {_MONTH}, count(*), bit_xor(answer_id) FROM {view} GROUP BY 1").fetchall()
-        for month, *answers in months:
-            first = f"TIMESTAMPTZ '{month}-01'"
-            query = f"FROM {view} WHERE fetched_at >= {first} AND fetched_at < {first} + INTERVAL 1 MONTH"
-            yield wanted(view, month, (answers, reader, columns), query)
-        if not months:
-            yield wanted(view, _EMPTY, columns, f"FROM {view}")
+        try:
+            yield from _reports(warehouse, connection, endpoint, files)
+        except duckdb.Error:
+            check_sources(warehouse, endpoint.view, files)
+            raise
+
+
+def _reports(warehouse: Warehouse, connection: Connection, endpoint: EndpointSpec, files: Files) -> Iterator[_Wanted]:
+    """A file for each month, so that a day's answers rewrite, and check, only a few."""
+    table, keys = endpoint.history, {warehouse.store.address(key): key for key in files.get(endpoint.history.name, ())}
+    months = []
+    if keys:
+        query = read_sql(__file__, "report_months").format(files=", ".join(map(file_literal, keys)))
+        months = connection.execute(query, [endpoint.name]).fetchall()
+    # An answer's id decides its row, given the reader.
+    reader = warehouse.tables(REPORTS).version, table.version
+    for month, answers, addresses in (months := [month for month in months if month[1]]):
+        # With Arrow: DuckDB holds rows by the thousand, and one can be megabytes.
+        write = partial(write_joined, warehouse, table, [keys[one] for one in addresses], only=("answer_id", answers))
+        yield _Wanted(_key(endpoint.view, month), fingerprint(answers, reader), write)
+    if not months:
+        yield _Wanted(_key(endpoint.view, _EMPTY), table.version, partial(write_joined, warehouse, table, []))
 
 
 def _key(table: str, name: str) -> str:
@@ -138,5 +150,5 @@ def _put(warehouse: Warehouse, wanted: _Wanted) -> str:
 
 
 def _write(connection: Connection, query: str, path: Path) -> None:
-    options = "COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1000, ROW_GROUP_SIZE_BYTES '32MB'"
+    options = "COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1000"
     connection.execute(f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet, {options})")

@@ -1,6 +1,6 @@
 """Joining small files in tiers of eight, so that their number grows with the logarithm of a warehouse's age."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -72,15 +72,26 @@ def put_joined(warehouse: Warehouse, table: Table, keys: Iterable[str], partitio
         return warehouse.put_table(table.name, folder / "joined.parquet", partition)
 
 
-def write_joined(warehouse: Warehouse, table: Table, keys: Iterable[str], path: Path) -> None:
-    """One file with the rows of these, which are checked, and with the columns that the table now has."""
+def write_joined(
+    warehouse: Warehouse,
+    table: Table,
+    keys: Iterable[str],
+    path: Path,
+    only: tuple[str, Sequence[object]] | None = None,
+) -> None:
+    """One file with the rows of these, which are checked, and with the columns that the table now has.
+
+    `only` is a column, and the values in it of the rows to keep.
+    """
     import pyarrow as pa
+    import pyarrow.compute as pc
     import pyarrow.parquet as pq
 
     schema = table.arrow_schema
     with pq.ParquetWriter(path, schema, compression="zstd") as writer:
         held, size = [], 0
-        for group in _row_groups(warehouse, keys):
+        for whole in _row_groups(warehouse, keys):
+            group = whole.filter(pc.is_in(whole[only[0]], pa.array(only[1]))) if only else whole
             columns = [
                 group[field.name].cast(field.type)
                 if field.name in group.schema.names
