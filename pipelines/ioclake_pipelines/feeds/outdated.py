@@ -8,7 +8,6 @@ from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds.packages import day_lock, partition
 from ioclake_pipelines.feeds.parse import parse_day
-from ioclake_pipelines.feeds.records import save_record
 from ioclake_pipelines.feeds.stix import read_package
 
 
@@ -33,4 +32,4 @@ def _list_stored_objects(warehouse: Warehouse, record: DayRecord) -> None:
             if listings := reading.files.get(LISTINGS.name):
                 stored = warehouse.put_table(LISTINGS.name, listings, partition(record.feed, record.day))
                 files = record.files | {LISTINGS.name: [stored]}
-                save_record(warehouse, replace(record, files=files, listings=reading.listings))
+                warehouse.commit(record.key, replace(record, files=files, listings=reading.listings))

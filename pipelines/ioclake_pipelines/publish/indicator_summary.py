@@ -2,15 +2,12 @@
 
 from ioclake.catalog.feeds import LISTINGS, STIX_OBJECTS
 from ioclake.catalog.indicators import STIX_ID_DAYS, SUMMARY_TABLES
-from ioclake.catalog.indicators.outdated import RULES
 from ioclake.catalog.views import scan, working_views
 from ioclake.settings import Settings
 from ioclake.storage.commits import Files
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.publish.summary.layers import stack_ids, stack_rows
 from ioclake_pipelines.publish.summary.narrowing import narrow
-
-__all__ = ["RULES", "summary_files"]
 
 _SOURCES = (LISTINGS, STIX_OBJECTS)
 _VIEWS = ["_indicator_summary_on", "_indicator_summary", STIX_ID_DAYS.name]
