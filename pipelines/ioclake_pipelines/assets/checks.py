@@ -13,6 +13,7 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.assets.step_log import StepLog
 from ioclake_pipelines.enrichment.drift import recent_drift
 from ioclake_pipelines.operations.health import assess
+from ioclake_pipelines.publish.health import known_damage
 
 _WARN, _ERROR = dg.AssetCheckSeverity.WARN, dg.AssetCheckSeverity.ERROR
 _MOST_FINDINGS = 50
@@ -64,8 +65,7 @@ def damage_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
 
 
 def check_damage(step: StepLog) -> dg.AssetCheckResult:
-    known = [reason.text for reason in assess(step.warehouse, step.settings).reasons if reason.code == "damage"]
-    return _result("undamaged", step.damage or known, _ERROR, {})
+    return _result("undamaged", step.damage or known_damage(step.warehouse), _ERROR, {})
 
 
 def drift_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
