@@ -43,6 +43,15 @@ def test_a_wrong_clock_is_named_costs_one_query_and_the_budget_holds(lake, sim, 
     assert sim.count("url") == 10
 
 
+def test_an_answer_fetched_while_the_clock_was_ahead_does_not_hide_a_later_one(lake, sim, set_clock):
+    for ours, level in [(3, "malicious"), (0, "clean")]:
+        set_clock(ours)
+        sim.answers["url", urls(1)[0]] = {"response_code": 200, "data": {"threat_level": level}}
+        spend(lake, *urls(1))
+    assert lake.rows("SELECT verdict FROM url_reports") == [("benign",)]
+    assert counts(lake, "verdict") == {"benign": 1, None: 39}
+
+
 def test_an_hour_apart_is_no_fault(lake, sim):
     sim.clock_offset = timedelta(hours=1)
     assert not spend(lake).failures

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from msgspec.structs import replace
+
 from ioclake.quota import ledger
 from ioclake.quota.clock import count_on
 from ioclake.quota.ledger import Question, Round
@@ -54,5 +56,7 @@ class Rounds:
         for reply in replies:
             if reply.clock_offset and is_wrong(reply.clock_offset):
                 # Either clock may be the wrong one, so the round counts on both their days.
-                count_on(self._warehouse, (reply.call.called_at - reply.clock_offset).date(), [one.file.label])
-                break
+                theirs = reply.call.called_at - reply.clock_offset
+                count_on(self._warehouse, theirs.date(), [one.file.label])
+                # An answer dated in the future would hide every later one until then.
+                reply.call = replace(reply.call, called_at=min(theirs, reply.call.called_at))

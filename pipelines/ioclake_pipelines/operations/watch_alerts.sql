@@ -8,3 +8,5 @@ FROM watched
 WHERE active
 GROUP BY kind, value, tlp, family, verdict, first_seen
 ORDER BY first_seen DESC, value
+-- Each is remembered, so a watch that matches everything must not bring them all.
+LIMIT 100000

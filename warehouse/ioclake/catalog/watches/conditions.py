@@ -16,6 +16,8 @@ from ioclake.storage.engine import Connection, literal, new_connection
 
 MAX_LENGTH = 20_000
 _EXAMPLE = "value ILIKE '%acme%' OR family = 'Emotet'"
+# A subquery has no rowid, and no database by which a column could be named: a reader has its own.
+_ROW = "(FROM no_rows) AS indicators"
 _NOT_OF_THE_ROW = {
     "SUBQUERY": "a subquery",
     "PARAMETER": "a parameter",
@@ -42,7 +44,7 @@ def condition_checker(connection: Connection) -> Iterator[Callable[[str], str]]:
     # Not in the caller's connection: here there is no macro to call and no file to read.
     with new_connection() as sandbox:
         sandbox.execute("SET enable_external_access = false; SET autoload_known_extensions = false")
-        sandbox.execute(f"CREATE TABLE indicators ({columns})")
+        sandbox.execute(f"CREATE TABLE no_rows ({columns})")
         yield partial(_checked, sandbox)
 
 
@@ -58,8 +60,8 @@ def _checked(sandbox: Connection, text: str) -> str:
     _check_syntax(sandbox, text)
     _check_syntax(sandbox, condition)
     try:
-        sandbox.execute(f"FROM indicators WHERE {condition}").fetchall()
-        (type_,) = sandbox.sql(f"SELECT TRY({condition}) FROM indicators").types
+        sandbox.execute(f"FROM {_ROW} WHERE {condition}").fetchall()
+        (type_,) = sandbox.sql(f"SELECT TRY({condition}) FROM {_ROW}").types
     except duckdb.Error as error:
         raise condition_error(error) from None
     if str(type_) != "BOOLEAN":
