@@ -75,7 +75,7 @@ def _stage(output: Output, folder: Path, stage: Path) -> set[str]:
                 timestamp = earlier_manifest.get(event.uuid, 0)
             else:
                 continue
-            if content != event.encode(timestamp, output.publish):
+            if not earlier or content != event.encode(timestamp, output.publish):
                 # MISP fetches an event again only if this rises, and not every change has a time in the data.
                 timestamp = max(event.changed_at, timestamp + 1, earlier_manifest.get(event.uuid, 0) + 1)
                 (stage / name).write_bytes(event.encode(timestamp, output.publish))

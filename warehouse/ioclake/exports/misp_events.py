@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -57,10 +57,11 @@ class Event(NamedTuple):
         return self._replace(attributes=sorted(by_uuid.values(), key=lambda attribute: attribute.value))
 
     def header(self, timestamp: int) -> dict[str, Any]:
-        tags = {tag for tags in {attribute.tags for attribute in self.attributes} for tag in tags}
+        # An attribute's marking is its first tag.
+        names = {attribute.tags[0].name for attribute in self.attributes if attribute.tags}
         return {
             "Orgc": ORGANISATION,
-            "Tag": [tag for tag in map(_tlp_tag, LEVELS) if tag in tags][-1:],
+            "Tag": [tag for tag in map(_tlp_tag, LEVELS) if tag.name in names][-1:],
             "info": self.info,
             "date": self.date,
             "analysis": 2,  # complete
@@ -120,17 +121,25 @@ def _attribute(event: str, row: _Row) -> Attribute:
         "Payload delivery" if row.kind in HASH_LENGTHS else "Network activity",
         row.wire_value,
         row.description,
-        tags=_tags(row.tlp, row.family, row.confidence, *(row.labels or ())),
+        tags=_tags(row),
     )
 
 
+def _tags(row: _Row) -> tuple[Tag, ...]:
+    tags = [_tlp_tag(row.tlp)] if row.tlp else []
+    if row.family:
+        tags.append(_own_tag("family", row.family))
+    if row.confidence is not None:
+        tags.append(_own_tag("confidence", row.confidence))
+    return (*tags, *[_own_tag("label", label) for label in row.labels or ()])
+
+
 @lru_cache(maxsize=4096)
-def _tags(tlp: str | None, family: str | None, confidence: int | None, *labels: str) -> tuple[Tag, ...]:
+def _own_tag(name: str, fact: str | int) -> Tag:
     # In a namespace of ours, so that a feed's label cannot pass for a marking or start a workflow.
-    facts = [("family", family), ("confidence", confidence), *(("label", label) for label in labels)]
-    own = [Tag(f'ioclake:{name}="{str(fact)[:_MAX_TAG_VALUE]}"') for name, fact in facts if fact is not None]
-    return (_tlp_tag(tlp), *own) if tlp else tuple(own)
+    return Tag(f'ioclake:{name}="{str(fact)[:_MAX_TAG_VALUE]}"')
 
 
+@cache
 def _tlp_tag(level: str) -> Tag:
     return Tag(f"tlp:{level}", _TLP_COLOURS[level])
