@@ -20,6 +20,7 @@ from ioclake_pipelines.feeds.records import Records, read_record
 
 NEARBY = timedelta(days=14)
 """Wide enough that a week of thin packages does not become the norm."""
+_OFFSETS = [timedelta(days=days) for days in range(-NEARBY.days, NEARBY.days + 1) if days]
 _THIN_FACTOR = 4
 _FEWEST_NEARBY = 2
 _SETTLES_AFTER = timedelta(days=3)
@@ -58,15 +59,13 @@ def usual_listings(records: Records, feed: Feed, day: date) -> float:
 
     A day counts with its fullest revision, so that no day's choice of revision depends on another's.
     """
-    nearby = (records.get((feed, other)) for other in calendar.between(day - NEARBY, day + NEARBY) if other != day)
-    sizes = [max([one.listings, *(parsed.listings for parsed in one.parsed.values())]) for one in nearby if one]
-    sizes = [size for size in sizes if size]
+    nearby = filter(None, (records.get((feed, day + offset)) for offset in _OFFSETS))
+    sizes = [size for record in nearby if (size := _fullest(record))]
     return median(sizes) if len(sizes) >= _FEWEST_NEARBY else 0
 
 
 def read_usual_listings(warehouse: Warehouse, feed: Feed, day: date) -> float:
-    days = calendar.between(day - NEARBY, day + NEARBY)
-    records = warehouse.store.each(lambda other: read_record(warehouse, feed, other), days)
+    records = warehouse.store.each(lambda offset: read_record(warehouse, feed, day + offset), _OFFSETS)
     return usual_listings({(feed, record.day): record for record in records}, feed, day)
 
 
@@ -128,6 +127,10 @@ def needs_another_look(record: DayRecord, usual: float, *, recheck: bool) -> boo
         and (first.date() - record.day).days <= _FRESH_DAYS
         and (checked_at - first).days < soonest <= (calendar.now() - first).days <= latest
     )
+
+
+def _fullest(record: DayRecord) -> int:
+    return max(one.listings for one in record.parsed.values()) if len(record.parsed) > 1 else record.listings
 
 
 def _is_thin(listings: int, usual: float) -> bool:
