@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("reading", "publishing", "enriching", "querying", "exporting", "backfill")
+NAMES = ("reading", "publishing", "enriching", "querying", "hunting", "exporting", "backfill", "age")
 
 
 def print_rows(name: str) -> None:

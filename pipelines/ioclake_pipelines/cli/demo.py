@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ioclake.formatting import Format, write_rows
+from ioclake.formatting import Format, for_people, write_rows
 from ioclake_pipelines.cli.console import note
 from ioclake_pipelines.cli.ingest import load_and_enrich
 from ioclake_pipelines.cli.options import PortOption
@@ -36,7 +36,9 @@ def demo(
     from ioclake_pipelines.demo.service import simulated
 
     note("This demo's data is synthetic: it comes from a simulator on this machine, not from the real service.")
-    with simulated(tour.demo_settings(Path(FOLDER))) as settings:
+    with simulated(tour.demo_settings(Path(FOLDER))) as service:
+        load_and_enrich(service, enrich=False)
+        settings = tour.add_watch_and_log(service)
         load_and_enrich(settings)
         tour.leave_for_later(settings)
         for title, columns, rows in tour.answers(settings):
@@ -55,6 +57,6 @@ def _suggest(sample: str) -> None:
     note(
         f"\nTry next: open {FOLDER}/brief.html in a browser, run `{command} demo --ui`, or\n  cd {FOLDER}\n"
         f"  {command} status\n"
-        f"  {command} lookup {shlex.quote(sample)}\n"
+        f"  {command} lookup {shlex.quote(for_people(sample))}\n"
         f'  {command} sql "FROM indicators WHERE first_seen = current_date - 1 LIMIT 5"'
     )

@@ -1,6 +1,6 @@
-SELECT malware_family, count(*) AS files, round(avg(detections), 1) AS mean_detections
-FROM file_reports
-WHERE malware_family IS NOT NULL
-GROUP BY malware_family
-ORDER BY files DESC, malware_family
+SELECT family, count(*) AS indicators, count(*) FILTER (first_seen >= current_date - 7) AS new_this_week
+FROM indicators
+WHERE family IS NOT NULL
+GROUP BY family
+ORDER BY indicators DESC, family
 LIMIT 5

@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ioclake.brief import write_brief
 from ioclake.catalog.views import open_views
+from ioclake.curation.watches import set_watch
 from ioclake.quota.spending import spending
 from ioclake.settings import Settings, parse_settings
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.demo.proxy_log import proxy_log
 
 _VARIABLES = {
     "IOCLAKE_BUDGET_FILE": "330",
@@ -18,10 +22,13 @@ _VARIABLES = {
     "IOCLAKE_BUDGET_IP": "165",
     "IOCLAKE_RATE_PER_MINUTE": "60000",
 }
+_LOG = "logs/proxy.log"
+_WATCH = "payslip lures", "kind = 'url' AND value ILIKE '%payslip%' AND first_seen >= current_date - 14"
 _QUESTIONS = {
     "What the warehouse holds": "holdings",
-    "The families with the most files": "families",
+    "The largest families": "families",
     "The networks that host the most listed URLs": "networks",
+    "Were we hit? What the proxy log shows": "sighted",
 }
 
 
@@ -29,11 +36,23 @@ def demo_settings(folder: Path) -> Settings:
     return parse_settings(_VARIABLES | {"IOCLAKE_HOME": str(folder.resolve())})
 
 
+def add_watch_and_log(settings: Settings) -> Settings:
+    """Give the loaded warehouse something that matters to its owner. Returns settings that hunt the log."""
+    warehouse, log = Warehouse.open(settings.home), Path(settings.home, _LOG)
+    set_watch(warehouse, settings, *_WATCH)
+    if not log.exists():
+        with open_views(warehouse, settings, ["indicators"]) as connection:
+            visited = connection.sql(read_sql(__file__, "visited")).fetchall()
+        log.parent.mkdir(exist_ok=True)
+        log.write_text(proxy_log(visited), encoding="utf-8")
+    return msgspec.structs.replace(settings, logs=(str(log),))
+
+
 def leave_for_later(settings: Settings) -> None:
     """Write the brief, and the `.env` with which commands run in the demo's folder carry on."""
     warehouse = Warehouse.open(settings.home)
     write_brief(warehouse, settings, Path(settings.home, "brief.html"), spending(warehouse, settings))
-    variables = {"IOCLAKE_HOME": "."} | _VARIABLES
+    variables = {"IOCLAKE_HOME": ".", "IOCLAKE_LOGS": _LOG} | _VARIABLES
     Path(settings.home, ".env").write_text("".join(f"{name}={text}\n" for name, text in variables.items()))
 
 
@@ -46,6 +65,6 @@ def answers(settings: Settings) -> Iterator[tuple[str, list[str], list[tuple[Any
 
 
 def sample_value(settings: Settings) -> str:
-    with open_views(Warehouse.open(settings.home), settings, ["indicators"]) as connection:
-        ((value,),) = connection.sql("SELECT min(value) FROM indicators WHERE malware_family IS NOT NULL").fetchall()
+    with open_views(Warehouse.open(settings.home), settings, ["sightings"]) as connection:
+        ((value,),) = connection.sql("SELECT min(value) FROM sightings").fetchall()
     return str(value)

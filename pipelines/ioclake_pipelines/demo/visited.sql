@@ -1,0 +1,6 @@
+-- Two of the newest URLs, which the log shows being visited before any feed listed them.
+SELECT value, first_seen
+FROM indicators
+WHERE kind = 'url' AND active AND value LIKE '%.exe' AND host NOT LIKE '%example.%'
+ORDER BY first_seen DESC, value
+LIMIT 2

@@ -1,0 +1,27 @@
+import shutil
+import subprocess
+
+from tests.lake import COMMAND, Lake
+
+
+def test_the_brief_shows_a_visit_from_before_its_indicator_was_listed(demo_home):
+    lake = Lake(demo_home, create=False)
+    sighted = lake.rows("SELECT time::TIMESTAMPTZ::DATE < first_seen, verdict IS NOT NULL FROM sightings")
+    assert sighted == [(True, True)] * 4
+    assert "payslip lures" in (brief := (demo_home / "brief.html").read_text())
+    assert "Seen in our logs" in brief
+
+
+def test_every_watched_indicator_was_asked_about(demo_home):
+    query = "SELECT DISTINCT i.enrichment FROM watched JOIN indicators i USING (kind, value) WHERE i.active"
+    assert {("answered",)} <= set(Lake(demo_home, create=False).rows(query)) <= {("answered",), ("no_data",)}
+
+
+def test_commands_in_its_folder_start_the_simulator(demo_home, tmp_path):
+    copy = Lake(shutil.copytree(demo_home, tmp_path / "copy"), create=False)
+    ((value,),) = copy.rows("SELECT min(value) FROM indicators WHERE enrichment = 'pending'")
+    for command in (["enrich", value], ["run"]):
+        done = subprocess.run([*COMMAND, *command], cwd=copy.home, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+    assert copy.rows("SELECT enrichment IN ('answered', 'no_data') FROM indicators WHERE value = ?", value) == [(True,)]
+    assert copy.rows("SELECT count(*) FROM sightings") == [(4,)]
