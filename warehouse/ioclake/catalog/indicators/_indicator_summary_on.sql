@@ -43,7 +43,7 @@ summed AS (
         -- One number for the pair (recency, end): max() of a struct costs several times as much.
         max((recency::HUGEINT << 64) + epoch_us(valid_until) + (1::HUGEINT << 62)) AS newest_end,
         arg_max(family, place) AS feed_family,
-        arg_max(nullif(labels, []), place) AS labels,
+        arg_max(labels, CASE WHEN len(labels) > 0 THEN place END) AS labels,
         arg_max(confidence, place) AS confidence,
         max(list_position(_tlp_levels(), tlp)) AS strictest
     FROM judged
