@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 import dagster as dg
 import requests
@@ -16,6 +17,7 @@ from tests.cluster.servers import free_ports
 from tests.lake import wait_for
 
 ROOT = Path(__file__).parents[1]
+_STARTING = "UI is starting"
 
 
 def descendants(pid):
@@ -44,21 +46,27 @@ def open_instance(lake):
     return dg.DagsterInstance.from_config(str(instance_folder(lake.warehouse)))
 
 
-@contextmanager
-def serving(lake, ending=signal.SIGTERM):
-    """Yields the UI's address. At the end it must stop on the signal, and leave no process behind."""
-    (port,) = free_ports(1)
-    url = f"http://127.0.0.1:{port}"
-    process = lake.start("ui", "--port", port)
-
+def wait_for_ui(lake, process, port):
     def answers():
         assert process.poll() is None, lake.log.read_text()
         with suppress(requests.ConnectionError):
-            return requests.get(f"{url}/server_info", timeout=60).ok
+            return requests.get(f"http://127.0.0.1:{port}/server_info", timeout=60).ok
 
+    wait_for(answers, 300)
+
+
+@contextmanager
+def serving(lake, ending=signal.SIGTERM, port=None, variables=None):
+    """Yields the UI's address. At the end it must stop on the signal, and leave no process behind."""
+    port = port or free_ports(1)[0]
+    started = lake.log.read_text().count(_STARTING) if lake.log.exists() else 0
+    with mock.patch.dict(os.environ, variables or {}):
+        process = lake.start("ui", "--port", port)
     try:
-        wait_for(answers, 300)
-        yield url
+        # Until then, an earlier server may answer on the port.
+        wait_for(lambda: process.poll() is not None or lake.log.read_text().count(_STARTING) > started, 300)
+        wait_for_ui(lake, process, port)
+        yield f"http://127.0.0.1:{port}"
     finally:
         family = descendants(process.pid)
         process.send_signal(ending)

@@ -3,6 +3,7 @@
 import dagster as dg
 
 from ioclake.settings import Secret
+from ioclake_pipelines.assets import feeds
 from ioclake_pipelines.simulator import zipped
 from tests.assets.deployment import Deployment, cause, checks, made, observed
 from tests.lake import ago, bundle, indicator
@@ -84,6 +85,22 @@ def test_a_bad_day_stays_flagged_and_checks_run_without_their_asset(lake, sim):
 
     alone = daemon.execute("publish", checks={dg.AssetCheckKey(dg.AssetKey("indicators"), "coverage")})
     assert (made(alone), checks(alone)["indicators", "coverage"].passed) == ({}, False)
+
+
+def test_a_bad_day_is_flagged_though_a_later_run_ended_first(lake, sim, monkeypatch):
+    many = bundle([indicator(f"http://h{number}.example/") for number in range(200)])
+    sim.packages["url", ago(5)] = zipped("url", ago(5), many)
+    daemon, load_day = Deployment(lake.configure(sim)), feeds.load_day
+
+    def overtaken(*arguments, **options):
+        monkeypatch.setattr(feeds, "load_day", load_day)
+        assert checks(daemon.load(8, 6, assets=URL))["url_listings", "volume"].passed
+        return load_day(*arguments, **options)
+
+    monkeypatch.setattr(feeds, "load_day", overtaken)
+    assert daemon.load(5, assets=URL).success
+    volume = dg.AssetCheckKey(dg.AssetKey("url_listings"), "volume")
+    assert daemon.instance.get_latest_asset_check_evaluation_record(volume).status.value == "FAILED"
 
 
 def test_quota_and_backlog_show_before_enrichment_and_when_it_fails(lake, sim):

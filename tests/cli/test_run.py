@@ -9,7 +9,7 @@ import pytest
 
 from ioclake.observables.kinds import normalise
 from ioclake.settings import Secret
-from ioclake_pipelines.feeds import gaps, load
+from ioclake_pipelines.feeds import gaps, packages
 from ioclake_pipelines.simulator import zipped
 from tests.lake import COMMAND, Lake, ago, bundle, indicator
 
@@ -64,7 +64,7 @@ def test_each_bad_day_names_its_cause_and_stops_no_other(lake, sim):
     expected |= {("url", day): "missing" if fault == "unpublished" else "failed" for fault, day in days.items()}
     assert statuses(lake, ago(10)) == expected
     assert lake.rows("SELECT DISTINCT feed_date FROM listings WHERE feed = 'url' ORDER BY 1") == [(ago(10),), (ago(1),)]
-    assert [day for feed, day in load.stored_days(lake.warehouse) if feed == "url"] == [
+    assert [day for feed, day in packages.stored_days(lake.warehouse) if feed == "url"] == [
         ago(10),
         days["wrong_day"],
         ago(1),
@@ -176,10 +176,10 @@ def test_an_imported_day_is_still_downloaded_and_a_held_one_on_request(lake, sim
     sim.packages["url", ago(1)] = zipped("url", ago(1), bundle([indicator(value) for value in corrected]))
     assert lake.call("run", "--from", ago(1), "--no-enrich", "--refetch").returncode == 0
     assert lake.rows("SELECT value FROM listings WHERE feed = 'url' ORDER BY 1") == [(one,) for one in corrected]
-    assert [len(load.revisions(lake.warehouse, feed, ago(1))) for feed in ("hash", "url")] == [1, 3]
+    assert [len(packages.revisions(lake.warehouse, feed, ago(1))) for feed in ("hash", "url")] == [1, 3]
 
     lake.load(ago(1), [indicator("http://chosen.example/")])
-    assert ago(1) not in [record.day for record in gaps.wanted(lake.warehouse)]
+    assert ago(1) not in [record.day for record in gaps.wanted(lake.warehouse, lake.settings)]
 
 
 def test_a_package_with_nothing_to_list_warns(lake, tmp_path):
@@ -197,7 +197,7 @@ def test_the_demo_and_a_real_warehouse_never_mix(tmp_path, sim):
     refused = real.call("demo")
     assert refused.returncode == 2
     assert "is a real warehouse" in refused.stderr
-    assert not load.stored_days(real.warehouse)
+    assert not packages.stored_days(real.warehouse)
 
     marker = real.home / "raw/warehouse.json"
     marker.write_text(marker.read_text().replace("false", "true"))

@@ -46,7 +46,24 @@ def check_packages(
                 if day in new:
                     step.warn(lines[-1])
             if dg.AssetCheckKey(asset, name) in step.context.selected_asset_check_keys:
-                yield _result(name, lines, _ERROR if name == "stix2_sample" else _WARN, findings.counts, asset)
+                result = _result(name, lines, _ERROR if name == "stix2_sample" else _WARN, findings.counts, asset)
+                yield result
+                _correct_later_run(step.context.instance, dg.AssetCheckKey(asset, name), result)
+
+
+def _correct_later_run(instance: dg.DagsterInstance, key: dg.AssetCheckKey, result: dg.AssetCheckResult) -> None:
+    """Dagster shows the result of the run that was launched last, which may have ended before this one."""
+    shown = instance.get_latest_asset_check_evaluation_record(key)
+    if shown and shown.status.value == ("FAILED" if result.passed else "SUCCEEDED"):
+        instance.report_runless_asset_event(
+            dg.AssetCheckEvaluation(
+                asset_key=key.asset_key,
+                check_name=key.name,
+                passed=result.passed,
+                metadata=result.metadata,
+                severity=result.severity,
+            )
+        )
 
 
 def coverage_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
