@@ -34,10 +34,10 @@ def is_idle(instance):
     return not instance.get_runs(dg.RunsFilter(statuses=UNFINISHED))
 
 
-def dagster(lake, *arguments):
+def dagster(lake, *arguments, variables=None):
     """Run Dagster's own command on the checkout's workspace.yaml."""
     command = [Path(sys.executable).with_name("dagster"), *arguments, "-w", ROOT / "workspace.yaml"]
-    environment = lake.environment | {"DAGSTER_HOME": str(instance_folder(lake.warehouse))}
+    environment = lake.environment | {"DAGSTER_HOME": str(instance_folder(lake.warehouse))} | (variables or {})
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 

@@ -146,3 +146,11 @@ def test_days_loaded_elsewhere_show_and_are_published_once(lake):
     assert (daemon.sense("refresh_when_settled"), lake.rows("SELECT value FROM indicators")) == ([], [("a.example",)])
     assert daemon.execute("publish", assets=["indicators"]).success
     assert len(daemon.sense("refresh_when_settled")) == 1
+
+
+def test_publishing_that_was_killed_is_tried_once_more(lake):
+    daemon, requests = Deployment(lake), []
+    for _ in range(2):
+        daemon.instance.report_run_failed(daemon.start("publish", requests[0].tags if requests else None), "Killed.")
+        requests += daemon.sense("refresh_when_settled")
+    assert len(requests) == 1

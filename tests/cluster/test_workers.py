@@ -38,7 +38,7 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
         dagster(lake, "sensor", "stop", "heal_gaps")
         dagster(lake, "schedule", "stop", "daily_enrichment")
         dagster(lake, "schedule", "stop", "daily_feeds")
-        # Each run hangs on its fourth day, holding that day's lock, until both workers are busy.
+        # Two days' runs hang, each holding its day's lock, until both workers are busy.
         for day in (DAYS[3], DAYS[13]):
             sim.fail("stall", "hash_feed", day)
         with (
@@ -88,7 +88,7 @@ def test_every_command_works_on_s3(tmp_path, sim, monkeypatch):
         succeed("export", "list", "--kind", "domain", "--out", "after.txt")
         assert ["old.example" in (tmp_path / name).read_text() for name in ("before.txt", "after.txt")] == [True, False]
         succeed("report", "--out", "brief.html")
-        assert "opens (format 1)" in succeed("doctor")
+        assert "opens (format 2)" in succeed("doctor")
         assert json.loads(succeed("status", "--format", "json"))["stale"] is False
         assert "s3://" in succeed("sql", "--views")
         query = "FROM indicators WHERE suppressed"

@@ -33,6 +33,7 @@ _PUBLISHED_FROM = [
 # A tick has a minute.
 _REPORTED_PER_TICK = 200
 _FAILURES_PER_TICK = 25
+_SECOND_TRY = "ioclake/second_try"
 
 
 def build_sensors(mount: Mount, jobs: Jobs, heal_seconds: int) -> list[dg.SensorDefinition]:
@@ -133,24 +134,27 @@ def _refresh_when_settled(context: dg.SensorEvaluationContext, mount: Mount) -> 
     handled = 0.0
     with suppress(ValueError):  # the release's cursor is no number
         handled = float(context.cursor or 0)
-    newest = max(_changes(context.instance, history, mount), default=0)
+    newest, again = max(_changes(context.instance, history, mount), default=(0, False))
     if newest <= handled:
         return dg.SkipReason("Nothing has changed since the last publishing.")
     context.update_cursor(repr(newest))
-    return dg.RunRequest()
+    return dg.RunRequest(tags={_SECOND_TRY: "true"} if again else {})
 
 
-def _changes(instance: dg.DagsterInstance, history: History, mount: Mount) -> Iterator[float]:
-    """When runs last changed the warehouse without going on to publish."""
+def _changes(instance: dg.DagsterInstance, history: History, mount: Mount) -> Iterator[tuple[float, bool]]:
+    """When runs last left something unpublished, and whether that was a failure of publishing itself."""
     for name in _PUBLISHED_FROM:
         event = instance.get_latest_materialization_event(mount.key(name))
         if event and not history.has_step(history.ours(instance.get_run_by_id(event.run_id)), "exports"):
-            yield event.timestamp
+            yield event.timestamp, False
     # A day's failure shows in feed_days, and a run that ends early leaves what it had stored by then.
     ended = dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED])
     stores = [*(f"{feed}_feed" for feed in FEEDS), "raw_answers", "sightings"]
     for record in instance.get_run_records(ended, limit=_FAILURES_PER_TICK, order_by="update_timestamp"):
-        run = history.ours(record.dagster_run)
-        if run and history.has_step(run, *stores) and (not run.run.is_failure or history.causes(run)):
-            yield record.end_time or 0
+        run, ours = record.dagster_run, history.ours(record.dagster_run)
+        if ours is None or _SECOND_TRY in run.tags:
+            continue
+        stored = history.has_step(ours, *stores)
+        if history.causes(ours) if run.is_failure else stored:
+            yield record.end_time or 0, not stored
             return
