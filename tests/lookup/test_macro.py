@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from ioclake.lookup.asking import read_questions
 from ioclake.lookup.search import search
-from ioclake.observables.kinds import defang
-from ioclake.observables.pasted import typed
+from ioclake.observables.extract import of_value
+from ioclake.observables.kinds import defang, recognise
 from tests.hunt import listed
 from tests.hunt.listed import SHA256, URL
 from tests.lake import ago, indicator
@@ -135,4 +135,4 @@ URLS = st.tuples(
 def test_sql_and_python_agree_on_the_canonical_form(views, texts):
     query = "SELECT typed, hash, host, url, is_host FROM (SELECT unnest(?) AS typed) t, _canonicalize(t.typed)"
     for text, *spelled in views.execute(query, [texts]).fetchall():
-        assert tuple(spelled) == typed(text)[0][1:], text
+        assert tuple(spelled) == of_value(text, recognise(text))[1:], text

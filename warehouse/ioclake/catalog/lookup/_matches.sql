@@ -18,7 +18,9 @@ WITH names AS MATERIALIZED (
     ) AS wanted ON key = name
 ),
 -- What to seek, and where. Each name gives a sort_key, since with none at all the scan would skip nothing.
-keys AS MATERIALIZED (
+-- A catalog file forgets MATERIALIZED. DISTINCT keeps DuckDB from planning this again at each use. It stands apart
+-- from the unnest, beside which it would compare only the first of the struct's fields.
+keys AS MATERIALIZED (SELECT DISTINCT * FROM (
     SELECT observable, written, unnest(
         CASE
             WHEN name = observable.hash THEN [
@@ -45,7 +47,7 @@ keys AS MATERIALIZED (
         recursive := true
     )
     FROM names
-),
+)),
 -- A value is filed under each key by which it can be found, and joined to the wanted keys all at once.
 -- _canonicalize leaves an international name percent-encoded, so such a value is filed under that name too.
 filed AS (
