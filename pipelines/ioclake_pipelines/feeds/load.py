@@ -19,33 +19,15 @@ from ioclake_pipelines.feeds.packages import (
     IMPORT,
     address_fingerprint,
     day_lock,
-    day_of,
     download_day,
     import_day,
     note_settled,
     revisions,
-    stored_days,
 )
-from ioclake_pipelines.feeds.parse import parse_day, reparse, superseded
+from ioclake_pipelines.feeds.packages import stored_days as stored_days
+from ioclake_pipelines.feeds.parse import parse_day
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
-
-__all__ = [
-    "DayResult",
-    "Outcome",
-    "check_import",
-    "day_lock",
-    "day_of",
-    "download_day",
-    "import_day",
-    "load_day",
-    "parse_day",
-    "read_record",
-    "reparse",
-    "revisions",
-    "stored_days",
-    "superseded",
-]
 
 
 class Outcome(StrEnum):

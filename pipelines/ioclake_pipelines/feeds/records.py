@@ -21,7 +21,3 @@ def read_record(warehouse: Warehouse, feed: Feed, day: date) -> DayRecord:
 def read_records(warehouse: Warehouse, since: date = date.min, feeds: tuple[Feed, ...] = FEEDS) -> Records:
     """Those of the days that have been tried."""
     return {(record.feed, record.day): record for record in warehouse.day_records(since) if record.feed in feeds}
-
-
-def save_record(warehouse: Warehouse, record: DayRecord) -> None:
-    warehouse.commit(record.key, record)

@@ -63,10 +63,6 @@ class Health:
     def gaps(self) -> list[DayRecord]:
         return gaps.not_loaded(self.window)
 
-    @property
-    def doubts(self) -> list[str]:
-        return [f"{feed} {day} is doubted. {doubt}" for (feed, day), doubt in self.doubted.items()]
-
     def add(self, code: Code, *texts: str) -> None:
         self.reasons += [Reason(code, text) for text in texts if Reason(code, text) not in self.reasons]
         self.reasons.sort(key=lambda reason: list(HEADLINES).index(reason.code))
@@ -111,7 +107,13 @@ def alert_health(warehouse: Warehouse, settings: Settings, *, busy: bool = False
     early = {"late": calendar.now().hour < LATE_HOUR, "unpublished": busy and not _is_stuck(warehouse, health)}
     lines = [reason.text for reason in reasons if not early.get(reason.code)]
     heading = "A person is needed." if lines else "No person is needed yet."
-    if lines := lines + health.doubts[-_NAMED:]:
+    # A doubted yesterday is among the reasons already.
+    others = [
+        f"{feed} {day} is doubted. {doubt}"
+        for (feed, day), doubt in health.doubted.items()
+        if day < calendar.yesterday()
+    ]
+    if lines := lines + others[-_NAMED:]:
         send_once(warehouse, settings, "health", [str(calendar.today())], lambda _: "\n".join([heading, *lines]))
     return health
 
