@@ -15,6 +15,13 @@ class Result(NamedTuple):
         return [tuple(hit[column] for column in columns) for hit in self.hits]
 
 
+def hunt_files(lake, paths, **options):
+    with hunting(lake.warehouse, lake.settings, paths, Options(**options)) as search:
+        search.prefilter()
+        search.match()
+        return Result([dict(zip(COLUMNS, row, strict=True)) for row in search.hits()], search.footer())
+
+
 @pytest.fixture(scope="session")
 def hunted_lake(tmp_path_factory):
     return fill(Lake(tmp_path_factory.mktemp("hunted") / "lake"))
@@ -30,9 +37,6 @@ def hunt(hunted_lake, tmp_path):
             paths.append(f"log{number}" if isinstance(log, str | bytes) else str(log))
             if isinstance(log, str | bytes):
                 (tmp_path / paths[-1]).write_bytes(log.encode() if isinstance(log, str) else log)
-        with hunting(lake.warehouse, lake.settings, paths, Options(**options)) as search:
-            search.prefilter()
-            search.match()
-            return Result([dict(zip(COLUMNS, row, strict=True)) for row in search.hits()], search.footer())
+        return hunt_files(lake, paths, **options)
 
     return run

@@ -73,7 +73,6 @@ def _under(patterns: list[str], named: list[Field]) -> Iterator[str]:
 
 @lru_cache(1 << 15)
 def _is_called(pattern: str, name: str) -> bool:
-    # Elasticsearch keeps a whole event under `_source`, so a parent alone says little.
     return bool(re.search(pattern, name)) and not _OTHER_END.search(".".join(name.split(".")[-2:]))
 
 

@@ -39,7 +39,7 @@ _ROLES = {
     Role.URL: r"(url|uri|link|referr?er|\brequest|url\.?(original|full))$",
     Role.PATH: r"(path|stem)$",
     Role.PORT: r"(port|\bdpt|respp)$",
-    Role.TIME: r"(time|timestamp|utc|date|\bts|timegenerated)$",
+    Role.TIME: r"(time|timestamp|utc|date|timegenerated|created|received|\b(ts|rt|start|when))$",
 }
 _KEY = re.compile(
     r"""(?:(?<![^\s,;|^\[({<])([A-Za-z_][\w.-]*+)(?:=|: ?(?=")|:[ \t]++)|"([\w.@#-]++)" *+: *+)"""
@@ -58,7 +58,9 @@ class Members(list[tuple[str, object]]):
 @lru_cache(4096)
 def plain_name(name: str) -> str:
     """The last three parts of a name, in lower case and with no punctuation but the dots between them."""
-    return ".".join(re.sub(r"[\W_]", "", part)[-60:] for part in name.lower().split(".")[-3:]).strip(".")
+    # Elasticsearch keeps a whole event under `_source`.
+    parts = name.lower().rpartition("._source.")[2].split(".")[-3:]
+    return ".".join(re.sub(r"[\W_]", "", part)[-60:] for part in parts).strip(".")
 
 
 @lru_cache(4096)
