@@ -4,17 +4,21 @@ import csv
 import io
 import json
 import random
+from base64 import b64encode
+from pathlib import Path
 from urllib.parse import quote
 
 import pyarrow as pa
 import pytest
 
-from ioclake.hunt import Options, hunting, layouts
+from ioclake.hunt import COLUMNS, Options, hunting, index, layouts
 from tests.hunt import listed
 
 VALUES = [*listed.VALUES[:12], *listed.VALUES[-5:], listed.MD5, "http://evil.example/other", "front.example"]
+VALUES += ["a.b.bad.example", "http://www.bad.example/x", "x.2.long-label-under-a-listed-domain.bad.example"]
 NUMBERS = ["3325256713", "0xc6336409", "198.51.25609", "0306.063.0144.011", "0xc6.51.100.9", "030614662011"]
 MARKS = [*" ,;|'\"()[]<>=:@/\\.-_?&#\t\né", "", "", " ", " ", "%20", "%3D", "\\n", "..", "x", "\x1b[0m"]
+MARKS += ["#011", "#012", "&quot;", "&amp;", "\\x22", "\\=", "+", "^", "%22", "${IFS}"]
 
 
 def respell(value, choose):
@@ -33,15 +37,26 @@ def respell(value, choose):
             value[:at] + quote(value[at], safe="").replace(value[at], f"%{ord(value[at]):02x}") + value[at + 1 :],
             value[:at] + choose(MARKS) + value[at:],
             "http://safe.example/?u=" + quote(value, safe=""),
+            f"/run?c=wget{choose(['%20', '+', '%2520'])}{value}%20-q",
+            value[:at] + choose(["&#{};", "&#x{:x};", "\\x{:02x}", "%{:02X}"]).format(ord(value[at])) + value[at + 1 :],
+            value.replace(".", choose(["\\.", " [.] ", " dot ", "[.", "&period;", "(dot)"])),
+            value.replace("http", choose(["hxtp", "meow", "http[s]"])).replace("://", choose(["://", ": //", "__"])),
+            f"curl {value}".encode().hex().upper(),
+            "".join(f"({len(label)}){label}" for label in value.split(".")) + "(0)",
+            f"=?utf-8?B?{b64encode(value.encode()).decode()}?=",
+            f"https://urldefense.com/v3/__{value}__;!!Ab$",
+            "https://urldefense.proofpoint.com/v2/url?u=" + quote(value).replace("%", "-").replace("/", "_") + "&d=x",
         ]
     )
 
 
 def fields(choose):
-    value = respell(respell(choose(VALUES), choose), choose)
+    value = respell(choose(VALUES), choose)
+    value = choose([value, respell(value, choose)])
     host, slash, path = value.removeprefix("http://").partition("/")
     wrapped = choose(["", "a"]) + choose(MARKS) + value + choose(MARKS) + choose(["", "b"])
-    return choose([(value, "", "", ""), ("", host, slash + path, ""), ("", "", "", wrapped)])
+    apart = host + choose([" GET ", ",", "\t", "#011", " 8080 "]) + slash + path
+    return choose([(value, "", "", ""), ("", host, slash + path, ""), ("", "", "", wrapped), ("", "", "", apart)])
 
 
 def logs(seed, count):
@@ -58,6 +73,7 @@ def logs(seed, count):
 
 @pytest.mark.parametrize("hosts", [False, True])
 def test_the_prefilter_loses_no_hit(hunt, monkeypatch, hosts):
+    monkeypatch.setattr("ioclake.hunt.MOST_COUNTED", 0)  # or records on listed hosts are parsed anyway, to count them
     texts = logs(seed=hosts, count=800)
     sifted = hunt(*texts, hosts=hosts)
     for layout in (layouts.Layout, layouts.Json, layouts.Delimited):
@@ -66,7 +82,8 @@ def test_the_prefilter_loses_no_hit(hunt, monkeypatch, hosts):
     assert len(whole.hits) > 800
     lost = set(whole.only("file", "line", "observed", "match")) - set(sifted.only("file", "line", "observed", "match"))
     assert not lost, [(hit, texts[int(hit[0][-1])].split("\n")[hit[1] - 1]) for hit in sorted(lost)[:9]]
-    assert sifted.summary == whole.summary
+    accounts = ([line for line in each.summary.splitlines() if "--hosts" not in line] for each in (sifted, whole))
+    assert next(accounts) == next(accounts)
 
 
 def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, tmp_path):
@@ -75,3 +92,17 @@ def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, t
     (tmp_path / "log").write_text("\n".join(lines))
     with hunting(hunted_lake.warehouse, hunted_lake.settings, ["log"], Options()) as search:
         assert search.prefilter(count_hosts=False) == 1
+
+
+def test_the_index_of_a_log_loses_no_hit(hunt, hunted_lake, tmp_path):
+    whole = hunt(*logs(seed=2, count=500))
+    indexes = {f"log{number}": str(tmp_path / f"{number}.parquet") for number in range(3)}
+    for log, target in indexes.items():
+        index.write_index(log, Path(target))
+    with hunting(hunted_lake.warehouse, hunted_lake.settings, [], Options()) as search:
+        index.narrow(search, indexes)
+        assert sum(len(lines[0]) for lines in search.logs.paths.values()) < 1400
+        search.prefilter()
+        search.match()
+        assert [hit[:6] for hit in search.hits()] == whole.only(*COLUMNS[:6])
+    assert len(whole.hits) > 500

@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import duckdb
-
 from ioclake.catalog.feeds import LISTINGS
 from ioclake.catalog.views import working_views
 from ioclake.errors import IoclakeError
@@ -89,7 +87,7 @@ def _hunt_logs(warehouse: Warehouse, settings: Settings, last: LastPass) -> Pass
     checksums = dict(last.logs)
     for name, path in fresh.items():
         with warehouse.store.scratch.folder() as folder:
-            problems[path] = index.write_index(path, folder / "index.parquet", settings.memory_mb)
+            problems[path] = index.write_index(path, folder / "index.parquet")
             checksums[name] = file_sha256(folder / "index.parquet")
             warehouse.store.put(_index_key(name), folder / "index.parquet")
     new = sorted(set(listings) - set(last.listings))
@@ -153,10 +151,7 @@ def _fingerprint(path: str) -> str:
         ends = hashlib.sha256(file.read(_SAMPLE_BYTES))
         file.seek(max(status.st_size - _SAMPLE_BYTES, 0))
         ends.update(file.read(_SAMPLE_BYTES))
-    # An index holds DuckDB's hashes, which may differ between its versions.
-    return fingerprint(
-        status.st_size, status.st_mtime_ns, status.st_ino, ends.hexdigest(), index.VERSION, duckdb.__version__
-    )
+    return fingerprint(status.st_size, status.st_mtime_ns, status.st_ino, ends.hexdigest(), index.VERSION)
 
 
 def _is_unchanged(path: str, name: str) -> bool:

@@ -8,8 +8,11 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import pyarrow as pa
 
 from ioclake.catalog.feeds import LISTINGS
 from ioclake.catalog.views import explained_errors, open_views, scan
@@ -17,6 +20,7 @@ from ioclake.hunt import prefilter
 from ioclake.hunt.footer import Counts, footer
 from ioclake.hunt.logs import Advance, Logs, Stream
 from ioclake.hunt.parsing import Unfinished, parse_kept
+from ioclake.hunt.tokens import KeySet, keys_of
 from ioclake.lookup.coverage import describe_coverage
 from ioclake.settings import Settings
 from ioclake.storage.engine import Connection, confine, read_sql, stream_rows
@@ -45,7 +49,7 @@ def hunting(
     warehouse: Warehouse, settings: Settings, paths: Sequence[str], options: Options, new: Sequence[str] | None = None
 ) -> Iterator["Hunt"]:
     """A hunt in bounded memory. With `new`, files of `listings`, it may pass over hits on what those do not list."""
-    views = ["_found", "_flagged", "_report_index", "_enrichment_state", "_parents", "feed_days", "_sighting_log"]
+    views = ["_found", "_flagged", "_report_index", "_enrichment_state", "feed_days", "_sighting_log"]
     # Lines that spill stay out of the warehouse, which may be shared or read-only, and away from other users.
     with (
         tempfile.TemporaryDirectory(prefix="ioclake-") as spill,
@@ -58,7 +62,7 @@ def hunting(
         for name, listed in {"_matchable": "_indicator_summary", "_sought": sought}.items():
             selects = (f"SELECT kind, value, host, canonical_url FROM {table}" for table in (listed, "_flagged"))
             connection.execute(f"CREATE VIEW {name} AS {' UNION ALL '.join(selects)}")
-        connection.execute(read_sql(__file__, "tokens") + read_sql(__file__, "landmarks"))
+        connection.execute(read_sql(__file__, "landmarks"))
         yield Hunt(connection, Logs(paths, options.encoding), options)
 
 
@@ -68,10 +72,17 @@ class Hunt:
     def __init__(self, connection: Connection, logs: Logs, options: Options) -> None:
         self.connection, self.logs, self._options = connection, logs, options
         self._near = 0
+        landmarks = connection.sql("FROM landmark_tokens WHERE token <> ''").to_arrow_table()
+        self.keys = keys_of(landmarks["token"].combine_chunks())
+        """Those of the landmarks."""
+        connection.register("landmarks", landmarks.append_column("key", pa.array(self.keys)))
 
     def prefilter(self, advance: Advance = int, *, count_hosts: bool = True) -> int:
         """Read the logs, reporting bytes. Returns how many records `match` has to parse."""
-        self.connection.register("stream", Stream(prefilter.SCHEMA, self.logs.prepared(advance)))
+        dotless = "SELECT least(min(strlen(token)), 64) FROM landmarks WHERE '.' NOT IN token AND ':' NOT IN token"
+        sift = partial(prefilter.sift, KeySet(self.keys), self.connection.execute(dotless).fetchall()[0][0])
+        sifted = prefilter.in_threads(sift, self.logs.numbered(advance))
+        self.connection.register("stream", Stream(prefilter.SCHEMA, sifted))
         self.connection.execute(read_sql(__file__, "prefilter"))
         near = self._count("near")
         with_hosts = self._options.hosts or (count_hosts and near <= MOST_COUNTED)
@@ -87,7 +98,7 @@ class Hunt:
     def match(self, advance: Advance = int) -> int:
         """Parse those records, reporting each. Returns the number of hits."""
         parse_kept(self.connection, self.logs, self._unfinished(), advance)
-        self.connection.execute("DROP TABLE seen")
+        self.connection.execute("DROP VIEW shows; DROP TABLE seen")
         for step in ("join", "hits", "times", "shown"):
             self.connection.execute(read_sql(__file__, step))
         return self._count("shown")

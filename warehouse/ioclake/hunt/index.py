@@ -1,73 +1,95 @@
-"""An index of the tokens in a log, so that a later hunt parses and tokenises only the lines that may match.
+"""An index of the tokens in a log, so that a later hunt searches only the lines that may match.
 
-It holds 32 bits of each token's hash, by line. That can only select a line too many.
+It holds 32 bits of each token's key, by line. That can only select a line too many.
 """
 
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from ioclake.hunt import Hunt
-from ioclake.hunt.events import Event
-from ioclake.hunt.logs import Logs, Stream
-from ioclake.storage.engine import confine, file_literal, literal, new_connection, read_sql
+from ioclake.hunt.logs import Lines, Logs
+from ioclake.hunt.prefilter import in_threads, spelled
+from ioclake.hunt.reading import Batch
+from ioclake.hunt.tokens import Keys, Tokens, hexadecimal, keys_of, tokenise
+from ioclake.observables.extract import Observable
+from ioclake.storage.engine import file_literal, read_sql
 
 VERSION = 1
-"""Raise it when a hunt comes to find more, or tokens change: every log is then indexed and hunted anew."""
+"""Raise it when a hunt comes to find more, or keys change: every log is then indexed and hunted anew."""
 
-_SCHEMA = pa.schema({"member": pa.int32(), "line": pa.int64(), "tokens": pa.string()})
+_SCHEMA = pa.schema({"member": pa.int32(), "line": pa.int64(), "key": pa.uint32()})
+_HASHES = (
+    "SELECT value FROM _sought WHERE host IS NULL UNION ALL SELECT key FROM _report_index WHERE hashes IS NOT NULL"
+)
 
 
-def write_index(log: str, target: Path, memory_mb: int) -> list[str]:
+def write_index(log: str, target: Path) -> list[str]:
     """Index what can be read of the log. Returns a sentence for each part that cannot."""
     logs = Logs([log])
-    with tempfile.TemporaryDirectory(prefix="ioclake-") as spill, new_connection() as connection:
-        confine(connection, memory_mb, threads=2, spill=Path(spill))
-        connection.execute(read_sql(__file__, "tokens"))
-        connection.register("stream", Stream(_SCHEMA, _tokens(logs)))
-        connection.execute(
-            f"COPY ({read_sql(__file__, 'index')}) TO {literal(str(target))} "
-            "(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)"
-        )
+    with pq.ParquetWriter(
+        target, _SCHEMA, compression="zstd", use_dictionary=["member"], column_encoding={"line": "DELTA_BINARY_PACKED"}
+    ) as writer:
+        for rows in in_threads(partial(_index, logs), logs.numbered(int)):
+            writer.write_batch(rows)
     return logs.problems.get(log, [])
 
 
 def narrow(hunt: Hunt, indexes: Mapping[str, str]) -> None:
     """Leave the hunt only the lines, and files, in which these indexes show something that it seeks."""
-    paths = list(indexes)
-    files = ", ".join(map(file_literal, indexes.values()))
+    hashes = [_short(keys_of(some.column(0))) for some in hunt.connection.sql(_HASHES).to_arrow_reader(100_000)]
+    hunt.connection.register("wanted", pa.table({"key": pa.chunked_array([_short(hunt.keys), *hashes])}))
+    paths, files = list(indexes), ", ".join(map(file_literal, indexes.values()))
     hunt.connection.execute(
         f"CREATE VIEW indexed AS SELECT file_index, * FROM read_parquet([{files}], hive_partitioning = false)"
     )
     selected = hunt.connection.sql(read_sql(__file__, "narrow")).to_arrow_table()
-    lines: dict[str, dict[int, list[int]]] = {}
+    lines: dict[str, Lines] = {}
     for file, member, numbers in zip(*selected.columns, strict=True):
-        lines.setdefault(paths[file.as_py()], {})[member.as_py()] = numbers.values.to_numpy()
+        path = paths[file.as_py()]
+        lines[path] = {**lines.get(path, {}), member.as_py(): numbers.values.to_numpy()}
     hunt.logs.paths = dict(lines)
 
 
-def _tokens(logs: Logs) -> Iterator[pa.RecordBatch]:
-    for batch in logs.prepared(int):
-        member, layout = logs.batches[batch["batch"][0].as_py()]
-        tokens = batch["tokens"]
-        # An odd record's tokens say nothing, so it is parsed now, once, and not by every later hunt.
-        if batch["odd"].true_count:
-            records = batch["record"].filter(batch["odd"]).to_pylist()
-            parsed = [" ".join(chain.from_iterable(map(_words, layout.events(record)[0]))) for record in records]
-            tokens = pc.replace_with_mask(tokens, batch["odd"], pa.array(parsed, pa.string()))
-        members = pa.repeat(pa.scalar(member, pa.int32()), len(batch))
-        yield pa.record_batch([members, batch["line"], tokens], schema=_SCHEMA)
+def _index(logs: Logs, number: int, whole: Batch) -> list[pa.RecordBatch]:
+    lines, keys = [], []
+    for batch, texts, odd in spelled(whole):
+        found, long = tokenise(texts, 1)
+        digits = hexadecimal(texts.take(long))
+        for some in (found, Tokens(long[digits.rows], digits.keys), _parsed(batch, odd)):
+            lines.append(batch.numbers.to_numpy()[some.rows])
+            keys.append(some.keys)
+    line = np.concatenate(lines)
+    member = np.full(len(line), logs.batches[number][0], np.int32)
+    return [pa.record_batch([member, line, _short(np.concatenate(keys))], schema=_SCHEMA)]
 
 
-def _words(event: Event) -> set[str]:
-    """The tokens that landmarks.sql may have made of the event's values."""
-    words = set()
-    for observable in event.observables:
-        text = observable.hash or re.sub("%..", " ", observable.host or "") or (observable.url or "").lower()
-        words.update(re.findall(r"[\w.:-]+" if observable.host else r"[\w.-]+", text, re.ASCII))
-    return words
+def _parsed(batch: Batch, odd: pa.BooleanArray) -> Tokens:
+    """An odd record's own tokens may not show its values. It is parsed now, once, and not by every later hunt."""
+    rows, tokens = [], []
+    for row in pc.indices_nonzero(odd).to_pylist():
+        events, _ = batch.layout.events(batch.records[row].as_py())
+        some = {token for event in events for observable in event.observables for token in _landmarks(observable)}
+        rows += [row] * len(some)
+        tokens += some
+    return Tokens(np.array(rows, np.int64), keys_of(pa.array(tokens, pa.string())))
+
+
+def _landmarks(observable: Observable) -> Iterator[str]:
+    """The tokens that landmarks.sql makes of whatever matches this."""
+    if observable.host is None:
+        yield from re.findall(r"[\w.-]+", observable.hash or observable.url or "", re.ASCII)
+        return
+    for token in re.findall(r"[\w.:-]+", re.sub("%..", " ", observable.host), re.ASCII):
+        yield token
+        yield from (token[dot.start() :] for dot in re.compile(r"\.").finditer(token, max(len(token) - 254, 0)))
+
+
+def _short(keys: Keys) -> pa.UInt32Array:
+    return pa.array((keys >> np.uint64(32)).astype(np.uint32))

@@ -1,20 +1,32 @@
 -- The tokens of which a record must hold one to match anything in `_sought`.
 CREATE MACRO _longest(words) AS list_max([(strlen(word), word) FOR word IN words])[2];
 
-CREATE TABLE landmarks AS
+CREATE VIEW landmark_tokens AS
 WITH hosts AS MATERIALIZED (
-    SELECT ltrim(host, '*.') AS name, host, listed
-    FROM (SELECT host, bool_or(kind <> 'url') AS listed FROM _sought WHERE host IS NOT NULL GROUP BY host)
+    SELECT host, bool_or(kind <> 'url') AS listed FROM _sought WHERE host IS NOT NULL GROUP BY host
+),
+named AS MATERIALIZED (
+    SELECT
+        -- Of a host such as `a%23b.example`, a record shows `b.example`; of `*.b.example`, `.b.example`.
+        CASE
+            WHEN regexp_full_match(host, '[\w.:-]+') THEN host
+            ELSE _longest(regexp_extract_all(regexp_replace(host, '%..', ' ', 'g'), '[\w.-]+'))
+        END AS token,
+        host,
+        listed AS decisive
+    FROM hosts
 )
-SELECT
-    -- Of a host such as `a%23b.example`, a record shows `b.example`. IPv6 is odd, so its token is never looked for.
-    CASE
-        WHEN regexp_full_match(name, '[\w.:-]+') THEN name
-        ELSE _longest(regexp_extract_all(regexp_replace(name, '%..', ' ', 'g'), '[\w.-]+'))
-    END AS token,
-    host,
-    listed AS decisive
-FROM hosts
+FROM named
+UNION ALL
+-- A name under a listed domain, or the domain of a wildcard.
+SELECT CASE WHEN token LIKE '.%' THEN token[2:] ELSE '.' || token END, host, true
+FROM named
+WHERE decisive AND NOT regexp_matches(token, '\.\d+$')
+UNION ALL
+-- A dot beside a name of one label, which unlike one beside a longer name is too common to be odd.
+SELECT unnest(['.' || token, token || '.', '.' || token || '.']), host, decisive
+FROM named
+WHERE '.' NOT IN token AND ':' NOT IN token
 UNION ALL
 -- An address can be written as one number.
 SELECT list_reduce(string_split(host, '.')::BIGINT[], lambda a, b: a * 256 + b)::VARCHAR, host, true
@@ -24,5 +36,3 @@ UNION ALL
 SELECT _longest(regexp_extract_all(lower(value), '[\w.-]*[a-z.][\w.-]*')), NULL, true
 FROM _sought
 WHERE kind = 'url' AND host IS NULL;
-
-CREATE VIEW domains AS SELECT token FROM landmarks WHERE decisive AND host IS NOT NULL AND _is_name(token);

@@ -9,7 +9,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ioclake.hunt import prefilter
 from ioclake.hunt.containers import read_log
 from ioclake.hunt.files import Source
 from ioclake.hunt.layouts import Layout
@@ -34,10 +33,7 @@ class Logs:
         """By a batch's number, the place of its source and its layout."""
         self._encoding = encoding
 
-    def prepared(self, advance: Advance) -> Iterator[pa.RecordBatch]:
-        return prefilter.prepared(self._numbered(advance))
-
-    def _numbered(self, advance: Advance) -> Iterator[tuple[int, Batch]]:
+    def numbered(self, advance: Advance) -> Iterator[tuple[int, Batch]]:
         for path, lines in self.paths.items():
             first = len(self.sources)
             for batch in self._read(path, advance):

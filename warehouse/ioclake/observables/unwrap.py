@@ -23,8 +23,12 @@ class Wrapping(NamedTuple):
 
 
 def _octal(found: re.Match[str]) -> str:
-    character = chr(int(found[0][1:], 8))
-    return character if character in "\t\x1b" else " "
+    """Any control character ends a value, but the one that starts a colour."""
+    return "\x1b" if found[0] == "#033" else " "
+
+
+def _entity(found: re.Match[str]) -> str:
+    return re.sub(r"\s", " ", html.unescape(found[0]))
 
 
 def _escaped_bytes(found: re.Match[str]) -> str:
@@ -71,7 +75,7 @@ _WRAPPINGS = [
     Wrapping(r"\x1b\[[0-9;]*m", ""),
     Wrapping(r"(?:\\{1,2}x[0-9a-fA-F]{2})+", _escaped_bytes),
     # XML and HTML. Only with its semicolon: `&copy=1` is a query.
-    Wrapping(r"&(?:[A-Za-z]{2,8}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});", lambda found: html.unescape(found[0])),
+    Wrapping(r"&(?:[A-Za-z]{2,8}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});", _entity),
     # auditd writes an argument that holds a space in hexadecimal.
     Wrapping(r"\b(?:[2-7][0-9A-F]|0[09AD]){8}(?:[0-9A-F]{2})*\b", _hex_text),
     # Windows DNS: (3)www(7)example(0)

@@ -1,0 +1,64 @@
+"""What a hunt shows, and says that it left out."""
+
+import json
+
+import pytest
+
+from ioclake.hunt import COLUMNS, SUMMARY_COLUMNS
+from tests.lake import Lake, ago
+from tests.lookup import incident
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    return incident.fill(Lake(tmp_path_factory.mktemp("incident") / "lake"))
+
+
+STATES = "ours.example revoked.example early.example http://expired.example/a bad.example".replace(" ", "\n")
+
+
+def test_a_hit_says_why_it_is_not_active(hunt, lake):
+    reasons = hunt(STATES, lake=lake).only("inactive_reason")
+    assert reasons == [("suppressed",), ("revoked",), ("not_started",), ("expired",), (None,)]
+    assert COLUMNS[-5:] == ("family", "family_source", "labels", "confidence", "tlp")
+
+
+def test_filters_say_how_many_hits_they_left_out(hunt, lake):
+    active = hunt(STATES, lake=lake, active=True)
+    assert (active.only("value"), "left out 4 hits" in active.summary) == ([("bad.example",)], True)
+    assert hunt(STATES, lake=lake, new_since=ago(2)).only("line") == [(1,), (2,), (3,), (5,)]
+    assert "No hits that pass the filter" in hunt(STATES, lake=lake, new_since=ago(1)).summary
+
+
+def test_related_values_and_names_under_a_listed_domain_match_by_default(hunt, lake):
+    expected = {
+        incident.PAYLOAD_MD5: [(incident.PAYLOAD_MD5, "related", False)],
+        f"https://{incident.C2}/beacon": [(incident.C2, "related", False)],
+        "http://asked.example/b": [(incident.ASKED_URL, "related", False)],
+        incident.URL: [(incident.URL, "exact", True)],
+        "a.b.wild.example": [("*.wild.example", "subdomain", True)],
+        "http://a.bad.example/x": [("http://a.bad.example/x", "exact", True), ("bad.example", "subdomain", True)],
+        f"{incident.HARMLESS} {incident.CONTACTED} user.cdn.example other.github.io notbad.example": [],
+    }
+    hits = hunt("\n".join(expected), lake=lake).only("line", "value", "match", "active")
+    assert hits == [(line, *hit) for line, some in enumerate(expected.values(), 1) for hit in some]
+
+
+def test_the_footer_counts_the_host_matches_that_are_not_shown(hunt, lake, monkeypatch):
+    log = f"http://drop.example/other\nhttp://expired.example/b\n{incident.URL}\nhttp://ok.example/"
+    assert [match for (match,) in hunt(log, lake=lake, hosts=True).only("match")].count("host") == 2
+    assert "2 host matches not shown" in hunt(log, lake=lake).summary
+    monkeypatch.setattr("ioclake.hunt.MOST_COUNTED", 0)
+    assert "About 2 lines had only host matches" in hunt(log, lake=lake).summary
+
+
+def test_a_summary_has_a_row_an_indicator(lake, tmp_path):
+    visits = [("2025-12-20 09:00", 1), ("2025-12-19 08:00", 2), ("01/02/2026 08:00", 1)]
+    rows = [f"{time},10.0.0.{client},{incident.URL}" for time, client in visits]
+    (tmp_path / "a.csv").write_text("\n".join(["time,client,url", ",,ours.example", *rows]))
+    summary = json.loads(lake.call("hunt", "a.csv", "--summary", "--format", "json").stdout)
+    assert [[row[column] for column in SUMMARY_COLUMNS[1:7]] for row in summary] == [
+        [incident.URL, "exact", 3, 2, "2025-12-19T08:00:00", "2025-12-20T09:00:00"],
+        ["ours.example", "exact", 1, 0, None, None],
+    ]
+    assert [row["inactive_reason"] for row in summary] == [None, "suppressed"]
