@@ -47,9 +47,9 @@ def test_related_values_and_names_under_a_listed_domain_match_by_default(hunt, l
 def test_the_footer_counts_the_host_matches_that_are_not_shown(hunt, lake, monkeypatch):
     log = f"http://drop.example/other\nhttp://expired.example/b\n{incident.URL}\nhttp://ok.example/"
     assert [match for (match,) in hunt(log, lake=lake, hosts=True).only("match")].count("host") == 2
-    assert "2 host matches not shown" in hunt(log, lake=lake).summary
+    assert "without --hosts: 2 host matches." in hunt(log, lake=lake).summary
     monkeypatch.setattr("ioclake.hunt.MOST_COUNTED", 0)
-    assert "About 2 lines had only host matches" in hunt(log, lake=lake).summary
+    assert "1 host match, and the host matches of about 1 line." in hunt(log, lake=lake).summary
 
 
 def test_a_summary_has_a_row_an_indicator(lake, tmp_path):

@@ -85,10 +85,11 @@ class Hunt:
         self.connection.register("stream", Stream(prefilter.SCHEMA, sifted))
         self.connection.execute(read_sql(__file__, "prefilter"))
         near = self._count("near")
-        with_hosts = self._options.hosts or (count_hosts and near <= MOST_COUNTED)
-        if with_hosts:
+        if self._options.hosts or (count_hosts and near <= MOST_COUNTED):
             self.connection.execute("INSERT INTO kept FROM near")
-        self._near = 0 if with_hosts else near
+        else:
+            self._near = near
+        with_hosts = self._options.hosts or count_hosts
         since = f"DATE '{self._options.new_since}'" if self._options.new_since else "NULL::DATE"
         variables = {"with_hosts": with_hosts, "show_hosts": self._options.hosts, "most_similar": MOST_SIMILAR}
         for name, value in (variables | {"only_active": self._options.active, "new_since": since}).items():

@@ -8,10 +8,17 @@ SELECT
     count(DISTINCT client) AS clients,
     min(moment) AS first_time,
     max(moment) AS last_time,
-    first(COLUMNS([
-        'first_seen', 'last_seen', 'active', 'verdict', 'malware_family', 'inactive_reason',
-        'family', 'family_source', 'labels', 'confidence', 'tlp'
-    ]))
+    first(first_seen),
+    first(last_seen),
+    first(active),
+    first(verdict),
+    first(malware_family),
+    first(inactive_reason),
+    first(family),
+    first(family_source),
+    first(labels),
+    first(confidence),
+    first(tlp)
 FROM dated
 GROUP BY kind, value
 ORDER BY first(active) DESC, clients DESC, events DESC, value

@@ -86,12 +86,12 @@ def _unzstd(file: IO[bytes]) -> io.BufferedReader:
 def content(file: IO[bytes], advance: Callable[[int], object]) -> Iterator[bytes]:
     """The file's bytes, decompressed, in large pieces. What precedes any damage comes before the error."""
     stream = io.BufferedReader(Counted(file, advance), 1 << 20)
-    head = stream.peek(10)
-    name, opener = next((found for magic, found in _COMPRESSED.items() if head.startswith(magic)), (None, None))
-    source = opener(stream) if opener else stream
     pieces: list[bytes] = []
-    size, problem = 0, None
+    size, name, problem = 0, None, None
     try:
+        head = stream.peek(10)
+        name, opener = next((found for magic, found in _COMPRESSED.items() if head.startswith(magic)), (None, None))
+        source = opener(stream) if opener else stream
         while piece := source.read1(BLOCK_BYTES):
             pieces.append(piece)
             if (size := size + len(piece)) >= BLOCK_BYTES:

@@ -40,10 +40,10 @@ def _left_out(counts: Counts, most_similar: int) -> Iterator[str]:
         )
     if counts.filtered:
         yield f"--active or --new-since left out {counted(counts.filtered, 'hit')}."
-    if counts.near:
-        yield f"About {counted(counts.near, 'line')} had only host matches (a listed URL's host). --hosts shows them."
-    elif counts.by_host:
-        yield f"{counted(counts.by_host, 'host match', 'host matches')} not shown. --hosts shows them."
+    by_host = [counted(counts.by_host, "host match", "host matches")] * bool(counts.by_host)
+    by_host += [f"the host matches of about {counted(counts.near, 'line')}"] * bool(counts.near)
+    if by_host:
+        yield f"Not shown without --hosts: {', and '.join(by_host)}."
 
 
 def _account(source: Source, detected: bool) -> str:

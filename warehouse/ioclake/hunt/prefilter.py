@@ -39,7 +39,8 @@ _ODD = "|".join(
         CONTROL.decode() + r"|[\r\x1b\x80-\xff]|\\(?:u[0-9a-f]{2}|x)[0-9a-f]{2}",  # international names, and damage
         r"[\[({](?:\.|dot)[\])}]|\[(?:://|[:/@])\]",  # defanging
         r"::|(?:[0-9a-f]{1,4}:){6}",  # IPv6
-        rf"{_START}[._-]+[a-z0-9][\w-]*\.[\w.-]|[a-z0-9][_-]*\.[\w.-]*[._-]{_END}|[\w-]\.\.|\.\.\w",  # marks around a name
+        rf"{_START}[._-]+[a-z0-9][\w-]*\.[\w.-]|[a-z0-9][_-]*\.[\w.-]*[._-]{_END}",  # marks around a name
+        r"[\w-]\.\.|\.\.\w",
         rf"(?:[/\\]{{2}}|@)(?:\.|[\w-]+\.{_END})",  # or around a name of one label
         rf"{_START}[._-]+\d{{8}}|\d{{8}}\.+{_END}",  # or around an address that is one number
         rf"(?:tps?:[/\\]*|/\\*/|@)(?:0x|(?:\d+\.){{0,2}}\d+{_END})",  # a URL's numeric host, in a short form
