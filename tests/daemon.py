@@ -1,6 +1,7 @@
 """`ioclake ui` as a test's child."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from tests.cluster.servers import free_ports
 from tests.lake import wait_for
 
 ROOT = Path(__file__).parents[1]
+SCRIPTS = Path(sys.executable).parent
 _STARTING = "UI is starting"
 
 
@@ -36,7 +38,7 @@ def is_idle(instance):
 
 def dagster(lake, *arguments, variables=None):
     """Run Dagster's own command on the checkout's workspace.yaml."""
-    command = [Path(sys.executable).with_name("dagster"), *arguments, "-w", ROOT / "workspace.yaml"]
+    command = [SCRIPTS / "dagster", *arguments, "-w", ROOT / "workspace.yaml"]
     environment = lake.environment | {"DAGSTER_HOME": str(instance_folder(lake.warehouse))} | (variables or {})
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -75,3 +77,17 @@ def serving(lake, ending=signal.SIGTERM, port=None, variables=None):
         for pid in left:
             os.kill(pid, signal.SIGKILL)
     assert (status, left) == (0, []), lake.log.read_text()
+
+
+def example_project(folder, sim):
+    """A copy of the example host, and an environment for it in which nothing reports home."""
+    project = Path(shutil.copytree(ROOT / "examples/host_project", folder / "project"))
+    (project / ".env").write_text(f"IOCLAKE_BASE_URL={sim.url}\nIOCLAKE_FEED_TOKEN={sim.feed_token}\n")
+    environment = os.environ | {
+        "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}",
+        "PYTHONPATH": os.pathsep.join([str(project / "src"), *filter(None, [os.environ.get("PYTHONPATH")])]),
+        "HOME": str(folder),
+        "DAGSTER_HOME": str(project),
+        "DAGSTER_DG_UPDATE_CHECK_ENABLED": "0",
+    }
+    return project, environment

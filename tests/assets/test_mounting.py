@@ -2,10 +2,8 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import dagster as dg
 import pytest
@@ -15,7 +13,7 @@ from ioclake.settings import Secret
 from ioclake_pipelines import build_definitions
 from ioclake_pipelines.assets import jobs
 from tests.assets.deployment import Deployment, cause, hold, made
-from tests.daemon import ROOT
+from tests.daemon import SCRIPTS, example_project
 from tests.lake import Lake, ago, indicator
 from tests.operations.test_secrets import contents
 from tests.webhook import webhook
@@ -139,20 +137,11 @@ def test_wrong_arguments_are_a_sentence(arguments, sentence):
 
 
 def test_the_example_project_checks_and_materializes_with_a_process_for_each_step(sim, tmp_path):
-    project = Path(shutil.copytree(ROOT / "examples/host_project", tmp_path / "project"))
-    (project / ".env").write_text(f"IOCLAKE_BASE_URL={sim.url}\nIOCLAKE_FEED_TOKEN={sim.feed_token}\n")
-    scripts = Path(sys.executable).parent
-    environment = os.environ | {
-        "PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": os.pathsep.join([str(project / "src"), *filter(None, [os.environ.get("PYTHONPATH")])]),
-        "HOME": str(tmp_path),
-        "DAGSTER_HOME": str(project),
-        "DAGSTER_DG_UPDATE_CHECK_ENABLED": "0",
-    }
+    project, environment = example_project(tmp_path, sim)
 
     def run(*arguments):
         done = subprocess.run(
-            [scripts / "dg", *arguments], cwd=project, env=environment, capture_output=True, text=True
+            [SCRIPTS / "dg", *arguments], cwd=project, env=environment, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
