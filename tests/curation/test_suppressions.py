@@ -174,6 +174,8 @@ def test_the_releases_suppressions_keep_their_scope_and_are_named(release, tmp_p
     for text in ("203.0.113.0/24", "*.example.com", "203.0.113.*", FED[0]):
         assert lake.cli("suppress", text, "--reason", "ours", variables=release).returncode == 0
     assert (suppressed(lake), named()) == ({FED[0]}, ["*.example.com", "203.0.113.*", "203.0.113.0/24"])
+    status = lake.call("status")
+    assert "203.0.113.0/24 looks like a range" in " ".join((status.stdout + status.stderr).split())
 
     assert lake.call("suppress", "203.0.113.*", "--undo").returncode == 0
     assert lake.call("suppress", "203.0.113.0/24", "--reason", "ours").returncode == 0

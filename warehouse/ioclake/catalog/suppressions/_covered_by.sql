@@ -1,5 +1,6 @@
 -- For the table named `rules`, which has the columns of `suppressions`: each key, and a rule that covers it.
--- Ranges, wildcards and hosts reach the values that are listed or related. With no such rule, no value is read.
+-- Ranges, wildcards and hosts reach the values that are listed or related.
+-- Each LIMIT is 0 where no rule needs that scan, and else NULL. DuckDB would read it all to join it to nothing.
 CREATE MACRO _covered_by(rules) AS TABLE
 WITH given AS MATERIALIZED (
     SELECT key, scope, struct_pack(key, value, reason, set_name, recorded_at) AS rule FROM query_table(rules)
@@ -10,16 +11,16 @@ located AS NOT MATERIALIZED (
         -- A UNC path names a server, but has no host.
         coalesce(host, lower(regexp_extract(canonical_url, '^\\\\([^\\/@:]+)', 1))) AS host
     FROM _indicator_summary
-    WHERE coalesce(canonical_url, host) IS NOT NULL
     UNION ALL
-    SELECT key, host FROM _flagged WHERE host IS NOT NULL
+    SELECT key, host FROM _flagged
 ),
 names AS (
-    SELECT DISTINCT host FROM located, (FROM given WHERE scope = 'wildcard' LIMIT 1)
+    SELECT DISTINCT host
+    FROM (SELECT host FROM located LIMIT (SELECT CASE WHEN count(*) = 0 THEN 0 END FROM given WHERE scope = 'wildcard'))
 ),
 addresses AS (
     SELECT DISTINCT host
-    FROM located, (FROM given WHERE scope = 'range' LIMIT 1)
+    FROM (SELECT host FROM located LIMIT (SELECT CASE WHEN count(*) = 0 THEN 0 END FROM given WHERE scope = 'range'))
     WHERE regexp_full_match(host, '(::ffff:)?\d{1,3}(\.\d{1,3}){3}|[0-9a-f]*:[0-9a-f:]+')
 ),
 -- An address is in a range if the two agree but for the range's last bits. So there is one try for each size of range.
@@ -47,19 +48,24 @@ hosts AS MATERIALIZED (
     SELECT host, rule FROM prefixes JOIN ranges USING (is_ipv4, last_bits, prefix)
 ),
 reported AS NOT MATERIALIZED (SELECT key AS hash, hashes FROM _report_index),
-paired AS NOT MATERIALIZED (SELECT value, file_hash FROM _indicator_summary WHERE file_hash IS NOT NULL),
+paired AS NOT MATERIALIZED (
+    SELECT value, file_hash
+    FROM _indicator_summary
+    WHERE file_hash IS NOT NULL
+    LIMIT (SELECT CASE WHEN count(*) = 0 THEN 0 END FROM given WHERE scope = 'file')
+),
 -- A feed ties each hash to the best one beside it, and a report may name others on either side of that.
 typed AS (SELECT key AS hash, rule FROM given WHERE scope = 'file'),
 aliased AS MATERIALIZED (FROM typed UNION SELECT unnest(hashes), rule FROM reported JOIN typed USING (hash)),
 best AS MATERIALIZED (
     FROM aliased
     UNION
-    SELECT file_hash, rule FROM paired JOIN (FROM aliased WHERE strlen(hash) <> 64) ON hash = value
+    SELECT file_hash, rule FROM paired JOIN aliased ON hash = value
 ),
 files AS MATERIALIZED (FROM best UNION SELECT unnest(hashes), rule FROM reported JOIN best USING (hash))
 SELECT key, rule FROM given WHERE scope IS NULL OR scope = 'value'
 UNION ALL
-SELECT key, rule FROM located JOIN hosts USING (host)
+SELECT key, rule FROM (FROM located LIMIT (SELECT CASE WHEN count(*) = 0 THEN 0 END FROM hosts)) JOIN hosts USING (host)
 UNION ALL
 FROM files
 UNION ALL
