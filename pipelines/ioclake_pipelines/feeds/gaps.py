@@ -51,18 +51,18 @@ def is_urgent(record: DayRecord) -> bool:
 
 def wanted(
     warehouse: Warehouse,
-    settings: Settings | None = None,
+    settings: Settings,
     first: date | None = None,
     last: date | None = None,
     *,
     refetch: bool = False,
 ) -> list[DayRecord]:
     """Days to download or look at again, and days of any age whose stored packages are yet to be parsed."""
-    records, recheck = read_records(warehouse), not settings or settings.recheck
+    records = read_records(warehouse)
     found = {}
     for record in window_of(records):
         usual = doubts.usual_listings(records, record.feed, record.day)
-        if refetch or not record.downloaded or doubts.needs_another_look(record, usual, recheck=recheck):
+        if refetch or not record.downloaded or doubts.needs_another_look(record, usual, recheck=settings.recheck):
             found[record.feed, record.day] = record
     for key, held in stored_days(warehouse).items():
         record = records.get(key) or DayRecord(feed=key[0], day=key[1])

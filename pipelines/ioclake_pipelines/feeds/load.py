@@ -24,7 +24,6 @@ from ioclake_pipelines.feeds.packages import (
     note_settled,
     revisions,
 )
-from ioclake_pipelines.feeds.packages import stored_days as stored_days
 from ioclake_pipelines.feeds.parse import parse_day
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
