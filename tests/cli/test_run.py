@@ -209,7 +209,7 @@ def test_the_demo_and_a_real_warehouse_never_mix(tmp_path, sim):
 def test_the_demo_loads_the_whole_window(demo_home):
     assert Lake(demo_home).rows("SELECT count(*) FROM feed_days WHERE status = 'loaded'") == [(180,)]
     output = (demo_home.parent / "output.txt").read_text()
-    for expected in ("synthetic", "100%", "malware_family", "Try next"):
+    for expected in ("synthetic", "100%", "The largest families", "Try next"):
         assert expected in output
     assert "Warning" not in output
     assert (demo_home / "brief.html").is_file()
