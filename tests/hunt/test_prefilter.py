@@ -64,11 +64,10 @@ def logs(seed, count):
     names, rows = ("url", "host", "uri", "note"), [fields(choose) for _ in range(count)]
     table = io.StringIO()
     csv.writer(table).writerows([names, *[("a", "b", "c", "d")] * 200, *rows])
-    return (
-        "\n".join(json.dumps(dict(zip(names, row, strict=True))) for row in rows),
-        table.getvalue(),
-        "\n" * 200 + "\n".join("".join(row) for row in rows),
-    )
+    objects = [dict(zip(names, row, strict=True)) for row in rows]
+    collected = [choose([each, {"message": " ".join(map("=".join, each.items()))}]) for each in objects]
+    lines = [choose(["".join(row), f"app: {json.dumps(each)}"]) for row, each in zip(rows, objects, strict=True)]
+    return "\n".join(map(json.dumps, collected)), table.getvalue(), "\n" * 200 + "\n".join(lines)
 
 
 @pytest.mark.parametrize("hosts", [False, True])

@@ -7,13 +7,15 @@ from ipaddress import ip_address
 
 from ioclake.hunt.fields import Field, plain_name
 
-_ADDRESS = r"(ip|ips|ipv4|ipv6|ipaddr|ipaddress|ipv4address|ipv6address|addr|address)"
-_SOURCE = r"(src|source|client|originator|initiator|caller|requester|requestor|internal|\bc|\bcs|\bcli|\bfrom)"
+_ADDRESS = r"(ip|ips|ipv4|ipv6|ipaddr|ipaddress|ipv4address|ipv6address|addr|address|addressip|ip\.address)"
+_SOURCE = (
+    r"(src|source|client|originator|initiator|caller|requester|requestor|internal|click|\bc|\bcs|\bcli|\bclts?|\bfrom)"
+)
 # The usual names, the surest first, as `plain_name` gives them.
 _ADDRESS_NAMES = [
     r"\bid\.?origh$|\brxhosts$",
     rf"(client|\bc)\.?{_ADDRESS}$",
-    rf"{_SOURCE}\.?(endpoint|host|device|network|machine|nw)?\.?{_ADDRESS}$|\b(sip|saddr|remoteaddr|cintip)$",
+    rf"{_SOURCE}\.?(endpoint|host|device|network|machine|nw)?\.?{_ADDRESS}$|\b(ip\.?(src|source|client)|saddr|remoteaddr|cintip)$",
     r"\b(client|src|source|srchost|sourcehost|clienthost|shost|principal\.ip)$|request\.?remoteip$",
 ]
 _MACHINE_NAMES = [
@@ -37,10 +39,11 @@ _LINES = [
         rf"\bclient (?:@\w+ )?({_IP})[#:\]]",  # BIND, and Apache's errors
         rf"\b(?:Rcv|Snd) ({_IP})(?!\S)",  # Windows DNS
         rf"(?<![\w.:])({_IP})(?:[:./]\d+|\(\d+\))? ?-?> ?\S",  # packet filters and sensors
-        rf"\b(?:from|src) (?:[\w-]+:)?({_IP})(?![\w:])",
+        rf"\b(?:from|src) (?:[\w-]+:)?({_IP})(?::\d+)?(?![\w:])",
+        rf"\b(?:outbound \w+ connection .{{1,200}}? to|inbound \w+ connection \d+ for) [\w-]+:({_IP})/",  # Cisco
     )
 ]
-_CELL = re.compile(rf"(?<![^\s,;|\"'\[])({_IP})(?::\d+)?(?![^\s,;|\"'\]])")
+_CELL = re.compile(rf"(?<![^\s,;|\"'\[])(?<!\bto )(?<!\bis )(?<!> )({_IP})(?::\d+)?(?![^\s,;|\"'\]])")
 _SYSLOG_HEADER = re.compile(r"(?:<\d+>)?(?:\w{3} +\d+ [\d:]{8}|1 \S+) \S+ ")
 _ASKS = re.compile(r"\b(?:GET|POST|HEAD|PUT|CONNECT|IN)\b|\w://")
 
@@ -53,17 +56,22 @@ def find_client(fields: Sequence[Field], *, is_request: bool) -> str | None:
 
 def _candidates(named: list[Field], line: str, is_request: bool) -> Iterator[str]:
     yield from filter(None, map(_address, _under(_ADDRESS_NAMES, named)))
-    # A line may also be wrapped in a field, by what collected it.
-    for text in (line, *(text[:4000] for name, text in named if name.endswith(("message", "msg", "raw", "log")))):
-        yield from (found[1] for shape in _LINES if (found := shape.search(text)) and _is_machine(found[1]))
+    # Without a `dip`, `sip` is the server.
+    if any(_under([r"\bdip$"], named)):
+        yield from filter(None, map(_address, _under([r"\bsip$"], named)))
+    yield from (found[1] for shape in _LINES if (found := shape.search(line)) and _is_machine(found[1]))
     yield from (text for text in _under(_MACHINE_NAMES, named) if _is_machine(text))
     loose = _under(_REMOTE_NAMES * is_request + _LOOSE_NAMES, named)
     yield from (address for address in map(_address, loose) if address and (is_request or _is_private(address)))
-    # In columns with no names, the client is the first address, unless that stands after the request and is public.
-    header = _SYSLOG_HEADER.match(line)
-    asks = _ASKS.search(line)
-    for cell in _CELL.finditer(line, header.end() if header else 0) if asks else ():
-        if asks and _address(cell[1]) and (cell.start() < asks.start() or _is_private(cell[1])):
+    yield from _by_position(line, {text for name, text in named if _OTHER_END.search(name)})
+
+
+def _by_position(line: str, others: set[str]) -> Iterator[str]:
+    """In columns with no names: the first address, if it is private or precedes a request; or a later private one."""
+    header, asks = _SYSLOG_HEADER.match(line), _ASKS.search(line)
+    cells = [cell for cell in _CELL.finditer(line, header.end() if header else 0) if _address(cell[1])]
+    for cell in cells if asks else cells[:1]:
+        if cell[1] not in others and (_is_private(cell[1]) or (asks and cell.start() < asks.start())):
             yield cell[1]
 
 

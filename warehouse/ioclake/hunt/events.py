@@ -9,7 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ioclake.hunt.clients import find_client
-from ioclake.hunt.fields import EMPTY, Field, Role, json_fields, parse_json, role
+from ioclake.hunt.fields import EMPTY, Field, Role, holds_line, json_fields, parse_json, role, text_fields
 from ioclake.hunt.requests import AUTHORITY, Cells, Request, is_referrer, origin_of
 from ioclake.hunt.times import Stamp, find_times
 from ioclake.observables.extract import Observable, has_scheme, inside_url, is_version, mentions, of_host, of_url
@@ -61,16 +61,19 @@ def read_event(groups: Sequence[Sequence[Field]]) -> Event:
     return Event(observables, requests, find_times(filled[0]) or find_times(everything), client)
 
 
-def _filled(fields: Iterable[Field]) -> list[Field]:
-    """The fields that are not empty, each as written and unwrapped, with those of any JSON inside them."""
+def _filled(fields: Iterable[Field], *, in_line: bool = False) -> list[Field]:
+    """The fields that are not empty, each as written and unwrapped, with those of any JSON or line inside them."""
     filled = []
     for name, text in fields:
         if (text := text.strip()) in EMPTY:
             continue
         if text[0] in "{[" and text[-1] in "]}" and '"' in text:
             with suppress(ValueError, RecursionError):
-                filled += _filled(chain.from_iterable(json_fields(parse_json(text))))
+                filled += _filled(chain.from_iterable(json_fields(parse_json(text))), in_line=in_line)
                 continue
+        if not in_line and holds_line(name, text):
+            filled += _filled(text_fields(text), in_line=True)
+            continue
         filled += ((name, each) for each in (_short_spellings if len(text) < 200 else _spellings)(text))
     return filled
 

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 
 from ioclake.observables.unwrap import spellings
 
@@ -31,7 +32,7 @@ class Role(Enum):
 _ROLES = {
     Role.OTHER_HASH: r"(imp(ort)?hash|ja3|hassh)\w*(\.\w*)?$",
     Role.CLIENT: r"(\b(src|source|client|c)\.?(ip|addr|address|host|hostname)|\bid\.?origh|\b(src|client))$",
-    Role.FILE: r"(file\.?(name|path)?|\bfname|folderpath|\bimage|attachment\.?(name)?)$",
+    Role.FILE: r"(files?\.?(name|path)?|\bfname|folderpath|\bimage|attachments?\.?(name)?)$",
     Role.QUERY: r"((url|uri|request|http)\.?query|querystring|\bqs|\bargs)$",
     # Defender's RemoteUrl is a name, unless it has a scheme or a path.
     Role.HOST: r"(host|hostname|hostheader|domain|domainname|fqdn|authority|servername|queryname|remoteurl"
@@ -42,11 +43,14 @@ _ROLES = {
     Role.TIME: r"(time|timestamp|utc|date|timegenerated|created|received|\b(ts|rt|start|when))$",
 }
 _KEY = re.compile(
-    r"""(?:(?<![^\s,;|^\[({<])([A-Za-z_][\w.-]*+)(?:=|: ?(?=")|:[ \t]++)|"([\w.@#-]++)" *+: *+)"""
+    r"""(?:(?<![^\s,;|^\[({<])([A-Za-z_][\w.-]*+)(?:=|: ?(?=")|:[ \t]++)|["']([\w.@#-]++)["'] *+: *+"""
+    r"|(?<![^\t])([a-z_]{2,}+):(?!//)(?=[^\t]*+\t|/))"  # LTSV
     r"""(?:"([^"]*+)"|'([^']*+)')?"""
 )
 _ELEMENT = re.compile(r"""<([\w:.-]++)(?: [Nn]ame=["']([^"'<>]*+)["'])?[^<>]*+>([^<]++)""")
 _QUESTION = re.compile(r"[A-Z]\] +[A-Z]+ +(\S++)\s*$|(?<!\S)(\S++) (?:IN [A-Z]+|[A-Z]+ IN)\b|query\[\w+\] (\S++)")
+_APACHE_REFERRER = re.compile(r'HTTP/[\d.]++" \d{3} \S++ "([^"]++)" "')
+_WRAPPER = re.compile(r"(message|msg|raw|log|original)$")
 _WORD = re.compile(r"\S*+")
 _NAME_KEYS, _VALUE_KEYS = ("name", "key", "@name"), ("value", "#text", "text")
 
@@ -75,6 +79,10 @@ def count_known(names: Iterable[str]) -> int:
 
 def text_fields(line: str) -> list[Field]:
     """The line itself, and whatever in it has a name: pairs, XML elements, and members of JSON that is not whole."""
+    header, start, rest = line.partition('{"')
+    if rest.rstrip().endswith("}") and header[-1:] in " \t:":
+        with suppress(ValueError):
+            return [*text_fields(header), *chain.from_iterable(json_fields(parse_json(start + rest)))]
     # A line that starts with a URL may be nothing else, spaces and all. A tab does end it.
     fields = [("", part) for part in line.split("\t")]
     for text in spellings(line):
@@ -82,19 +90,27 @@ def text_fields(line: str) -> list[Field]:
         fields += ((name or tag, value) for tag, name, value in _ELEMENT.findall(text))
         # The name asked for, in the logs of Windows DNS, BIND, Unbound and dnsmasq.
         fields += (("query", "".join(name)) for name in _QUESTION.findall(text))
+        fields += (("referrer", referrer) for referrer in _APACHE_REFERRER.findall(text))
     return list(dict.fromkeys(fields))
+
+
+def holds_line(name: str, text: str) -> bool:
+    """Whether a field holds a line of another log, as collectors keep it."""
+    if not name or role(name) or not ("=" in text or " " in text):
+        return False
+    return bool(_WRAPPER.search(plain_name(name))) or len(list(islice(_KEY.finditer(text), 2))) == 2
 
 
 def _pairs(text: str) -> Iterator[Field]:
     for key, following in pairwise([*_KEY.finditer(text), None]):
         assert key is not None
-        name = key[1] or key[2]
-        if (quoted := key[3] or key[4]) is not None:
+        name = key[1] or key[2] or key[3]
+        if (quoted := key[4] or key[5]) is not None:
             yield name, quoted
             continue
         # Nothing says whether a space or a comma ends a value that has no quotes.
         value = text[key.end() : following.start() if following else len(text)].rstrip(" \t,;|^}")
-        yield name, value.partition("\t")[0] if role(name) == Role.TIME else value.partition(" ")[0].partition("\t")[0]
+        yield name, re.split(r"[\t\r\n]" if role(name) == Role.TIME else r"[ \t\r\n]", value, maxsplit=1)[0]
         if role(name) in (Role.URL, Role.PATH) and (word := _WORD.match(text, key.end(), key.end() + 2000)):
             yield name, word[0]
 

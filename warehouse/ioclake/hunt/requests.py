@@ -16,8 +16,10 @@ MAX_QUERIES = 8
 
 AUTHORITY = re.compile(r"(\[[^\]]*+\]|[^\s/\\:?,;|@=\"'<>]++)(?::([0-9]++))?")
 _METHODS = frozenset(["GET", "POST", "HEAD", "PUT", "DELETE", "OPTIONS", "PATCH", "PROPFIND", "CONNECT"])
+_WEB = ("", "http://", "https://")
 _WORDS = re.compile(r'[^\s"<>]++')
-_SEPARATORS = re.compile(r"[,;|^']")
+_SEPARATORS = re.compile(r"[,;|^']|\[\*\*\]")
+_BRACKETED = re.compile(r"\A[\[({](/.*)[\])}]\Z")
 _QUERY = re.compile(r"[\w%.\[\]-]++=\S*+")
 _QUALIFIER = re.compile(r"[1-9][0-9]{0,4}|[A-Za-z]{2,6}")
 _NOT_A_PORT = re.compile(
@@ -61,6 +63,9 @@ class Cells:
         self.methods = {word for _, word in cells if word in _METHODS}
         self.methods |= {text.upper() for name, text in fields if plain_name(name).endswith("method")} & _METHODS
         self.is_request = bool(self.methods) or any(role(name) in (Role.URL, Role.PATH) for name, _ in self._fields)
+        sure, possible = self._find_queries()
+        self._has_query = bool(sure)
+        self._queries = ["?" + query.removeprefix("?") for query in dict.fromkeys(sure + possible)][:MAX_QUERIES]
         self.targets = self._targets()
 
     def requests(self, origins: Iterable[Origin]) -> Iterator[Request]:
@@ -74,10 +79,19 @@ class Cells:
         # The front page of one site is not that of the address, which it may share.
         deep = [target for target in self.targets if target.canonical != "/" or not (named and self.is_request)]
         found = [Request(named, self.targets, qualifiers), Request(addresses, deep, qualifiers)]
-        if any(map(str.isdigit, qualifiers)):
+        if "CONNECT" not in self.methods and (self._queries or any(map(str.isdigit, qualifiers))):
             urls = dict.fromkeys(word for name, word in self._cells if role(name) == Role.URL or has_scheme(word))
-            found += islice(_on_other_ports(urls, qualifiers), MAX_PATHS)
+            found += islice(self._completed(urls, qualifiers), MAX_PATHS)
         return (request for request in found if request.origins and request.targets)
+
+    def _completed(self, urls: Iterable[str], qualifiers: list[str]) -> Iterator[Request]:
+        """A URL may have left its port or its query to another field."""
+        for url in urls:
+            parts = _URL_PARTS.fullmatch(url)
+            if parts and parts[4] and (parts[1] or "").lower() in _WEB and (host := canonical_url(url)[0]):
+                queries = [""] if "?" in parts[4] else ["", *self._queries]
+                origin = Origin(host, valid_text(parts[2]), parts[3] and parts[3].lstrip("0"))
+                yield Request([origin], [_target(parts[4] + query) for query in queries], qualifiers)
 
     def _targets(self) -> list[Target]:
         named = [(name, text) for name, text in self._fields if role(name) in (Role.URL, Role.PATH)]
@@ -85,18 +99,15 @@ class Cells:
         paths += ["/" + text for name, text in named if role(name) == Role.PATH and re.match(r"\w[^:\\]*$", text)]
         paths += [word for before, (_, word) in pairwise([("", ""), *self._cells]) if before[1] in _METHODS]
         paths += [text for _, text in self._fields] + [word for _, word in self._cells]
-        root = self.is_request and "CONNECT" not in self.methods
+        has_root = self.is_request or (self._queries and any(name and text == "/" for name, text in self._fields))
+        root = has_root and "CONNECT" not in self.methods
         paths = [path for path in dict.fromkeys(paths) if path[:1] == "/" and (root or path != "/")][:MAX_PATHS]
-        if not paths:
-            return []
-        sure, possible = self._queries()
         # Without the query that it surely had, a request would be an exact match for the page that has none.
-        queries = ["?" + query.removeprefix("?") for query in dict.fromkeys(sure + possible)][:MAX_QUERIES]
-        queries += [] if sure else [""]
+        queries = self._queries + ([] if self._has_query else [""])
         texts = dict.fromkeys(path if "?" in path else path + query for path, query in product(paths, queries))
         return list(map(_target, texts))
 
-    def _queries(self) -> tuple[list[str], list[str]]:
+    def _find_queries(self) -> tuple[list[str], list[str]]:
         sure, possible = [], []
         for name, text in self._fields:
             shaped = bool(_QUERY.fullmatch(text))
@@ -139,12 +150,6 @@ def origin_of(observable: Observable, *, with_scheme: bool) -> Origin | None:
     return Origin(observable.host, written, None) if observable.is_host else None
 
 
-def _on_other_ports(urls: Iterable[str], qualifiers: list[str]) -> Iterator[Request]:
-    for url in urls:
-        if (parts := _URL_PARTS.fullmatch(url)) and parts[4] and not parts[3] and (host := canonical_url(url)[0]):
-            yield Request([Origin(host, valid_text(parts[2]), None)], [_target(parts[4])], qualifiers)
-
-
 def _target(written: str) -> Target:
     return Target(valid_text(written), canonical_url("http://h.example" + written)[1].removeprefix("h.example"))
 
@@ -153,7 +158,7 @@ def _words(text: str) -> Iterator[str]:
     for word in _WORDS.findall(text):
         if len(pieces := _SEPARATORS.split(word)) > 1 and word[0] in "/?":
             yield word
-        yield from filter(None, pieces)
+        yield from (_BRACKETED.sub(r"\1", piece) for piece in pieces if piece)
 
 
 def _is_address(host: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -21,7 +22,7 @@ _NOT_THE_EVENTS = re.compile(r"expir|valid|modif|compil|boot|previous|update|ins
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = (
-    rf"(?<![\w./])(?P<day>\d{{1,4}}(?P<mark>[-/.])\d\d?(?P=mark)(?:\d{{4}}|\d\d?)"
+    rf"(?<![\w./])(?P<day>\d{{1,4}}(?P<mark>[-/.])\d\d?(?P=mark)(?:\d{{4}}|\d\d?)|20\d\d:\d\d:\d\d"
     rf"|\d{{1,4}}[-/ ]{_MONTH}[-/ ,]+(?:\d{{4}}|\d\d?)"
     rf"|{_MONTH} +\d\d?,? +\d{{4}}|(?P<yearless>{_MONTH} +\d\d?|\d\d/\d\d))"
 )
@@ -34,7 +35,7 @@ _STAMP = re.compile(rf"{_DAY}(?:T|[-,:@_ ]{{1,3}}| at ){_CLOCK}", re.IGNORECASE)
 _DATE = re.compile(_DAY, re.IGNORECASE)
 _COMPACT = re.compile(r"\A(20\d\d)(\d\d)(\d\d)[T _-]?(\d\d):?(\d\d):?(\d\d)")
 _EPOCH = re.compile(r"(?:/Date\()?([12]\d{9})(?:[.,](\d+)|((?:\d{3}){0,3}))(?:[-+\d]*\)/)?")
-_EPOCH_IN_LINE = re.compile(r"(?:^\s*|audit\()(1\d{9}(?:\.\d+|\d{3})?)(?![\w.])")
+_EPOCH_IN_LINE = re.compile(r"(?:^\s*\[?|audit\(| (?=\d{10}\.\d{3,9} ))(1\d{9}(?:\.\d+|\d{3})?)(?![\w.])")
 
 
 class Stamp(NamedTuple):
@@ -84,7 +85,7 @@ def _rank(name: str) -> int | None:
 
 
 def _of_field(text: str) -> Stamp | None:
-    if epoch := _EPOCH.fullmatch(text):
+    if epoch := _EPOCH.fullmatch(f"{Decimal(text):f}" if re.fullmatch(r"1\.\d+[eE]\+?\d\d?", text) else text):
         moment = datetime.fromtimestamp(int(epoch[1]), UTC)
         return Stamp(text, f"{moment:%Y %m %d}", f"{moment:%H:%M:%S}", epoch[2] or epoch[3] or "", "Z")
     found = _STAMP.search(_COMPACT.sub(r"\1-\2-\3 \4:\5:\6", text[:100]))

@@ -60,8 +60,12 @@ _HOST_AFTER_SLASH = re.compile(rf"(?<![\w-])(?:{_BEFORE_HOST})\\?/\Z")
 # Java writes an address as `name/192.0.2.7`, and may have no name.
 _ADDRESS_AFTER_SLASH = re.compile(r"(?:^|[\s=\[(])(?:[\w-]+\.[a-z0-9.-]+)?/\Z")
 _VERSION_LABEL = re.compile(
-    r"(?:version|(?<![a-z])(?:ver|rv|rev|build|release|firmware))\W{1,5}\Z|CEF:\d(?:\|[^|]*){2}\|\Z", re.I
+    r"(?:version|(?<![a-z])(?:ver|rv|rev|build|release|firmware))\W{1,5}\Z"
+    r'|(?:CEF|LEEF):[\d.]+(?:\|[^|]*){2}\|\Z|";v=\\?"\Z',
+    re.IGNORECASE,
 )
+# Only with the zeros to which browsers round their versions: in `chrome 192.0.2.7`, a process has a connection.
+_BROWSER_VERSION = re.compile(r"(?:chrome|chromium|edge|firefox|opera|safari) \d+\.0\.0\.0\Z", re.IGNORECASE)
 _FILE_LABEL = re.compile(r"(?:file[ ._]?(?:name)?|fname|attachment(?:_?name)?)[\"']?(?:[=:>] ?[\"']?)\Z", re.IGNORECASE)
 _CONTEXT = 80
 
@@ -258,7 +262,9 @@ def _is_no_host(name: str, before: str) -> bool:
     numeric = name[-1].isdigit()
     if before.endswith(("/", "\\")) and _AFTER_SLASH.search(before):
         return not (_HOST_AFTER_SLASH.search(before) or (numeric and _ADDRESS_AFTER_SLASH.search(before)))
-    return bool((_VERSION_LABEL if numeric else _FILE_LABEL).search(before))
+    if numeric:
+        return bool(_VERSION_LABEL.search(before) or _BROWSER_VERSION.search(before + name))
+    return bool(_FILE_LABEL.search(before))
 
 
 def _ipv6(piece: str) -> Iterator[Mention]:
