@@ -1,7 +1,7 @@
--- The rows of _matches in the table named `matches`, with the columns of _indicators in place of `listed`.
+-- The rows of _matches in the table named `matches`, with the columns of _indicators in place of the summary's.
 -- A filter on _indicators would still read all of _enrichment_state.
 CREATE MACRO _described(matches) AS TABLE
-WITH summaries AS MATERIALIZED (SELECT unnest(listed), observable, grade FROM query_table(matches)),
+WITH summaries AS MATERIALIZED (FROM query_table(matches)),
 their_states AS MATERIALIZED (
     FROM _enrichment_state
     JOIN (SELECT DISTINCT unnest([_question(kind, value, host), file_hash]) AS value FROM summaries) USING (value)

@@ -1,5 +1,5 @@
 -- Each row of the table named `asked`, which has the columns of _canonicalize, as the struct `observable`,
--- beside each row of the summary that it matches, as the struct `listed`. _described names the grades.
+-- beside each row of the summary that it matches. _described names the grades.
 -- Planning takes most of a look-up's time, and every step adds to it. So there are few, and each does much.
 -- A scan is joined on the column that its file is sorted by: DuckDB hands it the keys, and it skips most of the file.
 -- No SEMI or ANTI joins, here or in _described: DuckDB 1.4 refuses them in lookup(column).
@@ -51,7 +51,7 @@ keys AS MATERIALIZED (SELECT DISTINCT * FROM (
 -- A value is filed under each key by which it can be found, and joined to the wanted keys all at once.
 -- _canonicalize leaves an international name percent-encoded, so such a value is filed under that name too.
 filed AS (
-    SELECT listed, unnest(flatten([
+    SELECT listed.*, unnest(flatten([
         CASE WHEN kind = 'url' THEN [
             'value ' || value,
             'url ' || coalesce(replace(canonical_url, host, name), canonical_url),
@@ -72,20 +72,19 @@ filed AS (
     -- Of the shared sort_key, only the wanted hosts matter, unless a value is sought as it was written.
     WHERE whole OR host IN (SELECT sort_key FROM keys)
 )
-SELECT DISTINCT *
 FROM (
-    SELECT observable, grade, listed
+    SELECT observable, grade, filed.* EXCLUDE (key)
     FROM keys
     JOIN filed USING (key)
     WHERE CASE WHEN grade = 5 THEN NOT _crosses_suffix(observable.host, ltrim(key[6:], '*.')) ELSE true END
-    UNION ALL
-    SELECT observable, 6, {
-        'kind': kind, 'value': value, 'host': host, 'canonical_url': canonical_url,
-        'days_listed': 0, 'revoked': false, 'conditional': false, 'labels': []::VARCHAR[],
-        'flagged_verdict': verdict, 'flagged_at': answered_at
-    }
+    UNION ALL BY NAME
+    SELECT
+        observable, 6 AS grade, kind, value, host, canonical_url,
+        0 AS days_listed, false AS revoked, false AS conditional, []::VARCHAR[] AS labels,
+        verdict AS flagged_verdict, answered_at AS flagged_at
     FROM names
     WHERE verdict <> 'benign' AND name IN (observable.hash, observable.host, observable.url)
 )
--- So a value that is listed, under any hash or spelling, is not related too.
-QUALIFY rank() OVER (PARTITION BY observable, coalesce(listed.canonical_url, listed.host) ORDER BY grade) = 1;
+-- Each value once, at its best grade. So one that is listed, under any hash or spelling, is not related too.
+WINDOW alike AS (PARTITION BY observable, coalesce(canonical_url, host) ORDER BY grade, value)
+QUALIFY grade = first_value(grade) OVER alike AND value IS DISTINCT FROM lag(value) OVER alike;
