@@ -169,6 +169,21 @@ def test_prose_gives_one_reading_of_each_value_and_no_file_names():
     assert passed_over == ["invoice.pdf", "e.g"]
 
 
+def test_ranges_and_file_names_in_a_list_are_named_and_not_asked_about():
+    values, passed_over = values_in(
+        "2001:db8::/32\nBlock 203.0.113.0/24.\nloader.exe\nbad.web.za\nпример.рф\nodd[.]bit"
+    )
+    assert [value.value for value in values] == ["bad.web.za", "xn--e1afmkfd.xn--p1ai", "odd.bit"]
+    assert passed_over == ["2001:db8::/32", "203.0.113.0/24", "loader.exe"]
+
+
+@pytest.mark.parametrize("delimiter", ",;|\t")
+def test_a_url_in_a_table_ends_with_its_cell(delimiter):
+    rows = ["Our export", "url~first seen", "http://a.example/x~2026-01-02", '"http://b.example/1,2"~2026-01-02']
+    values, _ = values_in("\r\n".join([*rows, "", "http://c.example/1,2,3"]).replace("~", delimiter))
+    assert [value.value for value in values] == ["http://a.example/x", "http://b.example/1,2", "http://c.example/1,2,3"]
+
+
 @pytest.mark.parametrize(
     ("text", "status", "sent"),
     [

@@ -61,14 +61,14 @@ def _asked(arguments: list[str], encoding: str | None) -> list[Value]:
 
     asked = [recognise(argument) for argument in arguments if argument != "-"]
     if "-" in arguments:
+        from ioclake.lookup.wording import some
         from ioclake_pipelines.enrichment.prose import values_in
 
         if sys.stdin.isatty():
             note("Paste the text, then press Ctrl-D.")
         found, passed_over = values_in(standard_input(encoding))
         if passed_over:
-            more = f" and {len(passed_over) - 10:,} more" * (len(passed_over) > 10)
-            note(f"Not taken for domains: {', '.join(passed_over[:10])}{more}. Give one as an argument to ask anyway.")
+            note(f"Passed over as ranges or file names: {some(passed_over, 10)}. Give a domain as an argument.")
         if not found:
             raise UsageError("The text holds no file hash, URL, domain or IP address.")
         asked += found

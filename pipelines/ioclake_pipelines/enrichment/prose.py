@@ -1,37 +1,51 @@
-"""The values to ask about in a list, a mail or a report."""
+"""The values to ask about in a list, a table, a mail or a report."""
 
+import csv
 import re
 from collections.abc import Iterator
 
-from publicsuffixlist import PublicSuffixList
-
+from ioclake.catalog.lookup.public_suffixes import top_level_domains
+from ioclake.lookup.asking import read_questions
 from ioclake.observables.extract import Observable
 from ioclake.observables.kinds import InvalidValue, Value, recognise, refang
-from ioclake.observables.pasted import pasted
 
 _HOST_AND_PORT = re.compile(r"[^/?#@]+:[0-9]{1,5}")
-_RESERVED = (".example", ".test", ".invalid")
+_HEADER = re.compile(r"""[\w "#-]*+([,;|])[\w "-]++(?:\1[\w "-]*+)*+""")
 
 
 def values_in(text: str) -> tuple[list[Value], list[str]]:
-    """The likeliest reading of each value, and the words such as `invoice.pdf` that only look like a domain.
+    """The likeliest reading of each value, and what is passed over: ranges, and words such as `invoice.pdf`.
 
     A look-up tries every reading for free. Here each costs a request, and is disclosed.
     """
-    suffixes = PublicSuffixList(accept_unknown=False)
-    lines = set(map(str.strip, text.splitlines()))
+    lines = list(_with_cells_apart(text))
+    whole = set(map(str.strip, lines))
     values, passed_over = [], []
-    for mention in pasted(text):
+    for question in read_questions([], "\n".join(lines))[0]:
         # A line of its own is meant as it stands, even if it ends in a bracket.
-        readings = sorted(mention, key=lambda reading: reading.observed not in lines)
-        if found := next(_recognised(readings), None):
+        readings = sorted(question.readings, key=lambda reading: reading.observed not in whole)
+        if question.network:
+            passed_over.append(question.text)
+        elif found := next(_recognised(readings), None):
             observed, value = found
-            meant = observed in lines or refang(observed) != observed
-            if value.kind != "domain" or meant or value.value.endswith(_RESERVED) or suffixes.publicsuffix(value.value):
+            is_defanged = refang(observed) != observed
+            if value.kind != "domain" or is_defanged or value.value.rpartition(".")[2] in top_level_domains():
                 values.append(value)
             else:
                 passed_over.append(observed)
-    return values, list(dict.fromkeys(passed_over))
+    return values, passed_over
+
+
+def _with_cells_apart(text: str) -> Iterator[str]:
+    """A URL may hold a comma, so one ends it only in a row with as many cells as a header above it."""
+    widths: dict[str, int] = {}
+    for line in text.splitlines():
+        if header := _HEADER.fullmatch(line):
+            widths[header[1]] = line.count(header[1]) + 1
+        for delimiter, width in widths.items() if len(line) < csv.field_size_limit() else ():
+            if len(cells := next(csv.reader([line], delimiter=delimiter))) == width:
+                line = "\t".join(cells)
+        yield line
 
 
 def _recognised(readings: list[Observable]) -> Iterator[tuple[str, Value]]:
