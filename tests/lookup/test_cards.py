@@ -30,7 +30,7 @@ def test_a_card_leads_with_the_values_own_report_and_sums_up_its_neighbours(look
         "  family   Stealer",
         f"  report   C2; registered 2026-01-02 with Cheap Names; fetched {ago(0)}",
         "  relation c2.example resolves_to 203.0.113.5 (suspicious)",
-        f"  relation 13 files (13 malicious; 1 Loader) contacted c2.example: {i.LOADER} and 12 more",
+        f"  relation 13 files (13 malicious; 1 Loader) contacted it: {i.LOADER} and 12 more",
     ]
 
 
@@ -40,6 +40,11 @@ def test_many_urls_on_a_host_take_a_few_lines_and_csv_has_them_all(lookup):
     assert "12 listed URLs on this host, 12 active" in lines[3]
     assert "and 9 more" in lines[-1]
     assert len(lookup("crowd.example", "--format", "csv").stdout.splitlines()) == 13
+
+
+def test_a_card_repeats_what_was_asked_only_if_it_is_more_than_defanged(lookup):
+    assert "asked" not in lookup("hxxp://drop[.]example/a[.]exe", "c2[.]example").stdout
+    assert "  asked    hxxps://DROP[.]example/a[.]exe\n" in lookup("https://DROP.example/a.exe").stdout
 
 
 def test_a_card_has_what_the_feed_says(lookup):
@@ -60,11 +65,12 @@ def test_a_card_says_why_a_value_is_not_active(lookup):
 def test_a_card_shows_what_our_logs_saw(lake, tmp_path):
     lake.load(ago(1), [indicator(i.URL)])
     lake.publish()
-    line = '10.0.0.{0} - - [0{0}/Jan/2026:08:00:00 +0000] "GET {1} HTTP/1.1" 200 5\n'
+    line = '10.0.0.{0} - - [0{0}/Jan/2026:08:00:00.25 +0000] "GET {1} HTTP/1.1" 200 5\n'
     (tmp_path / "access.log").write_text("".join(line.format(number, i.URL) for number in (2, 3, 2)))
     assert lake.call("hunt", tmp_path / "access.log", "--record").returncode == 0
     text = lake.call("lookup", i.URL, "drop.example").stdout
-    assert re.search(r"seen +3 sightings in our logs; 2026-01-02T\S+ to 2026-01-03T\S+; 2 clients: 10.0.0.2, 10", text)
+    assert re.search(r"seen +3 sightings in our logs; 2026-01-02T08:00:00\+00:00 to 2026-01-03T\S+; 2 clients", text)
+    assert "2 clients: 10.0.0.2, 10.0.0.3" in text
     assert "1 active; 1 seen in our logs" in text
 
 
@@ -176,6 +182,10 @@ def test_markdown_holds_no_live_host_and_no_markup_but_its_own(lookup):
 )
 def test_markdown_shows_feed_text_as_it_is(text):
     assert _rendered(f"- {markdown(text)}") == ({"bullet_list", "list_item", "paragraph", "text"}, text)
+
+
+def test_markdown_leaves_plain_text_plain():
+    assert markdown("a (listed 2026-01-02), 1. b") == "a (listed 2026-01-02), 1. b"
 
 
 def test_markdown_defangs_what_a_tracker_would_link():

@@ -8,6 +8,7 @@ from ioclake.lookup.knowledge import Knowledge, Link, Row, kind_of, rows_about
 from ioclake.lookup.matching import Result
 from ioclake.lookup.rendering import Card
 from ioclake.lookup.wording import joined
+from ioclake.observables.kinds import refang
 from ioclake.storage.engine import Connection
 from ioclake.text import counted
 
@@ -81,7 +82,7 @@ def _filled(lines: Lines) -> list[tuple[str, str]]:
 
 def _lines(subject: Subject, title: str, knowledge: Knowledge, sightings: dict[str, Row]) -> Lines:
     hit, report, asked = subject.hit, knowledge.report(subject.value), subject.result.observable.observed
-    yield "asked", asked if asked != title else None
+    yield "asked", asked if refang(asked) != title else None
     yield from _standing(subject)
     known = hit or report or {}
     enrichment = (hit or knowledge.state(subject.value) or {}).get("enrichment", "not asked").replace("_", " ")
@@ -157,7 +158,7 @@ def _line(hit: Row, sightings: dict[str, Row]) -> str:
 def _relation(group: Sequence[Link]) -> str:
     if len(group) == 1:
         known = joined([group[0].verdict, group[0].malware_family])
-        return wording.sentence(group, group[0].other + f" ({known})" * bool(known))
+        return wording.sentence(group, group[0].name, group[0].other + f" ({known})" * bool(known))
     others = [link.other for link in group]
     examples = wording.some(others, _MOST_SHOWN if max(map(len, others[:_MOST_SHOWN])) < 40 else 1)
-    return f"{wording.sentence(group, wording.counted_ends(group) + wording.verdicts(group))}: {examples}"
+    return f"{wording.summed_up(group, 'it')}: {examples}"

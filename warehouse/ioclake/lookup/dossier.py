@@ -78,7 +78,7 @@ def _neighbours(connection: Connection, ring: _Ring, subject: str, depth: int) -
         shown = _shown(groups, _MOST_SHOWN[distance])
         ring = _Ring(connection, list(chain(*shown)))
         for group, values in zip(groups, shown, strict=True):
-            heading = wording.sentence(group, wording.counted_ends(group) + wording.verdicts(group))
+            heading = wording.summed_up(group, "it" if distance == 1 else group[0].name)
             rest = len(group) - len(values)
             more = f"and {rest:,} more" if values else "shown above"
             yield f"Depth {distance}: {heading}", [*map(ring.line, values), *[more] * bool(rest)]

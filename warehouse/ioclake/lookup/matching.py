@@ -83,7 +83,9 @@ def _fill_range(connection: Connection, result: Result, network: IPv4Network | I
     inside = sorted((ip_address(host), host, flagged) for host, flagged in candidates if _is_in(host, network))
     place = {host: number for number, (_, host, _) in enumerate(inside)}
     hits = rows_about(connection, "in_range", place) if place else []
-    result.hits = sorted(hits, key=lambda hit: (place[hit["host"]], hit["kind"] == "url", hit["value"]))
+    result.hits = sorted(
+        hits, key=lambda hit: (place[hit["host"]], hit["kind"] == "url", not hit["active"], hit["value"])
+    )
     listed = {hit["value"] for hit in hits}
     result.related_in_range = [host for _, host, flagged in inside if flagged and host not in listed]
 

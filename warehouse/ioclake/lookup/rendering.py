@@ -3,18 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any
 
+from ioclake.catalog.lookup.public_suffixes import top_level_domains
 from ioclake.formatting import for_people
 from ioclake.observables.kinds import defang
 
 _DOTTED = re.compile(r"(?<![\w-])[\w-]++(?:\.[\w-]++)++")
-_RESERVED = ("example", "test", "invalid", "localhost", "local", "internal")
 # `a_b` and `[.]` are left readable. The latter makes no link unless a bracket or a colon follows: those are escaped.
-_MARKUP = re.compile(
-    r"(\[[.@]\]|(?<=[^\W_])_(?=[^\W_]))|[\\`*_\[\]|~$]|(?<=\])[(:]|&(?=#?\w+;)|^[#+=-]|(?<=\d)[.)](?= |$)"
-)
+_MARKUP = re.compile(r"(\[[.@]\]|(?<=[^\W_])_(?=[^\W_]))|[\\`*_\[\]|~$]|(?<=\])[(:]|&(?=#?\w+;)|^[#+=-]")
+_LIST_NUMBER = re.compile(r"^\d++(?=[.)](?: |$))")
 
 
 @dataclass
@@ -41,7 +38,8 @@ def as_markdown(cards: Iterable[Card]) -> Iterator[str]:
     for index, card in enumerate(cards):
         yield "\n" * bool(index) + f"## {card.kind} {markdown(defang(card.kind, card.value))}\n\n"
         for label, text in card.lines:
-            yield f"- **{label.capitalize()}:** {markdown(text)}\n" if label else f"  - {markdown(text)}\n"
+            shown = "URLs" if label == "urls" else label.capitalize()
+            yield f"- **{shown}:** {markdown(text)}\n" if label else f"  - {markdown(text)}\n"
         for heading, lines in card.sections.items():
             yield f"\n### {markdown(heading)}\n\n"
             yield from (f"- {markdown(line)}\n" for line in lines)
@@ -51,7 +49,7 @@ def markdown(text: str) -> str:
     """Text of which a tracker makes no link, mention, image or other markup."""
     plain = _DOTTED.sub(_defanged_host, for_people(text.strip())).replace("@", "[@]")
     escaped = _MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", plain)
-    return escaped.replace("<", "&lt;").replace(">", "&gt;")
+    return _LIST_NUMBER.sub(r"\g<0>\\", escaped).replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _defanged_host(found: re.Match[str]) -> str:
@@ -60,12 +58,5 @@ def _defanged_host(found: re.Match[str]) -> str:
     labels = name.lower().split(".")
     is_address = len(labels) >= 4 and all(label.isdigit() for label in labels[-4:])
     # A tracker may end a link before the last label.
-    is_name = any(label in _RESERVED or _suffixes().is_public(label) for label in labels[1:])
+    is_name = not top_level_domains().isdisjoint(labels[1:])
     return defang("domain", name) if is_address or is_name else name
-
-
-@cache
-def _suffixes() -> Any:
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList(accept_unknown=False)

@@ -64,14 +64,14 @@ def gist(report: Row) -> str:
     )
 
 
-def seen(sighting: Row, most_clients: int = 3) -> str:
+def seen(sighting: Row) -> str:
     """A row of sightings.sql."""
     clients, first, last = sighting["clients"], sighting["first"], sighting["last"]
     return joined(
         [
             f"{counted(sighting['events'], 'sighting')} in our logs",
             first if first == last else f"{first} to {last}",
-            clients and f"{counted(len(clients), 'client')}: {some(clients, most_clients)}",
+            clients and f"{counted(len(clients), 'client')}: {some(clients, 3)}",
         ]
     )
 
@@ -81,30 +81,22 @@ def grouped(links: Iterable[Link]) -> list[list[Link]]:
     groups: dict[tuple[str, bool], dict[str, Link]] = {}
     for link in links:
         groups.setdefault((link.relation, link.outgoing), {})[link.other] = link
-    return [sorted(group.values(), key=severity) for group in groups.values()]
+    return [sorted(group.values(), key=lambda link: _VERDICTS.index(link.verdict)) for group in groups.values()]
 
 
-def severity(link: Link) -> int:
-    return _VERDICTS.index(link.verdict)
+def sentence(group: Sequence[Link], name: str, others: str) -> str:
+    source, target = (name, others) if group[0].outgoing else (others, name)
+    return f"{source} {group[0].relation} {target}"
 
 
-def sentence(group: Sequence[Link], others: str) -> str:
-    link = group[0]
-    source, target = (link.name, others) if link.outgoing else (others, link.name)
-    return f"{source} {link.relation} {target}"
-
-
-def counted_ends(group: Sequence[Link]) -> str:
+def summed_up(group: Sequence[Link], name: str) -> str:
+    """`42 files (40 malicious; 38 Emotet) contacted NAME`."""
     kind = kind_of(group[0].other)
-    return counted(len(group), "file" if kind in HASH_LENGTHS else "URL" if kind == "url" else "host")
+    others = counted(len(group), "file" if kind in HASH_LENGTHS else "URL" if kind == "url" else "host")
+    judged = joined([tally(link.verdict for link in group), tally(link.malware_family for link in group)])
+    return sentence(group, name, f"{others} ({judged})" if judged else others)
 
 
-def tally(words: Iterable[str | None], most: int = 3) -> str:
+def tally(words: Iterable[str | None]) -> str:
     """`12 Emotet, 3 Qakbot`."""
-    return some([f"{count:,} {word}" for word, count in Counter(filter(None, words)).most_common()], most)
-
-
-def verdicts(group: Sequence[Link]) -> str:
-    """` (40 malicious; 38 Emotet)`, if the service has judged any."""
-    text = joined([tally(link.verdict for link in group), tally(link.malware_family for link in group)])
-    return f" ({text})" if text else ""
+    return some([f"{count:,} {word}" for word, count in Counter(filter(None, words)).most_common()], 3)
