@@ -59,9 +59,10 @@ def test_importing_writes_nothing_and_sets_no_variable(tmp_path):
         dagster.Definitions.validate_loadable(dagster.Definitions.merge(definitions.defs, build_definitions("b")))
         assert dict(os.environ) == before
     """
+    (tmp_path / ".env").write_text("AWS_PROFILE=intel\nIOCLAKE_API_KEY=a-key\n")
     environment = {name: text for name, text in os.environ.items() if not name.startswith("DAGSTER_")}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
-    assert list(tmp_path.iterdir()) == []
+    assert list(tmp_path.iterdir()) == [tmp_path / ".env"]
 
 
 def test_two_warehouses_mount_beside_a_host_and_change_nothing_of_its(lake, sim, tmp_path):
@@ -89,7 +90,7 @@ def test_the_sensors_leave_a_hosts_runs_alone(lake, monkeypatch):
     hold(lake, range(2, 91))
     with webhook() as (url, alerts):
         daemon = Deployment(lake.configure(webhook_url=Secret(url), stall_seconds=10), HOST, key_prefix="a")
-        daemon.sense_failure(daemon.execute("publish"), "a_alert_on_failure")
+        daemon.sense_failure(daemon.execute("publish").dagster_run, "a_alert_on_failure")
     assert (alerts, daemon.sense("a_refresh_when_settled")) == ([], [])
 
     silent = daemon.start("enrich", jobs.span_tags([ago(1)]))
@@ -125,6 +126,8 @@ def test_the_key_may_be_absent_or_in_dotenv_or_in_any_variable_and_is_never_stor
     [
         ({"api_key": "in-the-clear"}, 'Give api_key as EnvVar."NAME".'),
         ({"key_prefix": "threat-intel"}, "one word of letters"),
+        ({"key_prefix": "1st"}, "start with a letter"),
+        ({"key_prefix": "_intel"}, "start with a letter"),
         ({"budget_files": 3}, "Did you mean budget_file"),
         ({"budget_file": -1}, "IOCLAKE_BUDGET_FILE cannot be '-1'"),
         ({"home": dg.EnvVar("NOWHERE")}, "NOWHERE is not set"),

@@ -2,7 +2,8 @@
 
 import difflib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
 
 import dagster as dg
@@ -33,15 +34,16 @@ def build_definitions(key_prefix: str | None = None, **settings: object) -> dg.D
     mount = Mount(key_prefix)
     _check_names(settings)
     variables = {variable(name): _as_text(name, value) for name, value in settings.items() if name not in SECRETS}
-    now = parse_settings(configured() | variables)
-    home = open_store(now.home).location
+    with _environment_kept():
+        now = parse_settings(configured() | variables)
+        home = open_store(now.home).location
+        first_day = gaps.first_day(Warehouse.open(home)) if Warehouse.exists(home) else calendar.window_start()
     variables.pop(variable("home"), None)
     resources = {
         WAREHOUSE: WarehouseResource(home=home, variables=variables),
         SERVICE: ServiceResource(**{name: _secret(name, settings) for name in ServiceResource.model_fields}),
         WEBHOOK: WebhookResource(webhook_url=_secret("webhook_url", settings)),
     }
-    first_day = gaps.first_day(Warehouse.open(home)) if Warehouse.exists(home) else calendar.window_start()
     return assemble(mount, resources, first_day, heal_seconds=now.heal_seconds)
 
 
@@ -61,6 +63,17 @@ def assemble(
         sensors=build_sensors(mount, jobs, heal_seconds),
         resources={mount.name(key): resource for key, resource in resources.items()},
     )
+
+
+@contextmanager
+def _environment_kept() -> Iterator[None]:
+    """Reading the settings exports the AWS and proxy variables of `.env`, which are not for the host."""
+    before = set(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before:
+            del os.environ[name]
 
 
 def _check_names(settings: Mapping[str, object]) -> None:

@@ -15,6 +15,7 @@ from ioclake_pipelines.assets.resources import SecretsResource, ServiceResource,
 WAREHOUSE, SERVICE, WEBHOOK = "ioclake", "ioclake_service", "ioclake_webhook"
 """The resources' keys, before any prefix."""
 MOUNT_TAG = "ioclake/mount"
+_WORD = re.compile(r"[A-Za-z]\w*", re.ASCII)
 
 Context = (
     dg.AssetExecutionContext | dg.ScheduleEvaluationContext | dg.SensorEvaluationContext | dg.RunStatusSensorContext
@@ -26,8 +27,11 @@ class Mount:
     prefix: str | None = None
 
     def __post_init__(self) -> None:
-        if self.prefix is not None and not (isinstance(self.prefix, str) and re.fullmatch(r"\w+", self.prefix, re.A)):
-            raise UsageError(f"key_prefix cannot be {self.prefix!r}: it must be one word of letters, digits and _.")
+        if self.prefix is not None and not (isinstance(self.prefix, str) and _WORD.fullmatch(self.prefix)):
+            raise UsageError(
+                f"key_prefix cannot be {self.prefix!r}: it must be one word of letters, digits and _, "
+                "and start with a letter."
+            )
 
     @property
     def tags(self) -> dict[str, str]:

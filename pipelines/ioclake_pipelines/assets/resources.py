@@ -27,12 +27,13 @@ class WarehouseResource(dg.ConfigurableResource["WarehouseResource"]):
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A connection in memory with every view and macro. It takes no lock, and sees what is published now."""
-        connection = open_views(Warehouse.open(self.home), self.get_settings())
+        settings = self.get_settings()  # first, since it exports the AWS variables of `.env`
+        connection = open_views(Warehouse.open(settings.home), settings)
         add_comments(connection)
         return connection
 
     def create(self) -> Warehouse:
-        return Warehouse.create(self.home)
+        return Warehouse.create(self.get_settings().home)
 
     def get_settings(self) -> Settings:
         """All but the secrets."""
