@@ -52,12 +52,12 @@ class Deployment:
             self.instance.report_runless_asset_event(event)
         return tick.run_requests
 
-    def sense_failure(self, failed, name="alert_on_failure"):
+    def sense_failure(self, run, name="alert_on_failure"):
+        (failure,) = self.instance.all_logs(run.run_id, of_type=dg.DagsterEventType.RUN_FAILURE)
         with self._environment():
             context = dg.build_run_status_sensor_context(
-                name, failed.get_run_failure_event(), self.instance, failed.dagster_run,
-                resources=self.definitions.resources,
-            )  # fmt: skip
+                name, failure.dagster_event, self.instance, run, resources=self.definitions.resources
+            )
             self.definitions.resolve_sensor_def(name)(context)
 
     def execute(self, job, tags=None, *, assets=None, checks=None, ops=None):

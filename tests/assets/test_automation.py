@@ -107,7 +107,7 @@ def test_checks_notice_volume_rejects_coverage_and_drift(lake, sim):
 
     for age in (2, 3, 4):
         serve(age, [f"http://h{number}.example/" for number in range(40)])
-    serve(1, ["http://h.example/", *(f"[file:hashes.MD5 = '{number}']" for number in range(200))])
+    serve(1, [text for n in range(170) for text in (f"http://h{n}.example/", f"[file:hashes.MD5 = '{n}']")])
     daemon = Deployment(lake.configure(sim))
     usual = checks(daemon.execute("load_feeds", jobs.span_tags([ago(4), ago(2)])))
     assert [one.passed for one in usual.values()] == [True] * 6
@@ -150,7 +150,7 @@ def test_the_webhook_hears_of_failed_runs_and_once_a_day_of_days_about_to_be_los
 
     sim.fail("html", "url_feed")
     failed = daemon.execute("load_feeds", jobs.span_tags([ago(88)]))
-    daemon.sense_failure(failed)
+    daemon.sense_failure(failed.dagster_run)
     daemon.sense("alert_on_expiry")
     daemon.sense("alert_on_expiry")
     failure, loss = alerts

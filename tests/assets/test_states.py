@@ -4,6 +4,8 @@ import dagster as dg
 
 from ioclake.settings import Secret
 from ioclake_pipelines.assets import feeds
+from ioclake_pipelines.assets.in_process import runs_in_process
+from ioclake_pipelines.assets.step_log import Watcher
 from ioclake_pipelines.simulator import zipped
 from tests.assets.deployment import Deployment, cause, checks, made, observed
 from tests.lake import ago, bundle, indicator
@@ -41,19 +43,18 @@ def test_a_day_that_is_not_published_is_no_success_and_no_alert(lake, sim):
     with webhook() as (url, alerts):
         daemon = Deployment(lake.configure(sim, webhook_url=Secret(url)))
         waiting = daemon.load(1, assets=URL)
-        daemon.sense_failure(waiting)
+        daemon.sense_failure(waiting.dagster_run)
         assert "does not have this day" in cause(waiting)
         assert (alerts, daemon.sense("refresh_when_settled")) == ([], [])
 
         sim.fail("html", "hash_feed")
-        daemon.sense_failure(daemon.load(1))
+        daemon.sense_failure(daemon.load(1).dagster_run)
         assert (len(alerts), "HTML" in alerts[0], "does not have" in alerts[0]) == (1, True, False)
         assert len(daemon.sense("refresh_when_settled")) == 1  # so that feed_days shows the failure
 
 
 def test_whatever_cannot_load_names_its_cause_and_leaves_the_checks_green(lake, sim):
-    marker = lake.home / "raw/warehouse.json"
-    marker.write_text(marker.read_text().replace(str(ago(90)), str(ago(100))))
+    lake.load(ago(100), [indicator("a.example")])  # so that there are partitions for expired days
     daemon = Deployment(lake.configure(sim, feed_token=Secret("not-the-right-one")))
     for failed, sentence in [
         (daemon.load(95, assets=URL), "has expired"),
@@ -154,3 +155,14 @@ def test_publishing_that_was_killed_is_tried_once_more(lake):
         daemon.instance.report_run_failed(daemon.start("publish", requests[0].tags if requests else None), "Killed.")
         requests += daemon.sense("refresh_when_settled")
     assert len(requests) == 1
+
+
+def test_a_commands_run_names_the_code_location_and_is_not_alerted_again(lake, sim):
+    sim.fail("html", "url_feed")
+    with webhook() as (url, alerts):
+        daemon = Deployment(lake.configure(sim, webhook_url=Secret(url)))
+        with runs_in_process(lake.settings, Watcher(), feeds=True) as runs:
+            runs.load([lake.warehouse.day("url", ago(1))])
+        (run,) = daemon.instance.get_runs()
+        daemon.sense_failure(run)
+    assert (run.remote_job_origin.location_name, ["HTML" in text for text in alerts]) == ("ioclake", [True])

@@ -1,4 +1,4 @@
-"""The real web server and daemon, driven through Chromium. The screenshots stay in the test's temporary folder.
+"""The real web server and daemon, driven through Chromium.
 
 One server serves every test. Each fixture presses several buttons at once, and the tests read what came of it.
 """
@@ -32,10 +32,15 @@ class Ui:
         for text in texts:
             self.page.get_by_text(text).first.wait_for()
 
-    def press(self, name):
-        self.page.get_by_role("button", name=name).first.click()
+    def reexecute(self, run, how):
+        self.see(f"/runs/{run.run_id}", "RUN_FAILURE")
+        self.page.get_by_role("button", name="Re-execute").locator("xpath=following::button").first.click()
+        return self.launch(how, "menuitem")
 
-    def launch(self, button):
+    def press(self, name, role="button"):
+        self.page.get_by_role(role, name=name).first.click()
+
+    def launch(self, button, role="button"):
         """Returns the id of the run or backfill."""
 
         def launched():
@@ -43,7 +48,7 @@ class Ui:
             return {*runs, *(backfill.backfill_id for backfill in self.instance.get_backfills())}
 
         before = launched()
-        self.press(button)
+        self.press(button, role)
         (new,) = wait_for(lambda: self.page.wait_for_timeout(300) or launched() - before, 300)
         return new
 
@@ -173,7 +178,7 @@ def test_a_red_day_becomes_queryable_from_either_asset(ui, presses):
 def test_a_held_day_says_so(ui, presses):
     assert (presses["held"].is_success, ui.requests(HELD)) == (True, 2)
     ui.see(f"/assets/raw_url_feed?view=partitions&partition={HELD}", "Already held", "run refetch_feeds")
-    ui.see(f"/runs/{presses['held'].run_id}?logs=query%3AAlready", f"url {HELD}: Already held")
+    ui.see(f"/runs/{presses['held'].run_id}?levels=info", f"url {HELD}: Already held")
 
 
 def test_fetching_again_is_a_job_or_a_config_and_fails_on_a_404(ui, presses):
@@ -217,8 +222,20 @@ def test_the_sensor_loads_the_rest_in_ranges_and_heals_a_failing_day(ui, presses
     assert len(ui.instance.get_runs(dg.RunsFilter(tags={"dagster/sensor_name": "heal_gaps"}))) < 20
     # The day whose refetch failed is red too, until it is materialized again.
     ui.see(f"/assets/url_listings?view=partitions&partition={ago(5)}", "Materialized (88)", "Failed (2)", "rejects")
-    ui.page.screenshot(path=tmp_path / "partitions.png")
+    ui.page.screenshot(path=tmp_path / "partitions.png")  # for docs/images
 
     ui.sim.heal()
     ui.settle(lambda: loaded() == 180)
     assert len(ui.instance.get_materialized_partitions(dg.AssetKey("url_listings"))) == 90
+
+
+def test_a_commands_run_alerts_once_and_can_be_executed_again_from_its_failure(ui):
+    ui.sim.fail("html", "url_feed", HELD)
+    assert ui.lake.call("run", "--from", HELD, "--refetch", "--no-enrich").returncode == 1
+    failed = ui.instance.get_runs(dg.RunsFilter(job_name="load_feeds", statuses=[dg.DagsterRunStatus.FAILURE]))[0]
+    ui.sim.heal()
+    before = ui.requests(HELD)
+    run_id = ui.reexecute(failed, "From failure")
+    ui.settle()
+    assert (ui.instance.get_run_by_id(run_id).is_success, ui.requests(HELD)) == (True, before + 1)
+    assert sum(f"url {HELD}: The service sent no ZIP" in text for text in ui.alerts) == 1

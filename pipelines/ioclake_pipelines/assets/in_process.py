@@ -18,7 +18,7 @@ from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.assets.assembly import assemble
-from ioclake_pipelines.assets.instance import NO_TELEMETRY, instance_folder
+from ioclake_pipelines.assets.instance import NO_TELEMETRY, credit_runs_to_location, instance_folder
 from ioclake_pipelines.assets.jobs import Job, keys_of, span_tags
 from ioclake_pipelines.assets.mount import SERVICE, WAREHOUSE, WEBHOOK, Mount
 from ioclake_pipelines.assets.resources import ServiceResource, WarehouseResource, WebhookResource
@@ -118,6 +118,7 @@ def runs_in_process(
             dg.DagsterInstance.from_config(str(instance_folder(warehouse))) as instance,
             warehouse.store.scratch.folder() as scratch,
         ):
+            credit_runs_to_location(instance)
             History(instance, _MOUNT).fail_abandoned(settings)
             yield Runs(warehouse, settings, watcher, instance, scratch)
     except (sqlite3.OperationalError, OperationalError) as error:

@@ -79,7 +79,7 @@ class History:
         """
         for run in self._instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
             host, _, scratch = run.tags.get(_HOLDER, "").partition(":")
-            if host == socket.gethostname():
+            if is_a_commands(run) and host == socket.gethostname():
                 dead = is_abandoned(Path(scratch))
             elif launched_too:
                 dead = run.status != dg.DagsterRunStatus.QUEUED
@@ -100,6 +100,11 @@ class History:
         steps = [step for step in plan.steps if step.key in plan.step_keys_to_execute] if plan else []
         ours = frozenset(step.key for step in steps if (step.tags or {}).get(MOUNT_TAG) == self._mount.tags[MOUNT_TAG])
         return ours, len(ours) < len(steps)
+
+
+def is_a_commands(run: dg.DagsterRun) -> bool:
+    """Whether a command runs it in its own process. Re-executing it from the UI copies its tags, but adds the code."""
+    return _HOLDER in run.tags and run.job_code_origin is None
 
 
 def holder_tags(scratch: Path) -> dict[str, str]:

@@ -15,7 +15,7 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.assets.feeds import day_events
 from ioclake_pipelines.assets.jobs import Job, Jobs, feed_asset_names, keys_of, span_tags
 from ioclake_pipelines.assets.mount import WEBHOOK, Mount
-from ioclake_pipelines.assets.runs import History
+from ioclake_pipelines.assets.runs import History, is_a_commands
 from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.records import read_records
 from ioclake_pipelines.operations.alerts import send_alert
@@ -73,6 +73,8 @@ def build_sensors(mount: Mount, jobs: Jobs, heal_seconds: int) -> list[dg.Sensor
         return dg.SkipReason(" ".join(reason.text for reason in health.reasons) or "No person is needed.")
 
     def alert_on_failure(context: dg.RunStatusSensorContext, **_resources: object) -> None:
+        if is_a_commands(context.dagster_run):  # a command tells the webhook itself
+            return
         history = History(context.instance, mount)
         if (ours := history.ours(context.dagster_run)) and (causes := history.causes(ours)):
             send_alert(mount.settings(context), "\n".join([f"Run {ours.run.run_id[:8]} failed.", *causes]))

@@ -18,7 +18,7 @@ import dagster as dg
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.settings import Settings, as_variables
 from ioclake.storage.scratch import file_lock
-from ioclake_pipelines.assets.instance import NO_TELEMETRY, instance_folder, own_folder
+from ioclake_pipelines.assets.instance import LOCATION, NO_TELEMETRY, instance_folder, own_folder
 from ioclake_pipelines.assets.mount import Mount
 from ioclake_pipelines.assets.runs import History
 from ioclake_pipelines.assets.schedules import ENRICHMENT_TIME
@@ -27,7 +27,9 @@ from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
 
 HOST = "127.0.0.1"
-_WORKSPACE = "load_from: [{python_module: {module_name: ioclake_pipelines.definitions, location_name: ioclake}}]\n"
+_WORKSPACE = {
+    "load_from": [{"python_module": {"module_name": "ioclake_pipelines.definitions", "location_name": LOCATION}}]
+}
 
 
 def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
@@ -49,7 +51,7 @@ def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
             # Nothing else launches runs in our own instance. Another may have workers that are still busy.
             History(instance, Mount()).fail_abandoned(settings, launched_too=folder == own_folder(warehouse))
         workspace = folder / "ioclake-workspace.yaml"
-        workspace.write_text(_WORKSPACE)
+        workspace.write_text(json.dumps(_WORKSPACE))
         environment = os.environ | as_variables(settings)
         environment |= {"IOCLAKE_HOME": warehouse.store.location, "DAGSTER_HOME": str(folder)}
         environment |= NO_TELEMETRY
