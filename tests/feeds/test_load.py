@@ -80,6 +80,7 @@ def test_a_wrong_base_url_is_named_until_it_is_changed(lake, sim):
         load(lake, ago(age))
     with pytest.raises(ServiceUnusable, match="IOCLAKE_BASE_URL"):
         gaps.check_base_url(lake.warehouse, lake.settings)
+    assert lake.call("status").stdout.startswith("A person is needed: the base URL is probably wrong;")
     # The daemon enriches with the same asset as this command.
     lake.load(ago(200), urls(3))
     done = lake.call("enrich")

@@ -4,7 +4,10 @@ import pytest
 
 from ioclake.errors import IoclakeError
 from ioclake.settings import Secret
+from ioclake_pipelines.operations import alerts
 from ioclake_pipelines.operations.alerts import Alert, alert_once
+from ioclake_pipelines.simulator.protocol import Reply
+from ioclake_pipelines.simulator.server import Server
 from tests.webhook import webhook
 
 A, B = Alert("domain", "a.example", "in proxy.log"), Alert("url", "http://b.example/x")
@@ -17,8 +20,8 @@ def texts(lake):
         yield texts
 
 
-def alert(lake, *alerts, topic="watches"):
-    return alert_once(lake.warehouse, lake.settings, topic, "News:", alerts)
+def alert(lake, *news, topic="watches"):
+    return alert_once(lake.warehouse, lake.settings, topic, "News:", news)
 
 
 def test_each_value_is_sent_once_for_a_topic_and_scope(lake, texts):
@@ -33,6 +36,22 @@ def test_an_alert_that_was_not_delivered_is_sent_next_time(lake):
         alert(lake.configure(webhook_url=Secret(url)), A)
     with webhook() as (url, texts):
         assert (alert(lake.configure(webhook_url=Secret(url)), A), len(texts)) == (1, 1)
+
+
+def test_a_webhook_that_drips_redirects_or_never_ends_holds_no_run(lake, monkeypatch):
+    moved = Reply(b"", 307, headers={"Location": "/other"})
+    replies = [Reply(b"ok", delivery="drip_headers"), moved, Reply(b"ok", delivery="endless")]
+    server = Server(lambda *_: replies.pop(0))
+    lake.configure(webhook_url=Secret(f"http://127.0.0.1:{server.server_address[1]}/hook"))
+    try:
+        with monkeypatch.context() as patch, pytest.raises(IoclakeError, match="ReadTimeout"):
+            patch.setattr(alerts, "_SECONDS", 0.3)
+            alert(lake, A)
+        with pytest.raises(IoclakeError, match="HTTP 307"):
+            alert(lake, A)
+        assert alert(lake, A) == 1
+    finally:
+        server.stop()
 
 
 def test_a_wrong_ca_bundle_is_named(lake, monkeypatch):

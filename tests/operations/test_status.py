@@ -94,6 +94,10 @@ def test_status_shows_gaps_budget_and_disk_and_that_days_are_about_to_expire(lak
     assert found["disk_bytes"]["raw"] == sum(path.stat().st_size for path in lake.home.glob("raw/**/*.*"))
     lines = lake.call("status").stdout.splitlines()
     assert lines[0] == "A person is needed: missing or doubted days are about to expire."
+    assert lines[1] == (
+        f"  The service will soon drop 14 packages that are not loaded: hash {ago(90)} (until {ago(0)}), "
+        f"url {ago(90)} (until {ago(0)}), and 12 more, up to {ago(84)}. Run `ioclake run`."
+    )
     assert "".join(line[11:].strip() for line in lines if line[:4] == "  20") == "!" + "." * 87 + "##" + "." * 88 + "##"
 
 

@@ -1,12 +1,16 @@
 """A clock that is days off, and then set right."""
 
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
 
 from ioclake import calendar
+from ioclake_pipelines.feeds import gaps
+from ioclake_pipelines.service.feeds import FeedClient
+from tests.days import hold, look_again, shown
 from tests.enrichment.spending import counts, listed, spend, urls
-from tests.lake import ago
+from tests.lake import Lake, ago
 
 REAL = calendar.now
 
@@ -76,3 +80,30 @@ def test_a_download_shows_the_wrong_clock_so_the_day_loads_and_no_query_goes(lak
     assert "clock is 3 days behind" in done.stderr
     assert lake.rows("SELECT status FROM feed_days WHERE feed_date = ?", ago(1)) == [("loaded",)] * 2
     assert counts(lake, "outcome", "api_calls") == {}
+    assert "No queries go out until they agree" in lake.call("status").stdout
+
+
+def test_every_response_counts_and_not_only_the_last(lake, sim, tmp_path):
+    with closing(FeedClient(lake.settings)) as client:
+        for hours in (5, 0):
+            sim.clock_offset = timedelta(hours=hours)
+            client.download("url", ago(2), tmp_path / "day.zip")
+    assert round(client.transport.clock_offset / timedelta(hours=1)) == -5
+
+
+def test_a_clock_that_was_ahead_has_settled_no_doubt(lake, sim, set_clock):
+    day = ago(10)
+    hold(lake, sim, {day: 0})
+    set_clock(4, 4)
+    assert look_again(lake)[day].fetched
+    set_clock(0)
+    assert shown(lake, day) == (0, "The package is empty.")
+    assert look_again(lake)[day].fetched
+
+
+def test_a_warehouse_made_while_the_clock_was_ahead_misses_no_day_of_the_window(set_clock, tmp_path):
+    set_clock(3)
+    early = Lake(tmp_path / "early")
+    set_clock(0)
+    assert early.rows("SELECT min(feed_date), count(*) FROM feed_days WHERE status = 'missing'") == [(ago(90), 180)]
+    assert gaps.first_day(early.warehouse) == ago(90)

@@ -17,6 +17,7 @@ from ioclake.storage.warehouse import RawFile, Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds.packages import DOWNLOAD
 from ioclake_pipelines.feeds.records import Records, read_record
+from ioclake_pipelines.service.clock import TOLERANCE
 
 NEARBY = timedelta(days=14)
 """Wide enough that a week of thin packages does not become the norm."""
@@ -148,7 +149,9 @@ def is_settled(record: DayRecord) -> bool:
 
 
 def _checked_at(record: DayRecord, revisions: list[Revision]) -> datetime:
-    return max(record.checked_at or revisions[-1].stored_at, revisions[-1].stored_at)
+    """A look in the future was stamped by a wrong clock, and does not count."""
+    stored_at, checked_at = revisions[-1].stored_at, record.checked_at
+    return max(checked_at, stored_at) if checked_at and checked_at <= calendar.now() + TOLERANCE else stored_at
 
 
 def _loaded_download(record: DayRecord) -> bool:

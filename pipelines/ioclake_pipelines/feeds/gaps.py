@@ -103,11 +103,16 @@ def check_base_url(
     warehouse: Warehouse, settings: Settings, first: date | None = None, last: date | None = None
 ) -> None:
     """A wrong base path answers 404 to feeds and to queries alike, which would all be recorded as having no data."""
+    if cause := wrong_base_url(window_of(recent_records(warehouse), first, last), settings):
+        raise ServiceUnusable(cause)
+
+
+def wrong_base_url(days: list[DayRecord], settings: Settings) -> str | None:
     address = address_fingerprint(settings)
-    days = window_of(recent_records(warehouse), first, last)
     absent = sum(record.unpublished and record.tried_with == address for record in days)
     if absent >= _TOO_MANY_ABSENT and not any(record.downloaded for record in days):
-        raise ServiceUnusable("The service has none of these days. Check IOCLAKE_BASE_URL.")
+        return "The service has none of these days. Check IOCLAKE_BASE_URL."
+    return None
 
 
 def check_range(first: date | None, last: date | None) -> list[str]:
@@ -129,8 +134,8 @@ def check_range(first: date | None, last: date | None) -> list[str]:
 
 
 def first_day(warehouse: Warehouse) -> date:
-    """Where the partitions start. It only ever moves earlier, with an import."""
-    return min([warehouse.marker.first_day, *(day for _, day in stored_days(warehouse))])
+    """Where the partitions start. An import moves it earlier, as does setting right a clock that was ahead."""
+    return min([warehouse.marker.first_day, calendar.window_start(), *(day for _, day in stored_days(warehouse))])
 
 
 def spans(records: Iterable[DayRecord]) -> list[tuple[list[date], set[Feed]]]:

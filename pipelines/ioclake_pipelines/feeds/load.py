@@ -23,6 +23,7 @@ from ioclake_pipelines.feeds.packages import (
     import_day,
     note_settled,
     revisions,
+    usable_download,
 )
 from ioclake_pipelines.feeds.parse import parse_day
 from ioclake_pipelines.feeds.records import read_record
@@ -44,6 +45,8 @@ class DayResult:
     record: DayRecord
     outcome: Outcome = Outcome.HELD
     package: RawFile | None = None
+    fetched: bool = False
+    """The service sent the package just now, changed or not."""
     messages: list[str] = field(default_factory=list)
     """For a person. If the day failed, they give the cause."""
 
@@ -78,7 +81,7 @@ def load_day(
         else:
             _fetch(warehouse, settings, client, result, refetch)
         result.record = parse_day(warehouse, feed, day)
-        _judge(result, before, asked=refetch)
+        _judge(result, before)
         _note_if_settled(warehouse, result, before)
     return result
 
@@ -99,10 +102,12 @@ def _fetch(
         return
     usual = doubts.read_usual_listings(warehouse, feed, day) if before.downloaded else 0
     look = before.downloaded and doubts.needs_another_look(before, usual, recheck=settings.recheck)
+    if not (refetch or look) and (package := usable_download(before, revisions(warehouse, feed, day))):
+        result.package = package
+        return
     try:
-        result.package = download_day(
-            warehouse, client(), feed, day, again=refetch or look, address=address_fingerprint(settings)
-        )
+        result.package = download_day(warehouse, client(), feed, day, address_fingerprint(settings))
+        result.fetched = True
     except DownloadFailed as error:
         if isinstance(error, Unpublished):
             result.say(str(error), Outcome.HELD if before.revision else Outcome.UNPUBLISHED)
@@ -112,7 +117,7 @@ def _fetch(
             result.say(str(error), Outcome.FAILED)
 
 
-def _judge(result: DayResult, before: DayRecord, *, asked: bool) -> None:
+def _judge(result: DayResult, before: DayRecord) -> None:
     record, package = result.record, result.package
     if package and package.key in record.unreadable:
         kept = " The earlier revision stays loaded." if record.revision else ""
@@ -128,8 +133,7 @@ def _judge(result: DayResult, before: DayRecord, *, asked: bool) -> None:
     elif not record.revision and result.outcome == Outcome.HELD:
         result.outcome = Outcome.EXPIRED if record.day < calendar.window_start() else Outcome.UNPUBLISHED
     if package and record.revision and package.key in record.parsed:
-        fetched = asked or record.checked_at != before.checked_at
-        if fetched and package.key > record.revision:
+        if result.fetched and package.key > record.revision:
             result.say(
                 f"The service's package has {counted(record.parsed[package.key].listings, 'listing')}, so it is "
                 f"doubted, and the one with {record.listings:,} stays loaded. To load it all the same, "

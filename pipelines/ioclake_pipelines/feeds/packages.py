@@ -63,13 +63,9 @@ def address_fingerprint(settings: Settings) -> str:
     return fingerprint(settings.base_url, settings.feed_date_parameter)[:12]
 
 
-def download_day(
-    warehouse: Warehouse, client: FeedClient, feed: Feed, day: date, *, again: bool = False, address: str = ""
-) -> RawFile:
-    """The service's package for the day, fetched unless a usable one is held. A failure is recorded, then raised."""
+def download_day(warehouse: Warehouse, client: FeedClient, feed: Feed, day: date, address: str = "") -> RawFile:
+    """Fetch and keep the service's package for the day. A failure is recorded, then raised."""
     record = read_record(warehouse, feed, day)
-    if not again and (held := usable_download(record, revisions(warehouse, feed, day))):
-        return held
     record = replace(
         record, tries=record.tries + 1, tried_at=calendar.now(), tried_with=address, error=None, unpublished=False
     )

@@ -11,9 +11,11 @@ from ioclake.formatting import for_people
 from ioclake.observables.kinds import defang
 from ioclake.settings import Settings
 from ioclake.storage.warehouse import Warehouse, fingerprint
+from ioclake_pipelines.service.connections import DeadlineSession, start_exchange
 from ioclake_pipelines.service.redaction import redact
 from ioclake_pipelines.service.transport import checked_url
 
+_SECONDS = 15
 _MAX_LENGTH = 3000
 _MAX_LINES = 20
 _MAX_LINE_LENGTH = 300
@@ -40,8 +42,10 @@ def send_alert(settings: Settings, message: str) -> None:
     text = html.escape(redact.text(f"ioclake at {settings.home}: {message}")[:_MAX_LENGTH], quote=False)
     payload = {"text": text, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
     try:
-        status = requests.post(url, json=payload, timeout=15, allow_redirects=False).status_code
-        problem = f"HTTP {status}" if status >= 300 else None
+        start_exchange(_SECONDS)
+        # As a stream, so that the body, which may never end, is not read.
+        with DeadlineSession() as session, session.post(url, json=payload, timeout=_SECONDS, stream=True) as response:
+            problem = f"HTTP {response.status_code}" if response.status_code >= 300 else None
     except requests.RequestException as error:
         problem = type(error).__name__
     except OSError as error:  # requests raises no error of its own for a CA file that is not there

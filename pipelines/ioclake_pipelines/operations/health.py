@@ -29,12 +29,13 @@ LATE_HOUR = 18
 _PUBLISHING_TIME = timedelta(hours=3)
 """How long the daemon may take to publish. A large budget keeps it enriching for hours."""
 _UNPUBLISHED_SINCE = "commits/alerts/unpublished.json"
-_NAMED = 14
+_NAMED, _NAMED_EXPIRING = 14, 4
 
-Code = Literal["clock", "damage", "expiring", "late", "doubted", "unpublished", "logs"]
+Code = Literal["clock", "damage", "base_url", "expiring", "late", "doubted", "unpublished", "logs"]
 HEADLINES: dict[Code, str] = {
     "clock": "the clock is behind the warehouse",
     "damage": "stored data is damaged",
+    "base_url": "the base URL is probably wrong",
     "expiring": "missing or doubted days are about to expire",
     "late": "yesterday is not loaded",
     "doubted": "yesterday is doubted",
@@ -82,6 +83,8 @@ def assess(warehouse: Warehouse, settings: Settings, *, publishing: bool = False
     health = Health(gaps.window_of(records), doubts.doubts(records, calendar.window_start()))
     for reason in _of_days(health.window, health.doubted):
         health.add(reason.code, reason.text)
+    if cause := gaps.wrong_base_url(health.window, settings):
+        health.add("base_url", cause)
     health.add("clock", *clock_behind(warehouse))
     with health.noting_damage():
         health.add("damage", *known_damage(warehouse))
@@ -122,18 +125,22 @@ def _of_days(window: list[DayRecord], doubted: dict[tuple[Feed, date], str]) -> 
     missing = gaps.not_loaded(window)
     unsure = sorted((one for one in window if (one.feed, one.day) in doubted), key=lambda one: one.day)
     for days, state in (missing, "not loaded"), (unsure, "doubted"):
-        urgent = [
-            f"{one.feed} {one.day} (until {calendar.retrievable_until(one.day)})" for one in days if gaps.is_urgent(one)
-        ]
-        if urgent:
-            text = f"The service will soon drop these packages, which are {state}: {', '.join(urgent)}."
-            yield Reason("expiring", text)
+        if urgent := list(filter(gaps.is_urgent, days)):
+            yield Reason("expiring", _expiring(urgent, state))
     for one in missing:
         if one.day == calendar.yesterday():
             yield Reason("late", f"Yesterday's {one.feed} package is not loaded. {one.problem or ''}".rstrip())
     for one in unsure:
         if one.day == calendar.yesterday():
             yield Reason("doubted", f"Yesterday's {one.feed} package is doubted. {doubted[one.feed, one.day]}")
+
+
+def _expiring(urgent: list[DayRecord], state: str) -> str:
+    named = [f"{one.feed} {one.day} (until {calendar.retrievable_until(one.day)})" for one in urgent]
+    if len(named) > _NAMED_EXPIRING:
+        named[2:] = [f"and {len(named) - 2} more, up to {urgent[-1].day}"]
+    some = counted(len(urgent), "package that is", "packages that are")
+    return f"The service will soon drop {some} {state}: {', '.join(named)}. Run `ioclake run`."
 
 
 def _compare_with_published(warehouse: Warehouse, settings: Settings, records: Records, health: Health) -> None:

@@ -11,6 +11,7 @@ from ioclake.catalog.indicators.outdated import is_outdated
 from ioclake.catalog.views import explained_errors, open_views
 from ioclake.curation.suppressions import too_narrow
 from ioclake.curation.watches import broken_watches
+from ioclake.quota.clock import read_clock
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.warehouse import Warehouse
@@ -91,6 +92,8 @@ def _notes(warehouse: Warehouse, settings: Settings) -> list[str]:
     """What needs no person now, but would surprise one."""
     with open_views(warehouse, settings, ["suppressions"]) as connection, explained_errors():
         notes = too_narrow(connection) + broken_watches(warehouse, settings)
+    if read_clock(warehouse).wrong:
+        notes.append("At the last contact, the clock was hours from the service's. No queries go out until they agree.")
     if is_outdated(warehouse):
         notes.append("An earlier ioclake read the stored packages. `ioclake run` parses them again.")
     return notes

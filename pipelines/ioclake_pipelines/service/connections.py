@@ -7,8 +7,10 @@ import time
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
+import requests
 from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection
 
@@ -27,7 +29,13 @@ class Exchange:
         return self.deadline - time.monotonic()
 
 
-current_exchange: ContextVar[Exchange] = ContextVar("current_exchange")
+_current: ContextVar[Exchange] = ContextVar("exchange")
+
+
+def start_exchange(seconds: float) -> Exchange:
+    """Give this thread's next request so long."""
+    _current.set(exchange := Exchange(time.monotonic() + seconds))
+    return exchange
 
 
 class _DeadlineReader(io.RawIOBase):
@@ -35,7 +43,7 @@ class _DeadlineReader(io.RawIOBase):
 
     def __init__(self, sock: socket.socket, raw: io.RawIOBase) -> None:
         self._socket, self._raw = sock, raw
-        self._exchange, self._timeout = current_exchange.get(), sock.gettimeout()
+        self._exchange, self._timeout = _current.get(), sock.gettimeout()
 
     def readable(self) -> bool:
         return True
@@ -63,7 +71,7 @@ class _Watched(HTTPConnection):
     def request(self, *arguments: Any, **options: Any) -> None:
         if self.is_closed:
             self.connect()
-        current_exchange.get().sent = True
+        _current.get().sent = True
         super().request(*arguments, **options)
 
 
@@ -73,10 +81,21 @@ def _watched(connection: type) -> type:
     return type(connection.__name__, (_Watched, connection), {})
 
 
-class DeadlineAdapter(HTTPAdapter):
-    """Its requests need `current_exchange` to be set."""
-
+class _Adapter(HTTPAdapter):
     def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
         pool: Any = super().get_connection_with_tls_context(*arguments, **options)
         pool.ConnectionCls = _watched(type(pool).ConnectionCls)
         return pool
+
+
+class DeadlineSession(requests.Session):
+    """Call `start_exchange` before each request."""
+
+    def __init__(self, connections: int = 1) -> None:
+        super().__init__()
+        self.headers["User-Agent"] = f"ioclake/{version('ioclake')}"
+        for scheme in ("http://", "https://"):
+            self.mount(scheme, _Adapter(pool_maxsize=connections))
+
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """Redirects are the caller's to judge: requests would parse the address, and raise it, key and all."""

@@ -3,12 +3,10 @@
 import os
 import re
 import ssl
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from importlib.metadata import version
 from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import urlsplit
@@ -19,7 +17,7 @@ import urllib3.exceptions
 from ioclake import calendar
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.settings import Secret, Settings, required, variable
-from ioclake_pipelines.service.connections import DeadlineAdapter, Exchange, current_exchange
+from ioclake_pipelines.service.connections import DeadlineSession, Exchange, start_exchange
 from ioclake_pipelines.service.redaction import redact
 
 ATTEMPTS = 4
@@ -58,26 +56,18 @@ class TooLarge(Interrupted):
     """The response ran past the size limit."""
 
 
-class _Session(requests.Session):
-    def get_redirect_target(self, resp: requests.Response) -> None:
-        """Redirects are the caller's to judge: requests would parse the address, and raise it, key and all."""
-
-
 class Transport:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.base_url = checked_url(required(settings.base_url, "base_url"), "base_url").rstrip("/")
         self.clock_offset: timedelta | None = None
-        """How far this machine's clock was ahead of the last response's `Date`, if that had one."""
+        """How far this machine's clock was ahead of a response's `Date`: the furthest either way, of all so far."""
         parts = urlsplit(self.base_url)
         if parts.query or parts.fragment or "@" in parts.netloc:
             raise UsageError("IOCLAKE_BASE_URL must have no query, user or password. The key goes in IOCLAKE_API_KEY.")
         if parts.scheme == "https":
             _check_ca_bundle()
-        self._session = _Session()
-        self._session.headers["User-Agent"] = f"ioclake/{version('ioclake')}"
-        for scheme in ("http://", "https://"):
-            self._session.mount(scheme, DeadlineAdapter(pool_maxsize=CONNECTIONS))
+        self._session = DeadlineSession(CONNECTIONS)
 
     def close(self) -> None:
         self._session.close()
@@ -95,8 +85,7 @@ class Transport:
             return request
 
         timeout = self.settings.timeout_seconds
-        exchange = Exchange(time.monotonic() + timeout * limits.timeouts)
-        current_exchange.set(exchange)
+        exchange = start_exchange(timeout * limits.timeouts)
         failure: Exception
         try:
             with self._session.request(
@@ -111,7 +100,8 @@ class Transport:
                 if response.status_code == requests.codes.proxy_authentication_required:
                     exchange.sent = False
                     raise requests.exceptions.ProxyError("407")
-                self.clock_offset = _clock_offset(response)
+                if (offset := _clock_offset(response)) is not None:
+                    self.clock_offset = max(offset, self.clock_offset or offset, key=abs)
                 yield response
             return
         except (OSError, urllib3.exceptions.HTTPError) as error:

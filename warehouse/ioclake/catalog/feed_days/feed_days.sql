@@ -1,6 +1,8 @@
 WITH calendar AS (
-    SELECT feed, _first_day() + number::INTEGER AS feed_date
-    FROM (SELECT unnest(_feeds()) AS feed), (SELECT unnest(range(_today() - _first_day())) AS number)
+    SELECT feed, _today() - age::INTEGER AS feed_date
+    FROM (SELECT unnest(_feeds()) AS feed),
+        -- The whole window at least: a clock that was ahead gave the warehouse too late a first day.
+        (SELECT unnest(generate_series(1, greatest(_today() - _first_day(), _window_days()))) AS age)
 )
 SELECT
     feed,
