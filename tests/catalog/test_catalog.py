@@ -72,6 +72,20 @@ def test_a_moved_or_copied_warehouse_reads_its_own_files_under_any_name(lake, tm
         assert connection.sql(query).fetchall() == [("url", "domain", "a.example"), ("url", "domain", "b.example")]
 
 
+def test_the_catalog_is_written_again_only_if_it_is_behind_or_changed(lake):
+    def published():
+        lake.publish()
+        return (lake.home / "catalog.duckdb").stat().st_mtime_ns
+
+    first = published()
+    assert published() == first
+    with duckdb.connect(lake.home / "catalog.duckdb") as careless:
+        careless.execute("DROP VIEW watched")
+    published()
+    with plain(lake.home) as connection:
+        assert connection.sql("FROM watched").fetchall() == []
+
+
 def test_reading_where_there_is_no_warehouse_is_an_error(tmp_path):
     with pytest.raises(ioclake.IoclakeError, match="There is no warehouse"):
         ioclake.connect(tmp_path / "nothing")

@@ -4,19 +4,19 @@ import os
 
 import pyarrow.parquet as pq
 
-import ioclake
+from ioclake.catalog.views import open_views
 
 OPEN = ["listings", "stix_objects", "rejects", "indicators", "relations"]
 OPEN += [f"{endpoint}_reports" for endpoint in ("file", "url", "domain", "ip")]
 
 
 def contents(lake, views=(*OPEN, "api_calls", "suppressions")):
-    with ioclake.connect(lake.home) as connection:
+    with open_views(lake.warehouse, lake.settings, views) as connection:
         return {view: sorted(map(repr, connection.execute(f"FROM {view}").fetchall())) for view in views}
 
 
 def assert_open_tables_are_right(lake):
-    with ioclake.connect(lake.home) as connection:
+    with open_views(lake.warehouse, lake.settings, OPEN) as connection:
         for view in OPEN:
             folder = f"SELECT * FROM '{lake.warehouse.store.address('tables')}/{view}/**/*.parquet'"
             if not lake.warehouse.store.folder:

@@ -28,6 +28,5 @@ def filled_home(once):
 
 @pytest.fixture
 def filled(filled_home, tmp_path):
-    lake = Lake(shutil.copytree(filled_home, tmp_path / "lake", ignore=shutil.ignore_patterns("dagster")))
-    lake.publish()
-    return lake
+    """A copy. Its catalog.duckdb reads the original's files until it is published."""
+    return Lake(shutil.copytree(filled_home, tmp_path / "lake", ignore=shutil.ignore_patterns("dagster")))

@@ -1,3 +1,4 @@
+from ioclake.catalog.views import open_views
 from ioclake.storage import compaction
 from ioclake_pipelines.enrichment import reports
 from ioclake_pipelines.publish.indicators import publish_indicators
@@ -6,7 +7,8 @@ from tests.publish.checks import assert_open_tables_are_right, flip
 
 
 def files_read(lake, view):
-    ((sql,),) = lake.rows("SELECT sql FROM duckdb_views() WHERE view_name = ?", view)
+    with open_views(lake.warehouse, lake.settings, [view]) as connection:
+        ((sql,),) = connection.execute("SELECT sql FROM duckdb_views() WHERE view_name = ?", [view]).fetchall()
     return sql.count(".parquet")
 
 

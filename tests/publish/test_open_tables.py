@@ -88,35 +88,41 @@ def test_on_s3(s3_home):
 
 ADD_A_COLUMN = """
 import sys
-from ioclake.catalog import TABLES
-from ioclake.storage.table import Column
+from ioclake.catalog import DECLARATIONS, TABLES
+from ioclake.storage.table import SEQUENCE, Column, Log
 from ioclake.catalog.indicators import SUMMARY
 
 for name in ("listings", "rejects", "url_report_history", "api_calls", "suppression_history", SUMMARY.name):
     TABLES[name].columns.append(Column("added", "VARCHAR[]", "A later release's."))
     TABLES[name].__dict__.pop("version", None)
+TABLES["notes"] = notes = Log("notes", "A later release's.", [Column("text", "VARCHAR", "."), SEQUENCE], folder="notes")
+DECLARATIONS.insert(0, notes)
 
 from tests.lake import Lake, ago, indicator
 from tests.publish.checks import assert_open_tables_are_right, contents
+from ioclake.storage.logs import append
 from ioclake.storage.warehouse import version_of
 from pathlib import Path
 
 lake = Lake(Path(sys.argv[1]))
 views = ["listings", "rejects", "url_reports", "api_calls", "suppression_history"]
-for view in views:
-    assert lake.rows(f"SELECT count(*) > 0, count(added) FROM {view}") == [(True, 0)], view
+counts = " UNION ALL ".join(f"SELECT count(*) > 0, count(added) FROM {view}" for view in views)
+assert lake.rows(counts) == [(True, 0)] * len(views)
+assert contents(lake, ["notes"]) == {"notes": []}
 before = contents(lake, views)
 lake.publish()
 assert contents(lake, views) == before
 for name, keys in lake.warehouse.published().items():
     assert {*map(version_of, keys)} <= {TABLES[name].version}, name
 lake.load(ago(5), [indicator("later.example")])
-lake.publish()
+append(lake.warehouse, notes, [{"text": "first"}])
+assert lake.call("rebuild").returncode == 0
 assert_open_tables_are_right(lake)
+assert lake.rows("SELECT text FROM notes") == [("first",)]
 """
 
 
-def test_a_column_added_to_a_declaration_reads_as_null_and_the_next_publish_writes_it(filled):
+def test_an_added_column_or_table_reads_at_once_and_the_next_publish_writes_it(filled):
     done = subprocess.run(
         [sys.executable, "-c", ADD_A_COLUMN, filled.home], cwd=Path(__file__).parents[2], capture_output=True, text=True
     )

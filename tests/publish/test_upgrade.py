@@ -11,6 +11,8 @@ import duckdb
 import pytest
 
 import ioclake
+from ioclake.catalog.views import open_views
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.simulator import Simulator
 from tests.lake import Lake, ago, bundle, indicator
 from tests.operations.test_faults import KILLED_AT
@@ -27,6 +29,7 @@ QUERIES = [
     "SELECT source, relation, target FROM relations",
     "SELECT value, reason, recorded_at FROM suppressions",
 ]
+VIEWS = [query.rpartition(" ")[2] for query in QUERIES]
 
 
 def answers(connection):
@@ -127,7 +130,7 @@ def test_a_kill_at_any_stage_loses_nothing(old, expected):
         command = [sys.executable, "-c", KILLED_AT, str(point), "rebuild", "--catalog-only"]
         status = subprocess.run(command, env=old.environment, timeout=300).returncode
         stages.append((status, upgraded()))
-        assert answers(ioclake.connect(old.home)) == expected
+        assert answers(open_views(Warehouse.open(str(old.home)), old.settings, VIEWS)) == expected
     assert {*stages} == {(-signal.SIGKILL, False), (-signal.SIGKILL, True), (0, True)}
     assert answers(duckdb.connect(old.home / "catalog.duckdb", read_only=True)) == expected
     assert_open_tables_are_right(old)

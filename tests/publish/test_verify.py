@@ -1,3 +1,4 @@
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -83,6 +84,25 @@ def test_a_missing_record_is_an_error_until_it_is_remade(filled, record, tmp_pat
     assert f"{record}.json is missing" in filled.call("verify").stderr
     publish_indicators(filled.warehouse, filled.settings)
     assert contents(filled) == before
+
+
+def test_the_records_that_checks_rely_on_are_missed_too(filled):
+    keys = [f"commits/{name}.json" for name in ("catalog", "days", "open_tables")]
+    for key in keys:
+        (filled.home / key).unlink()
+    found = filled.call("verify")
+    assert (found.returncode, [key for key in keys if f"{key} is missing" not in found.stderr]) == (1, [])
+    assert filled.call("verify", "--repair").returncode == 0
+    assert all((filled.home / key).exists() for key in keys)
+
+
+@pytest.mark.parametrize("harm", [flip, lambda path: path.unlink()], ids=["damaged", "missing"])
+def test_no_open_table_is_made_from_a_damaged_day(filled, harm):
+    shutil.rmtree(filled.home / "tables/rejects")
+    harm(filled.home / (key := filled.warehouse.day("url", ago(200)).files["rejects"][0]))
+    (sentence,) = publish_catalog(filled.warehouse, filled.settings)
+    assert key in sentence
+    assert filled.call("verify").returncode == 0
 
 
 def test_a_publish_builds_on_no_damaged_file(filled):

@@ -44,7 +44,7 @@ def publish_catalog(warehouse: Warehouse, settings: Settings, *, force: bool = F
     """
     damage = publish_logs(warehouse)
     try:
-        write_catalog(warehouse, settings)
+        write_catalog(warehouse, settings, force=force)
         write_open_tables(warehouse, settings, force=force)
     except DamagedFile as error:
         damage += [error.mended, *mend_day_records(warehouse)]
@@ -67,12 +67,12 @@ def _publish_days(warehouse: Warehouse, settings: Settings, *, force: bool) -> N
         summary = summary_files(warehouse, settings, day_files, earlier)
         tried = warehouse.put_rows(TRIED_DAYS, tried_rows(records))
         after = TablesRecord(files=day_files | summary | tried, parts={RULES: summary})
+        if days.changed:  # first, so that published days without an index can only mean that it was lost
+            warehouse.commit(DAY_INDEX, days.current)
         if after != before:
             warehouse.commit(INDICATORS, after)
         if after != before or not warehouse.cache().packs:
             pack_days(warehouse, {table.name: day_files.get(table.name, []) for table in DAY_TABLES})
-        if days.changed:
-            warehouse.commit(DAY_INDEX, days.current)
 
 
 def _mend_indicators(warehouse: Warehouse, settings: Settings) -> None:

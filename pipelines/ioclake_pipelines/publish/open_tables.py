@@ -59,22 +59,23 @@ def write_open_tables(warehouse: Warehouse, settings: Settings, *, force: bool =
     store = warehouse.store
     with store.lock("open-tables"):
         files, today = warehouse.published(), str(calendar.today())
-        before = (None if force else warehouse.read_if_sound(OPEN_RECORD, OpenRecord)) or OpenRecord()
+        if force or not (before := warehouse.read_if_sound(OPEN_RECORD, OpenRecord)):
+            # Stored first, so that open tables without a record can only mean that it was lost.
+            warehouse.commit(OPEN_RECORD, before := OpenRecord())
         held = _versions(warehouse)
         sound = {key: file for key, file in before.files.items() if held.get(key) == file.version}
-        if (before.published, before.day) == (
-            fingerprint(files),
-            today,
-        ) and sound.keys() == held.keys() == before.files.keys():
+        untouched = sound.keys() == held.keys() == before.files.keys()
+        if untouched and (before.published, before.day) == (fingerprint(files), today):
             return
         with working_views(warehouse, shared(settings), VIEWS, files) as connection:
-            check_sources(warehouse, "_latest_answers", files)
+            check_sources(warehouse, ["_latest_answers"], files)
             wanted = [*_days(warehouse, files), *_views(warehouse, connection, files, today)]
             due = [one for one in wanted if one.key not in sound or sound[one.key].source != one.source]
-            for view in {one.key.split("/")[1] for one in due} & {"indicators", "relations"}:
-                check_sources(warehouse, view, files)
-            linked = [one for one in due if isinstance(one.made_by, str)]
-            store.each(lambda one: store.copy(str(one.made_by), one.key), linked)
+            queried = {one.key.split("/")[1] for one in due} & {"indicators", "relations"}
+            check_sources(warehouse, sorted(queried), files)
+            linked = {one.made_by: one.key for one in due if isinstance(one.made_by, str)}
+            store.each(warehouse.check_file, linked)
+            store.each(lambda source: store.copy(source, linked[source]), linked)
             for one in due:
                 sound[one.key] = OpenFile(one.source, _put(warehouse, one))
         store.each(store.delete, held.keys() - {one.key for one in wanted})
@@ -114,7 +115,7 @@ def _views(warehouse: Warehouse, connection: Connection, files: Files, today: st
         try:
             yield from _reports(warehouse, connection, endpoint, files)
         except duckdb.Error:
-            check_sources(warehouse, endpoint.view, files)
+            check_sources(warehouse, [endpoint.view], files)
             raise
 
 

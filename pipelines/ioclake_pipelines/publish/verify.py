@@ -10,9 +10,11 @@ from typing import Any
 import msgspec
 
 from ioclake import calendar
+from ioclake.catalog.feeds import LISTINGS
+from ioclake.catalog.indicators import STIX_ID_DAYS
 from ioclake.catalog.views import CATALOG, CATALOG_RECORD, CatalogRecord
 from ioclake.errors import UsageError
-from ioclake.storage.commits import OPEN_TABLES, REPAIR, TablesRecord, is_content_named, unsealed
+from ioclake.storage.commits import DAY_INDEX, INDICATORS, OPEN_TABLES, REPAIR, TablesRecord, is_content_named, unsealed
 from ioclake.storage.day_index import read_days
 from ioclake.storage.day_records import DAYS, DayRecord
 from ioclake.storage.warehouse import (
@@ -71,10 +73,16 @@ class Inventory:
                 self.keys.update(record.damaged, *record.files.values(), *record.inputs.values())
             elif warehouse.is_lost(key):
                 self.keys.add(key)
-        if self._open:
-            self.keys.update(key for key in store.keys(OPEN_TABLES) if key.endswith(".parquet"))
         if self._catalog:
             self.keys.add(CATALOG)
+        # Each of these records is written before what it accounts for, which would pass unchecked without it.
+        open_files = [key for key in store.keys(OPEN_TABLES) if key.endswith(".parquet")]
+        if self._open:
+            self.keys.update(open_files)
+        if warehouse.marker.format == FORMAT and not all(map(is_content_named, open_files)):
+            self.keys.update([OPEN_RECORD, CATALOG_RECORD])
+        if (summed := self.records[INDICATORS]) and {LISTINGS.name, STIX_ID_DAYS.name} <= summed.files.keys():
+            self.keys.add(DAY_INDEX)
 
     def examine(self, keys: Iterable[str], on_file: Callable[[], None] = lambda: None) -> Damage:
         def problem(key: str) -> str | None:

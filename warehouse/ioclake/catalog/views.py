@@ -1,11 +1,12 @@
 """The views over a warehouse's published files: in memory for `connect`, and in `catalog.duckdb` for plain DuckDB."""
 
 import functools
+import hashlib
 import os
 import re
 import tempfile
 from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -16,13 +17,14 @@ from ioclake.calendar import WINDOW_DAYS
 from ioclake.catalog import DECLARATIONS, lifetimes
 from ioclake.catalog.declaration import Declaration, Macro, View, sql_text
 from ioclake.catalog.inlining import inline_public_macros
+from ioclake.catalog.watches import WATCH_LOG
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings, load_settings
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.commits import CACHE, Cache, Files
 from ioclake.storage.engine import Connection, confine, file_literal, literal, new_connection, read_sql
 from ioclake.storage.table import Table
-from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint, version_of
+from ioclake.storage.warehouse import Warehouse, fingerprint, version_of
 
 CATALOG = "catalog.duckdb"
 CATALOG_RECORD = "commits/catalog.json"
@@ -33,6 +35,8 @@ class CatalogRecord(msgspec.Struct):
     """Of the catalog. While it is being replaced, of the old and the new."""
     published: str = ""
     """A fingerprint of the files that it shows."""
+    source: str = ""
+    """A fingerprint of all that it was made from."""
 
 
 def connect(home: str | os.PathLike[str] | None = None) -> duckdb.DuckDBPyConnection:
@@ -84,16 +88,38 @@ def explained_errors() -> Iterator[None]:
         ) from error
 
 
-def write_catalog(warehouse: Warehouse, settings: Settings) -> None:
-    """Build the catalog file aside, then swap it in. A reader that has the old one open keeps it."""
+def write_catalog(warehouse: Warehouse, settings: Settings, *, force: bool = False) -> None:
+    """Unless the catalog file is current, build it aside and swap it in. A reader that has the old one keeps it."""
     store, settings = warehouse.store, lifetimes.shared(settings)
     warehouse.upgrade()
-    materialize(warehouse, settings)
+    _materialize(warehouse, settings)
+    with store.lock("catalog"):
+        files, before = warehouse.published(), warehouse.read_if_sound(CATALOG_RECORD, CatalogRecord) or CatalogRecord()
+        declared = [
+            (one.comment, {} if isinstance(one, Macro) else one.comments, _definition(one)) for one in DECLARATIONS
+        ]
+        source = fingerprint(files, warehouse.cache(), store.location, warehouse.marker, declared)
+        with suppress(FileNotFoundError):
+            if not force and (source, [_sha256(store.read(CATALOG))]) == (before.source, before.sha256):
+                return
+        # Their rows become part of the SQL.
+        warehouse.check(key for log in (lifetimes.LIFETIMES, WATCH_LOG) for key in files.get(log.name, ()))
+        data = _catalog_file(warehouse, settings, files)
+        warehouse.commit(CATALOG_RECORD, replace(before, sha256=[*before.sha256, _sha256(data)]))
+        store.write(CATALOG, data)
+        warehouse.commit(CATALOG_RECORD, CatalogRecord([_sha256(data)], fingerprint(files), source))
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _catalog_file(warehouse: Warehouse, settings: Settings, files: Files) -> bytes:
     # Not built in the scratch folder: DuckDB cannot write a database whose path holds a question mark.
-    with store.lock("catalog"), tempfile.TemporaryDirectory() as folder:
-        path, files = Path(folder, CATALOG), warehouse.published()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, CATALOG)
         with new_connection() as connection:
-            store.attach(connection)
+            warehouse.store.attach(connection)
             # DuckDB 1.x cannot open the storage format that 2.0 writes by default.
             connection.execute(f"ATTACH {literal(str(path))} AS built (STORAGE_VERSION 'v1.0.0'); USE built")
             connection.begin()
@@ -102,24 +128,18 @@ def write_catalog(warehouse: Warehouse, settings: Settings) -> None:
             add_comments(connection)
             connection.commit()
             connection.execute("CHECKPOINT built")
-        before = warehouse.read_if_sound(CATALOG_RECORD, CatalogRecord) or CatalogRecord()
-        sha256 = file_sha256(path)
-        warehouse.commit(CATALOG_RECORD, replace(before, sha256=[*before.sha256, sha256]))
-        store.write(CATALOG, path.read_bytes())
-        warehouse.commit(CATALOG_RECORD, CatalogRecord([sha256], fingerprint(files)))
+        return path.read_bytes()
 
 
-def materialize(warehouse: Warehouse, settings: Settings, *, force: bool = False) -> None:
+def _materialize(warehouse: Warehouse, settings: Settings) -> None:
     """Store the rows of each materialized view whose tables have changed."""
     with warehouse.store.lock("cache"):
         files, before, views = warehouse.published(), warehouse.cache(), {}
-        if force:
-            warehouse.commit(CACHE, before := Cache())
         for view in DECLARATIONS:
             if isinstance(view, View) and view.materialized:
                 name = source_fingerprint(view.name, files)
                 if name not in before.views:
-                    check_sources(warehouse, view.name, files)
+                    check_sources(warehouse, [view.name], files)
                     with working_views(warehouse, settings, [view.name], files) as connection:
                         connection.execute("SET preserve_insertion_order = true")
                         views[name] = warehouse.put_query(connection, view, _sql(view))
@@ -131,14 +151,12 @@ def materialize(warehouse: Warehouse, settings: Settings, *, force: bool = False
 
 def source_fingerprint(view: str, files: Files) -> str:
     """Changes with the SQL and the files behind a view."""
-    return fingerprint(
-        [(one.version, files.get(one.name, [])) if isinstance(one, Table) else _sql(one) for one in _needed([view])]
-    )
+    return fingerprint([(_definition(one), files.get(one.name, [])) for one in _needed([view])])
 
 
-def check_sources(warehouse: Warehouse, view: str, files: Files) -> None:
-    """Raises DamagedFile unless every file that the view reads is intact."""
-    needed, stored = _plan([view], files, warehouse.cache())
+def check_sources(warehouse: Warehouse, views: Sequence[str], files: Files) -> None:
+    """Raises DamagedFile unless every file that these views read is intact."""
+    needed, stored = _plan(views, files, warehouse.cache())
     names = [lifetimes.LIFETIMES.name, *(one.name for one in needed)]
     warehouse.check([*stored.values(), *(key for name in names for key in files.get(name, ()))])
 
@@ -184,7 +202,8 @@ def _statements(
 
 
 def add_comments(connection: Connection) -> None:
-    comments = []
+    comments, query = [], "SELECT table_name, list(column_name) FROM duckdb_columns() WHERE NOT internal GROUP BY ALL"
+    columns = dict(connection.execute(query).fetchall())
     for declaration in DECLARATIONS:
         name, text = declaration.name, literal(declaration.comment)
         if isinstance(declaration, Macro):
@@ -192,8 +211,7 @@ def add_comments(connection: Connection) -> None:
             continue
         comments.append(f"COMMENT ON VIEW {name} IS {text}")
         notes = declaration.comments
-        columns = notes if isinstance(declaration, Table) else connection.sql(f"FROM {name}").columns
-        comments += [f'COMMENT ON COLUMN {name}."{column}" IS {literal(notes[column])}' for column in columns]
+        comments += [f'COMMENT ON COLUMN {name}."{column}" IS {literal(notes[column])}' for column in columns[name]]
     connection.execute(";".join(comments))
 
 
@@ -238,6 +256,10 @@ def _sql(declaration: View | Macro) -> str:
     if isinstance(declaration, View) and declaration.from_state:
         return " ".join(declaration.uses)
     return declaration.generated or sql_text(declaration.name)
+
+
+def _definition(declaration: Declaration) -> str:
+    return declaration.version if isinstance(declaration, Table) else _sql(declaration)
 
 
 def _plan(only: Sequence[str] | None, files: Files, cache: Cache) -> tuple[list[Declaration], dict[str, str]]:
