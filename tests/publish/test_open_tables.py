@@ -91,17 +91,18 @@ import sys
 from ioclake.catalog import DECLARATIONS, TABLES
 from ioclake.storage.table import SEQUENCE, Column, Log
 from ioclake.catalog.indicators import SUMMARY
+from ioclake.storage.warehouse import LOGS, version_of
 
 for name in ("listings", "rejects", "url_report_history", "api_calls", "suppression_history", SUMMARY.name):
     TABLES[name].columns.append(Column("added", "VARCHAR[]", "A later release's."))
     TABLES[name].__dict__.pop("version", None)
 TABLES["notes"] = notes = Log("notes", "A later release's.", [Column("text", "VARCHAR", "."), SEQUENCE], folder="notes")
 DECLARATIONS.insert(0, notes)
+LOGS.append(notes)
 
 from tests.lake import Lake, ago, indicator
 from tests.publish.checks import assert_open_tables_are_right, contents
 from ioclake.storage.logs import append
-from ioclake.storage.warehouse import version_of
 from pathlib import Path
 
 lake = Lake(Path(sys.argv[1]))
@@ -116,7 +117,7 @@ for name, keys in lake.warehouse.published().items():
     assert {*map(version_of, keys)} <= {TABLES[name].version}, name
 lake.load(ago(5), [indicator("later.example")])
 append(lake.warehouse, notes, [{"text": "first"}])
-assert lake.call("rebuild").returncode == 0
+assert (done := lake.call("rebuild")).returncode == 0, done.stderr
 assert_open_tables_are_right(lake)
 assert lake.rows("SELECT text FROM notes") == [("first",)]
 """

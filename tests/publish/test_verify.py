@@ -105,6 +105,15 @@ def test_no_open_table_is_made_from_a_damaged_day(filled, harm):
     assert filled.call("verify").returncode == 0
 
 
+@pytest.mark.parametrize("table", ["stix_objects", "url_report_history"])
+def test_an_old_file_that_is_gone_stops_no_publish(filled, table):
+    (filled.home / (key := filled.warehouse.published()[table][0])).unlink()
+    filled.load(ago(3), [indicator("new.example")])
+    damage = publish_indicators(filled.warehouse, filled.settings) + publish_catalog(filled.warehouse, filled.settings)
+    assert damage == [f"{key} is missing. It has been remade."]
+    assert filled.call("verify").returncode == 0
+
+
 def test_a_publish_builds_on_no_damaged_file(filled):
     before = contents(filled)
     for table in filled.warehouse.published():

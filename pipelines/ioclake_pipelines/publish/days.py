@@ -18,10 +18,14 @@ from ioclake_pipelines.feeds.parse import reparse
 from ioclake_pipelines.publish.open_tables import open_key
 
 
-def mend_day_records(warehouse: Warehouse, *, unrecorded: bool = True) -> list[str]:
-    """Remake those that are damaged or missing. Returns a sentence for each."""
+def mend_day_records(warehouse: Warehouse, found: Iterable[str] = (), *, unrecorded: bool = True) -> list[str]:
+    """Remake those that are damaged or missing. Returns a sentence for each.
+
+    `found` is what a check has named. Only that shows a record that decayed, since its size and time stay as they were.
+    """
     days = read_days(warehouse)
-    records, lost = days.records, list(filter(None, map(_day_named, days.lost)))
+    records = days.records
+    lost = list(filter(None, map(_day_named, sorted({*days.lost, *records.keys() & found}))))
     for feed, day in lost:
         with day_lock(warehouse, feed, day):
             # The last published copy knows the tables, which are all there is of a day whose package is damaged too.

@@ -1,9 +1,15 @@
 """The whole-warehouse tables. Each step does nothing when its inputs have not changed, and mends what it builds on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
 from ioclake.catalog.feed_days import TRIED_DAYS
 from ioclake.catalog.feeds import DAY_TABLES
 from ioclake.catalog.indicators.outdated import RULES
 from ioclake.catalog.views import write_catalog
+from ioclake.errors import IoclakeError
 from ioclake.settings import Settings
 from ioclake.storage.commits import CACHE, DAY_INDEX, INDICATORS, REPORTS, TablesRecord
 from ioclake.storage.compaction import pack_days
@@ -16,7 +22,7 @@ from ioclake_pipelines.feeds.quality import tried_rows
 from ioclake_pipelines.publish.days import add_columns, mend_day_records, mend_day_tables
 from ioclake_pipelines.publish.indicator_summary import summary_files
 from ioclake_pipelines.publish.open_tables import write_open_tables
-from ioclake_pipelines.publish.vacuum import vacuum
+from ioclake_pipelines.publish.vacuum import files_in_use, vacuum
 
 
 def publish_indicators(warehouse: Warehouse, settings: Settings, *, force: bool = False) -> list[str]:
@@ -26,7 +32,8 @@ def publish_indicators(warehouse: Warehouse, settings: Settings, *, force: bool 
     if RULES not in (warehouse.read_if_sound(INDICATORS, TablesRecord) or TablesRecord()).parts:
         parse_outdated_days(warehouse)
     try:
-        _publish_days(warehouse, settings, force=force)
+        with _blaming_files(warehouse):
+            _publish_days(warehouse, settings, force=force)
     except DamagedFile as error:
         damage.append(error.mended)
         _mend_indicators(warehouse, settings)
@@ -44,8 +51,9 @@ def publish_catalog(warehouse: Warehouse, settings: Settings, *, force: bool = F
     """
     damage = publish_logs(warehouse)
     try:
-        write_catalog(warehouse, settings, force=force)
-        write_open_tables(warehouse, settings, force=force)
+        with _blaming_files(warehouse):
+            write_catalog(warehouse, settings, force=force)
+            write_open_tables(warehouse, settings, force=force)
     except DamagedFile as error:
         damage += [error.mended, *mend_day_records(warehouse)]
         _mend_indicators(warehouse, settings)
@@ -54,6 +62,18 @@ def publish_catalog(warehouse: Warehouse, settings: Settings, *, force: bool = F
         write_open_tables(warehouse, settings)
     vacuum(warehouse, settings)
     return damage
+
+
+@contextmanager
+def _blaming_files(warehouse: Warehouse) -> Iterator[None]:
+    """DuckDB also opens files that nothing is built on, and so none has checked. If it fails, they are checked now."""
+    try:
+        yield
+    except DamagedFile:
+        raise
+    except (IoclakeError, duckdb.Error):
+        warehouse.store.each(warehouse.check_file, files_in_use(warehouse))
+        raise
 
 
 def _publish_days(warehouse: Warehouse, settings: Settings, *, force: bool) -> None:

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import duckdb
 import msgspec
 
 from ioclake import calendar
@@ -112,11 +111,7 @@ def _views(warehouse: Warehouse, connection: Connection, files: Files, today: st
     yield wanted("indicators", "indicators", source, "SELECT *, now() AS as_of FROM indicators")
     yield wanted("relations", "relations", source_fingerprint("relations", files), "FROM relations")
     for endpoint in ENDPOINTS.values():
-        try:
-            yield from _reports(warehouse, connection, endpoint, files)
-        except duckdb.Error:
-            check_sources(warehouse, [endpoint.view], files)
-            raise
+        yield from _reports(warehouse, connection, endpoint, files)
 
 
 def _reports(warehouse: Warehouse, connection: Connection, endpoint: EndpointSpec, files: Files) -> Iterator[_Wanted]:
@@ -126,6 +121,10 @@ def _reports(warehouse: Warehouse, connection: Connection, endpoint: EndpointSpe
     if keys:
         query = read_sql(__file__, "report_months").format(files=", ".join(map(file_literal, keys)))
         months = connection.execute(query, [endpoint.name]).fetchall()
+    # Only the files of the months that change are checked, so damage that hides an answer must show here.
+    latest = connection.sql(f"FROM _latest_answers WHERE endpoint = {literal(endpoint.name)}")
+    if sum(len(answers or ()) for _, answers, _ in months) != len(latest):
+        warehouse.check(keys.values())
     # An answer's id decides its row, given the reader.
     reader = warehouse.tables(REPORTS).version, table.version
     for month, answers, addresses in (months := [month for month in months if month[1]]):

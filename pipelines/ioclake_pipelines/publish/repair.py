@@ -29,7 +29,7 @@ def repair(warehouse: Warehouse, settings: Settings, damaged: Collection[str]) -
     _discard(warehouse, keys)
     if keys.intersection(chain(cache.packs, cache.views.values())):
         warehouse.store.delete(CACHE)
-    mend_day_records(warehouse)
+    mend_day_records(warehouse, keys)
     # Also a day whose package has been restored since it was found damaged.
     mend_day_tables(
         warehouse,
@@ -68,7 +68,7 @@ def rebuild(
     inventory = Inventory(warehouse)
     found = inventory.examine(key for key in inventory.keys if key.startswith(("raw/", "commits/")))
     _discard(warehouse, found)
-    mend_day_records(warehouse, unrecorded=False)
+    mend_day_records(warehouse, found, unrecorded=False)
     held = {*stored_days(warehouse), *((one.feed, one.day) for one in inventory.days if one.revision)}
     records = reparse(warehouse, held, on_progress)
     warehouse.store.delete(CACHE)

@@ -10,15 +10,20 @@ from ioclake.storage.warehouse import Warehouse, merged
 SUPERSEDED = "commits/superseded.json"
 
 
+def files_in_use(warehouse: Warehouse) -> set[str]:
+    """What readers see, and what the next publish will show them."""
+    cache = warehouse.cache()
+    current = merged([warehouse.published(), *(record.files for record in warehouse.day_records())])
+    return set(cache.packs).union(cache.views.values(), *current.values())
+
+
 def vacuum(warehouse: Warehouse, settings: Settings) -> None:
     store = warehouse.store
     store.scratch.sweep()
     with store.lock("cleanup"):
         now = calendar.now()
         cutoff = now - timedelta(hours=settings.grace_hours)
-        keys, cache = list(store.keys(OBJECTS)), warehouse.cache()
-        current = merged([warehouse.published(), *(record.files for record in warehouse.day_records())])
-        unused = set(keys).difference(*current.values(), cache.views.values(), cache.packs)
+        unused = set(store.keys(OBJECTS)) - files_in_use(warehouse)
         # The grace runs from when a file was first found unused, not from when it was written.
         before = warehouse.read_if_sound(SUPERSEDED, dict[str, datetime]) or {}
         waiting = {key: before.get(key, now) for key in sorted(unused) if key.endswith(".parquet")}
