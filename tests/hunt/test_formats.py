@@ -142,6 +142,23 @@ def test_a_value_at_the_end_of_a_very_long_line_is_found(hunt, filler):
     assert hunt(filler * (20_000 // len(filler)) + f" {URL}").only("value") == [(URL,)]
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda events: json.dumps({"took": 1, "hits": {"hits": [{"_source": event} for event in events]}}),
+        lambda events: json.dumps({"Records": [*events, *[{"n": 1}] * 9]}, indent=2),
+        lambda events: json.dumps({"Records": events}, indent=2)[:-6],
+        lambda events: "// exported\n" + json.dumps(events, indent=2),
+    ],
+    ids=["two deep", "too long to join", "cut short", "after a comment"],
+)
+def test_each_event_in_an_envelope_keeps_its_own_client(hunt, monkeypatch, saved):
+    monkeypatch.setattr("ioclake.hunt.reading._MAX_RECORD_LINES", 60)
+    clients = [f"10.0.0.{number}" for number in range(9)]
+    events = [{"time": NOON, "src_ip": ip, "host": "evil.example", "uri": "/gate.php?id=7"} for ip in clients]
+    assert hunt(saved(events)).only("value", "client") == [(URL, client) for client in clients]
+
+
 def test_real_logs(hunt, lake, shared):
     logs = shared / "logs"
     event = json.loads((logs / "sysmon_process_create.jsonl").read_text().splitlines()[0])["Event"]

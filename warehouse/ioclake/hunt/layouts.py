@@ -110,8 +110,9 @@ class Json(Layout):
         if not isinstance(document, Members):
             return list(document) if isinstance(document, list) else [document]
         for member in document:
-            events = member[1]
-            if type(events) is list and events and isinstance(events[0], Members):
+            # Elasticsearch's envelope is two deep.
+            events = Json._documents(member[1])
+            if events and events[0] is not member[1] and isinstance(events[0], Members):
                 rest = Members(other for other in document if other is not member)
                 if find_times(json_fields(events[0])[0]) and not find_times(json_fields(rest)[0]):
                     return [*events, rest]

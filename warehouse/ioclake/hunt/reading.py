@@ -15,6 +15,8 @@ _SAMPLE_LINES = 200
 # A quote or a brace that is still open after this many lines was a slip.
 _MAX_RECORD_LINES = 10_000
 
+Line = tuple[int, bytes]
+
 
 class Batch(NamedTuple):
     source: Source
@@ -72,7 +74,8 @@ def _detect(sample: list[str]) -> tuple[Layout, int]:
 
 
 def _is_indented(sample: list[str]) -> bool:
-    return bool(re.match(r'\s*(\[\s*)?\{ *\n\s*"', "\n".join(sample[:5])))
+    """A comment or a code fence may come first."""
+    return bool(re.search(r'(?m)^\s*(\[\s*)?\{ *\n\s*"', "\n".join(sample[:6])))
 
 
 def _lines(source: Source, layout: Layout, blocks: Iterable[bytes]) -> Iterator[Batch]:
@@ -157,29 +160,49 @@ class _XmlRecord(_JsonRecord):
         return b"</Event>" in line and not self.opens(line)
 
 
-def _joined(batches: Iterable[Batch], rule: _CsvRecord | _JsonRecord) -> Iterator[Batch]:
+_Rule = _CsvRecord | _JsonRecord
+
+
+def _joined(batches: Iterable[Batch], rule: _Rule) -> Iterator[Batch]:
     """Join the lines of each record. Those of a record that never ends properly stay apart, so none is swallowed."""
-    pending: list[tuple[int, bytes]] = []
+    pending: list[Line] = []
     for batch in batches:
         if not pending and not rule.may_open(batch):
             yield batch
             continue
-        done: list[tuple[int, bytes]] = []
-        for number, line in zip(batch.numbers.to_pylist(), batch.records.to_pylist(), strict=True):
-            if not pending:
-                (pending if rule.opens(line) else done).append((number, line))
-                continue
-            pending.append((number, line))
-            if rule.closes(pending[0][1], line) or len(pending) > _MAX_RECORD_LINES:
-                record = b"\n".join(text for _, text in pending)
-                whole = len(pending) <= _MAX_RECORD_LINES and rule.is_whole(record)
-                done += [(pending[0][0], record)] if whole else pending
-                pending = []
-        yield batch_of(batch.source, batch.layout, done)
+        lines = zip(batch.numbers.to_pylist(), batch.records.to_pylist(), strict=True)
+        yield batch_of(batch.source, batch.layout, list(_records(lines, rule, pending)))
     if pending:
-        yield batch_of(batch.source, batch.layout, pending)
+        yield batch_of(batch.source, batch.layout, [*_inside(pending, rule), *pending])
 
 
-def batch_of(source: Source, layout: Layout, numbered: list[tuple[int, bytes]]) -> Batch:
+def _records(lines: Iterable[Line], rule: _Rule, pending: list[Line]) -> Iterator[Line]:
+    """Those that these lines complete. The lines of an open one are left in `pending`."""
+    for number, line in lines:
+        if not pending and not rule.opens(line):
+            yield number, line
+            continue
+        pending.append((number, line))
+        if len(pending) > 1 and rule.closes(pending[0][1], line):
+            record = b"\n".join(text for _, text in pending)
+            yield from [(pending[0][0], record)] if rule.is_whole(record) else pending
+            pending.clear()
+        elif len(pending) > _MAX_RECORD_LINES:
+            yield from _inside(pending, rule)
+            # Or a file in which nothing closes would be read once for each line.
+            if len(pending) > _MAX_RECORD_LINES // 2:
+                yield from pending
+                pending.clear()
+
+
+def _inside(pending: list[Line], rule: _Rule) -> Iterator[Line]:
+    """Give up on an open record. It may be an envelope, long or cut short, with whole records in it."""
+    first, *rest = pending
+    pending.clear()
+    yield first
+    yield from _records(rest, rule, pending)
+
+
+def batch_of(source: Source, layout: Layout, numbered: list[Line]) -> Batch:
     numbers, records = [number for number, _ in numbered], [record for _, record in numbered]
     return Batch(source, layout, pa.array(numbers, pa.int64()), pa.array(records, pa.binary()))
