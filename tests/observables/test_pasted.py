@@ -43,6 +43,19 @@ def test_a_value_that_only_looks_wrapped_is_also_sought_as_written():
     assert [mention[0].hash for mention in (typed("33" * 32), *pasted("33" * 32))] == ["33" * 32] * 2
 
 
+@pytest.mark.parametrize(
+    ("text", "hosts"),
+    [
+        (r"See C:\Users\j.doe\test.zip and D:\run.exe", []),
+        (r'"C:\\My Files\\test.zip"', []),
+        (r"C:\\Temp\\a.exe\nbad.example", ["bad.example"]),
+        (r"C:\a.exe\nhttp://bad.example/", ["bad.example"]),
+    ],
+)
+def test_a_windows_path_holds_no_escapes(text, hosts):
+    assert list({mention[0].host for mention in pasted(text)}) == hosts
+
+
 def test_a_defanged_value_is_asked_about_as_it_was_written():
     assert [mention[0].observed for mention in pasted("a[.]example and hxxp://b[.]example/c")] == [
         "a[.]example",

@@ -75,7 +75,8 @@ _ENDS = [re.compile(end) for end in (*",;'`&^", r"\|", r"\)", r"\]", r"\}", r"\\
 _PUNCTUATION = ".,;:!?'`*\\)]}’”»。，；）"
 _ENCODED_BREAKS = re.compile(r"%(?:25)?(?:2[027]|0[9ad]|3[ce])|\+|\$\{IFS\}|\$IFS\b", re.IGNORECASE)
 _COLOURS = re.compile(r"\x1b\[[0-9;]*+m")
-_ESCAPES = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|([bfnrt]))?")
+_FOLDERS = r'\b[A-Za-z]:(?P<separator>\\++)(?:[^\\/:*?"<>|=]{1,60}+(?P=separator)(?!\\|[nrt]\w++:/))*+'
+_ESCAPES = re.compile(rf"\\++(?:u([0-9a-fA-F]{{4}})|([bfnrt]))?|{_FOLDERS}")
 # Each URL inside another is as long as the rest of it, so reading them all whole would take quadratic time.
 _MAX_NESTED = 8
 
