@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -77,10 +78,12 @@ def test_what_cannot_be_read_is_reported_until_it_is_mended_and_stops_nothing_el
     (logs / "cut.gz").write_bytes(gzip.compress((visit(URL) + "filler\n" * 9).encode())[:-6])
     (logs / "gone.log").symlink_to(logs / "nowhere")
     (logs / "good.log").write_text(visit(URL, "10.0.0.3"))
-    lake.configure(logs=(*lake.settings.logs, str(logs / "*.zst")))
+    os.mkfifo(logs / "pipe")
+    lake.configure(logs=(*lake.settings.logs, str(logs / "*.zst"), str(logs / "pipe")))
     first = hunt(lake)
     assert first.new == 2
-    for cause, problem in zip(["No file matches", "gone.log cannot be read", "cut short"], first.problems, strict=True):
+    causes = ["No file matches", "gone.log cannot be read", "not a regular file", "cut short"]
+    for cause, problem in zip(causes, first.problems, strict=True):
         assert cause in problem
     assert hunt(lake).problems == log_problems(lake.warehouse, lake.settings) == first.problems
     lake.configure(logs=(str(logs / "good.log"),))

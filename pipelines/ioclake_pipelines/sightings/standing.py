@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 
 from ioclake.catalog.feeds import LISTINGS
@@ -146,6 +147,8 @@ def _is_sound(warehouse: Warehouse, name: str, checksum: str | None) -> bool:
 
 def _fingerprint(path: str) -> str:
     """What changes with a log's content, but not with its name. Reading it all would cost too much."""
+    if not S_ISREG(Path(path).stat().st_mode):
+        raise OSError(0, "it is not a regular file")  # opening a pipe would wait for ever
     with Path(path).open("rb") as file:
         status = os.fstat(file.fileno())
         ends = hashlib.sha256(file.read(_SAMPLE_BYTES))
