@@ -39,6 +39,12 @@ def test_zeek_keeps_awkward_values_in_their_fields(awkward, write):
     assert (exported.written, exported.withheld) == (len(rows), {"unwritable": 1})
 
 
+def test_zeek_is_not_given_a_wildcard_that_it_could_never_match(lake, write):
+    lake.load(ago(1), [indicator("*.wild.example")])
+    lake.publish()
+    assert write(lake, "zeek")[:2] == (0, {"unwritable": 1})
+
+
 def test_zeek_urls_are_what_zeek_sees(lake, write):
     seen = {
         "HTTP://User:pw@A.Example:80/Path#fragment": b"a.example/Path",

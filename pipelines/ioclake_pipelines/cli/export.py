@@ -68,9 +68,8 @@ def export(
     from ioclake import exports
 
     format, days = format.lower(), (first or date.min, last or date.max)
-    filters = exports.Filters(
-        _words(kind), _words(verdict), *days, where, related, max_tlp.lower().removeprefix("tlp:")
-    )
+    level = max_tlp.lower().removeprefix("tlp:").replace("white", "clear")
+    filters = exports.Filters(_words(kind), _words(verdict), *days, where, related, level)
     settings = load_settings()
     if publish is not None:
         if format != "misp":

@@ -30,8 +30,8 @@ class Allowlist(NamedTuple):
 
 
 class _WarningList(msgspec.Struct):
-    name: str
     entries: list[str] = msgspec.field(name="list")
+    name: str = ""
     type: str = "string"
 
 
@@ -95,7 +95,7 @@ def _warning_list(path: Path, text: str) -> _WarningList:
         raise UsageError(
             f"{path} has the type {warnings.type!r}. Only string, hostname and cidr lists can be suppressed."
         )
-    return warnings
+    return msgspec.structs.replace(warnings, name=warnings.name.strip() or path.stem)
 
 
 def _warning_entries(warnings: _WarningList) -> Iterator[tuple[str, str]]:

@@ -11,8 +11,8 @@ from ioclake.exports.output import Output
 from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake.storage.atomic_write import atomic_write
 
-# No HTTP request can match a UNC path.
-CARRIES = "kind <> 'url' OR host IS NOT NULL"
+# No HTTP request can match a UNC path, and Zeek compares names whole.
+CARRIES = "CASE kind WHEN 'url' THEN host IS NOT NULL WHEN 'domain' THEN value NOT LIKE '*.%' ELSE true END"
 
 _FIELDS = "#fields\tindicator\tindicator_type\tmeta.source\tmeta.desc\tmeta.url"
 _TYPES = dict.fromkeys(HASH_LENGTHS, "FILE_HASH") | {"url": "URL", "domain": "DOMAIN", "ipv4": "ADDR", "ipv6": "ADDR"}
