@@ -34,7 +34,9 @@ def old(once, release, tmp_path):
 def test_the_first_publish_reads_them_again(old, first_write):
     assert old.rows(KNOWN) == [("benign.example", None, None, False), ("red.example", None, None, False)]
     assert may_miss_restrictions(old.warehouse, old.settings)
+    assert "An earlier ioclake read these" in old.call("lookup", "host.example").stderr
     first_write(old)
+    assert old.call("lookup", "host.example").stderr == ""
     assert old.rows(KNOWN) == [
         ("benign.example", None, None, True),
         ("host.example", "Heron", None, False),

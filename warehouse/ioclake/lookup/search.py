@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ioclake.catalog.indicators.outdated import is_outdated
 from ioclake.catalog.views import explained_errors, open_views
 from ioclake.formatting import for_people
 from ioclake.lookup import wording
@@ -26,6 +27,10 @@ COLUMNS = (
 )
 _FOR_ROWS = ("_found", "_is_best", "_flagged", "_links", "_latest_answers", "feed_days")
 _FOR_CARDS = (*_FOR_ROWS, "_sightings", *(endpoint.view for endpoint in ENDPOINTS.values()))
+_OUTDATED = (
+    "An earlier ioclake read these packages. Values, families and markings may be missing until `ioclake run` has "
+    "read them again."
+)
 
 
 class Findings(NamedTuple):
@@ -41,6 +46,7 @@ def search(
 ) -> Findings:
     """Cards, or else rows. With a depth, each value gets its dossier."""
     views = _FOR_ROWS if as_rows and not depth else _FOR_CARDS
+    outdated = [_OUTDATED] if is_outdated(warehouse) else []
     with open_views(warehouse, settings, views) as connection, explained_errors():
         results = match(connection, questions)
         made: dict[str, list[Card]] = {}
@@ -52,7 +58,7 @@ def search(
             [card for some in made.values() for card in some],
             (*COLUMNS, "dossier") if depth else COLUMNS,
             list(_rows(connection, results, made if depth else None)) if as_rows else [],
-            list(_notes(connection, results, as_rows=as_rows)),
+            [*_notes(connection, results, as_rows=as_rows), *outdated],
         )
 
 
