@@ -81,6 +81,12 @@ def test_a_host_that_was_merely_contacted_is_not_found_but_its_links_are_shown(l
     assert lookup(i.CONTACTED, "--format", "json").stdout == "[]\n"
 
 
+def test_not_found_names_the_days_between_an_old_import_and_the_rest(lookup):
+    notes = lookup("unknown.example").stderr
+    assert f"Missing from the url feed, 198 days: {ago(199)} to {ago(3)}, {ago(1)}." in notes
+    assert f"Missing from the hash feed, 200 days: {ago(200)} to {ago(1)}." in notes
+
+
 def test_invalid_arguments_are_named_and_the_others_answered(incident_lake):
     done = incident_lake.call("lookup", "junk", i.URL, "203.0.113.*", "--format", "json")
     assert [hit["value"] for hit in json.loads(done.stdout)] == [i.URL]
