@@ -47,7 +47,8 @@ def test_every_watched_indicator_that_fits_is_answered_on_a_day_of_10000(lake, s
 def test_requests_go_first_then_sightings_then_watches_then_the_newest(lake, sim, tmp_path):
     mine, seen, watched, new, old = (f"http://{name}.example/a" for name in ("mine", "seen", "acme", "new", "old"))
     for age, values in {4: [seen, "http://cdn.example/a"], 3: [watched], 2: [old], 1: [new]}.items():
-        listed(lake, values, age)
+        lake.load(ago(age), list(map(indicator, values)))
+    lake.publish()
     watch(lake, "host IN ('acme.example', 'seen.example')")
     (tmp_path / "proxy.log").write_text(f"GET {seen}\nGET http://cdn.example/a\n")
     lake.call("hunt", tmp_path / "proxy.log", "--record")
@@ -74,7 +75,7 @@ def test_requests_go_first_then_sightings_then_watches_then_the_newest(lake, sim
 
 def test_the_pivots_of_a_watched_file_go_before_other_hosts_in_the_same_run(lake, sim):
     sim.answers["file", "a" * 64] = contacting("a" * 64, "c2.example")
-    listed(lake, ["a" * 64], age=3)
+    lake.load(ago(3), [indicator("a" * 64)])
     listed(lake, ["listed.example", *urls(3)])
     watch(lake, "kind = 'sha256'")
     spend(lake.configure(budget_url=0, budget_domain=2))
@@ -93,8 +94,8 @@ def test_a_watched_value_keeps_its_priority_after_an_outage(lake, sim):
 
 def test_planning_from_the_newest_days_alone_asks_what_the_whole_backlog_would(lake, sim, tmp_path, monkeypatch):
     sim.answers["file", "a" * 64] = contacting("a" * 64, "c2.example")
-    listed(lake, ["a" * 64, "http://acme.example/", "old.example", *urls(3, "oldest")], age=9)
-    listed(lake, urls(3, "older"), age=5)
+    lake.load(ago(9), list(map(indicator, ["a" * 64, "http://acme.example/", "old.example", *urls(3, "oldest")])))
+    lake.load(ago(5), list(map(indicator, urls(3, "older"))))
     listed(lake, [f"http://new.example/{number}" for number in range(3)] + [f"{n:0128x}" for n in range(400)])
     watch(lake, "kind = 'sha256' OR value LIKE '%acme%'")
     lake.configure(budget_file=1, budget_url=7, budget_domain=7)

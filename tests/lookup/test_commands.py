@@ -11,7 +11,7 @@ from tests.lake import COMMAND, ago, indicator
 
 
 def test_lookup_shows_history_verdict_and_relations_and_names_what_it_did_not_find(searched_lake):
-    done = searched_lake.cli("lookup", MD5, URL, "192.0.2.7", "http://ok.example/", "Shared.example")
+    done = searched_lake.call("lookup", MD5, URL, "192.0.2.7", "http://ok.example/", "Shared.example")
     assert done.returncode == 0
     for text in (
         f"sha256 {SHA256}\n  asked    {MD5}\n  match    alias",
@@ -55,7 +55,7 @@ def test_pasted_text_is_split_into_values(text, values):
 
 
 def test_lookup_of_what_is_no_value_is_wrong_usage(searched_lake):
-    done = searched_lake.cli("lookup", "abc123")
+    done = searched_lake.call("lookup", "abc123")
     assert (done.returncode, done.stderr) == (2, "Error: 'abc123' is not a file hash, URL, domain or IP address.\n")
 
 
@@ -69,7 +69,7 @@ def test_lookup_loads_nothing_heavy(searched_lake):
 def test_sql_answers_and_its_errors_are_sentences(searched_lake):
     done = searched_lake.cli("sql", "-", "--format", "json", input=f"SELECT value FROM lookup('{MD5}')")
     assert json.loads(done.stdout) == [{"value": SHA256}]
-    wrong = searched_lake.cli("sql", "SELECT nothing FROM indicators")
+    wrong = searched_lake.call("sql", "SELECT nothing FROM indicators")
     assert (wrong.returncode, wrong.stdout) == (2, "")
     assert wrong.stderr.startswith("Error: The query failed. Binder Error")
 
@@ -84,7 +84,7 @@ def test_sql_is_quiet_when_the_reader_leaves(searched_lake):
 
 
 def test_the_printed_views_work_in_another_duckdb(searched_lake):
-    connection = duckdb.connect().execute(searched_lake.cli("sql", "--views").stdout)
+    connection = duckdb.connect().execute(searched_lake.call("sql", "--views").stdout)
     assert connection.execute("SELECT match FROM lookup(?)", [URL]).fetchall() == [("exact",)]
 
 
