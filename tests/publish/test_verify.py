@@ -32,6 +32,16 @@ def test_one_flipped_bit_in_any_file_is_named(filled):
     assert filled.call("verify").returncode == 0
 
 
+@pytest.mark.parametrize("harm", [(b"first_seen", b"girst_seen"), (b"\x18\x04kind", b"\x1f\x04kind")])
+def test_a_footer_that_duckdb_refuses_is_explained_and_then_mended(filled, harm):
+    path = filled.home / filled.warehouse.published()["_summary_layers"][0]
+    path.write_bytes(path.read_bytes().replace(*harm))
+    with pytest.raises(ioclake.IoclakeError, match="ioclake verify --repair"):
+        ioclake.connect(filled.home)
+    (sentence,) = publish_catalog(filled.warehouse, filled.settings)
+    assert f"{path.name} is damaged" in sentence
+
+
 def test_no_flipped_bit_in_a_record_goes_unseen():
     data = sealed(b'{"files":{"a":["b"]},"listings":17}')
     for bit in range(len(data) * 8):

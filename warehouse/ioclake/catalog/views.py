@@ -80,12 +80,19 @@ def explained_errors() -> Iterator[None]:
         yield
     except duckdb.OutOfMemoryException as error:
         raise IoclakeError("DuckDB ran out of memory or disk space. Raise IOCLAKE_MEMORY_MB, or free space.") from error
-    except (duckdb.IOException, duckdb.InvalidInputException) as error:
-        cause = str(error).partition("\n")[0]
-        raise IoclakeError(
-            f"DuckDB cannot read or write a file ({cause}). If it is one of the tables, "
-            "try again, then run `ioclake verify --repair` or `ioclake rebuild`."
-        ) from error
+    except duckdb.Error as error:
+        # A damaged footer raises the base class.
+        if isinstance(error, duckdb.IOException | duckdb.InvalidInputException) or type(error) is duckdb.Error:
+            raise _unreadable(error) from error
+        raise
+
+
+def _unreadable(error: duckdb.Error) -> IoclakeError:
+    cause = str(error).partition("\n")[0]
+    return IoclakeError(
+        f"DuckDB cannot read or write a file ({cause}). If it is one of the tables, "
+        "try again, then run `ioclake verify --repair` or `ioclake rebuild`."
+    )
 
 
 def write_catalog(warehouse: Warehouse, settings: Settings, *, force: bool = False) -> None:
@@ -217,10 +224,13 @@ def add_comments(connection: Connection) -> None:
 
 def _execute(connection: Connection, script: Iterable[str]) -> list[str]:
     done = []
-    with explained_errors():
-        for statement in script:
-            connection.execute(statement)
-            done.append(statement)
+    try:
+        with explained_errors():
+            for statement in script:
+                connection.execute(statement)
+                done.append(statement)
+    except duckdb.BinderException as error:  # a column's name is damaged
+        raise _unreadable(error) from error
     return done
 
 
