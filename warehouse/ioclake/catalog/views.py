@@ -127,8 +127,8 @@ def _catalog_file(warehouse: Warehouse, settings: Settings, files: Files) -> byt
         path = Path(folder, CATALOG)
         with new_connection() as connection:
             warehouse.store.attach(connection)
-            # DuckDB 1.x cannot open the storage format that 2.0 writes by default.
-            connection.execute(f"ATTACH {literal(str(path))} AS built (STORAGE_VERSION 'v1.0.0'); USE built")
+            # DuckDB 1.4 cannot open 2.0's format. One before 1.3 stores a lambda in a form that 2.0 warns of.
+            connection.execute(f"ATTACH {literal(str(path))} AS built (STORAGE_VERSION 'v1.3.0'); USE built")
             connection.begin()
             _execute(connection, _statements(connection, warehouse, settings, files=files))
             inline_public_macros(connection)
