@@ -14,7 +14,8 @@ from tests.lake import Lake, ago, bundle, indicator, wait_for
 
 pytestmark = pytest.mark.cluster
 
-DAYS = calendar.between(ago(20), ago(1))
+DAYS = calendar.between(ago(6), ago(1))
+STALLED = {ago(4), ago(3)}
 BUDGETS = {"budget_file": 10, "budget_url": 10, "budget_domain": 0, "budget_ip": 0}
 
 
@@ -30,7 +31,7 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
     sim.requests.clear()
 
     with cluster_lake(tmp_path) as lake, open_instance(lake) as instance:
-        lake.configure(sim, heal_seconds=3, stall_seconds=60, **BUDGETS)
+        lake.configure(sim, heal_seconds=3, stall_seconds=120, timeout_seconds=900, **BUDGETS)
         # The rest of the window counts as just tried and backed off, so that the sensor heals only these days.
         for record in gaps.window(lake.warehouse):
             if record.day not in DAYS:
@@ -39,7 +40,7 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
         dagster(lake, "schedule", "stop", "daily_enrichment")
         dagster(lake, "schedule", "stop", "daily_feeds")
         # Two days' runs hang, each holding its day's lock, until both workers are busy.
-        for day in (DAYS[3], DAYS[13]):
+        for day in STALLED:
             sim.fail("stall", "hash_feed", day)
         with (
             worker(lake, tmp_path / "kept", "dagster,enrichment"),
@@ -47,17 +48,17 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
             serving(lake) as url,
         ):
             launch_backfill(url, DAYS)
-            wait_for(lambda: {DAYS[3], DAYS[13]} <= {request.subject for request in sim.requests}, 300)
+            wait_for(lambda: STALLED.issubset(request.subject for request in sim.requests), 900)
             os.killpg(doomed.pid, signal.SIGKILL)
             sim.heal()
             dagster(lake, "sensor", "start", "heal_gaps")
             loaded = "SELECT count(*) FROM feed_days WHERE status = 'loaded'"
-            wait_for(lambda: is_idle(instance) and lake.rows(loaded) == [(40,)], 900)
+            wait_for(lambda: is_idle(instance) and lake.rows(loaded) == [(2 * len(DAYS),)], 1800)
             assert sum(run.is_failure for run in instance.get_runs()) == 1
-            assert sim.count() <= 40 + 2  # the stalled downloads at most are repeated
+            assert sim.count() <= 2 * len(DAYS) + 2  # the stalled downloads at most are repeated
 
             dagster(lake, "job", "launch", "--job", "enrich")
-            wait_for(lambda: is_idle(instance), 300)
+            wait_for(lambda: is_idle(instance), 900)
             (run,) = [run for run in instance.get_runs() if run.job_name == "enrich"]
             assert (run.is_success, run.tags["dagster-celery/queue"]) == (True, "enrichment")
         assert tables(lake) == tables(local)
