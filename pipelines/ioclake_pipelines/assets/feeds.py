@@ -99,7 +99,6 @@ def _load(step: StepLog, config: FeedConfig, feed: Feed, day: date) -> tuple[Day
     """The day's record and what was done, unless what was asked for failed."""
     mount, warehouse, settings = step.mount, step.warehouse, step.settings
     refetch = config.refetch or step.context.job_name == mount.name(Job.REFETCH)
-    started = calendar.now()
     result = load_day(
         warehouse,
         settings,
@@ -110,12 +109,11 @@ def _load(step: StepLog, config: FeedConfig, feed: Feed, day: date) -> tuple[Day
         import_file=Path(config.import_file) if config.import_file else None,
     )
     record, said = result.record, "\n".join(result.messages)
-    fetched = bool(record.checked_at and record.checked_at >= started)
     if result.outcome == Outcome.UNPUBLISHED:
         step.wait(said or f"{feed} {day}: {record.problem}")
     elif result.outcome in (Outcome.FAILED, Outcome.EXPIRED):
         step.fail(said)
-    elif refetch and not fetched:
+    elif refetch and not result.fetched:
         cause = said or f"{feed} {day}: The service keeps a day for {calendar.WINDOW_DAYS} days, so it has expired."
         step.fail(f"{cause} It was not fetched again, and the package that is held stays loaded.")
     else:
@@ -123,7 +121,7 @@ def _load(step: StepLog, config: FeedConfig, feed: Feed, day: date) -> tuple[Day
             (step.warn if result.outcome == Outcome.SET_ASIDE else step.note)(message)
         if config.import_file:
             words = "Imported."
-        elif fetched:
+        elif result.fetched:
             words = "Downloaded." if result.outcome == Outcome.LOADED else "Downloaded again. What was held stays."
         else:
             words = f"Already held, so nothing was downloaded. To fetch it again, run {mount.name(Job.REFETCH)}."

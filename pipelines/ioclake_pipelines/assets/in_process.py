@@ -11,7 +11,6 @@ from typing import Any
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
-from ioclake import calendar
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings, as_variables, variable
 from ioclake.storage.day_records import DayRecord
@@ -39,7 +38,7 @@ class Runs:
     ) -> None:
         self.warehouse, self.settings, self.watcher = warehouse, settings, watcher
         self._instance, self._tags = instance, holder_tags(scratch)
-        self._first_day = min(gaps.first_day(warehouse), calendar.window_start())
+        self._first_day = gaps.first_day(warehouse)
         self._resources = _resources(settings)
         self._definitions = self._assemble()
 
