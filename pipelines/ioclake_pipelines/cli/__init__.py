@@ -1,10 +1,12 @@
 """The `ioclake` command. Heavy imports, Dagster above all, stay inside the commands that need them."""
 
+import io
 import sys
 from typing import Annotated
 
 import typer
 
+from ioclake.catalog.views import explained_errors
 from ioclake.errors import IoclakeError
 from ioclake_pipelines.cli import admin, brief, demo, enrich, export, hunt, ingest, query, repair, suppress, watch
 from ioclake_pipelines.cli.console import note
@@ -38,8 +40,11 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale: feeds are not ASCII
     try:
-        app(prog_name="ioclake")
+        with explained_errors():
+            app(prog_name="ioclake")
     except IoclakeError as error:
         note(f"Error: {error}")
         sys.exit(error.exit_status)
