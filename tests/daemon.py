@@ -88,6 +88,7 @@ def example_project(folder, sim):
         "PYTHONPATH": os.pathsep.join([str(project / "src"), *filter(None, [os.environ.get("PYTHONPATH")])]),
         "HOME": str(folder),
         "DAGSTER_HOME": str(project),
+        "DAGSTER_GRPC_TIMEOUT_SECONDS": "300",
         "DAGSTER_DG_UPDATE_CHECK_ENABLED": "0",
     }
     return project, environment

@@ -27,6 +27,8 @@ from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
 
 HOST = "127.0.0.1"
+# Dagster fails a run whose process takes a minute to start, as it can on a busy machine.
+_PATIENCE = {"DAGSTER_GRPC_TIMEOUT_SECONDS": "300"}
 _WORKSPACE = {
     "load_from": [{"python_module": {"module_name": "ioclake_pipelines.definitions", "location_name": LOCATION}}]
 }
@@ -52,7 +54,7 @@ def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
             History(instance, Mount()).fail_abandoned(settings, launched_too=folder == own_folder(warehouse))
         workspace = folder / "ioclake-workspace.yaml"
         workspace.write_text(json.dumps(_WORKSPACE))
-        environment = os.environ | as_variables(settings)
+        environment = _PATIENCE | os.environ | as_variables(settings)
         environment |= {"IOCLAKE_HOME": warehouse.store.location, "DAGSTER_HOME": str(folder)}
         environment |= NO_TELEMETRY
         common = ["--workspace", str(workspace), "--log-level", "warning", "--code-server-log-level", "error"]
