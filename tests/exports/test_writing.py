@@ -113,6 +113,16 @@ def test_a_wrong_entry_is_named(entry):
         parse_exports(parse_settings({"IOCLAKE_EXPORTS": f"stix, {entry}"}))
 
 
+def test_a_damaged_table_stops_the_export(lake, tmp_path):
+    lake.load(ago(1), [indicator("a.example")])
+    lake.publish()
+    table = lake.home / lake.warehouse.published()["_summary_layers"][0]
+    table.chmod(0o644)
+    table.write_bytes(table.read_bytes().replace(b"a.example", b"b.example", 1))
+    done = lake.call("export", "list", "--out", "out")
+    assert (done.returncode, table.name in done.stderr, (tmp_path / "out").exists()) == (1, True, False)
+
+
 def test_a_missing_record_of_suppressions_stops_the_export(lake, tmp_path):
     lake.load(ago(1), [indicator("ours.example")])
     lake.suppress("ours.example", "ours")

@@ -28,9 +28,9 @@ def test_fail_on_hit(hunted_lake):
 
 def test_an_unreadable_file_fails_and_a_missing_one_is_wrong_usage(hunted_lake, tmp_path):
     (tmp_path / "cut.gz").write_bytes(gzip.compress(b"text\n" * 50)[:-9])
-    cut = hunted_lake.cli("hunt", "cut.gz")
+    cut = hunted_lake.call("hunt", "cut.gz")
     assert (cut.returncode, "cut.gz is a gzip file that is cut short" in cut.stderr) == (1, True)
-    missing = hunted_lake.cli("hunt", "absent.log")
+    missing = hunted_lake.call("hunt", "absent.log")
     assert (missing.returncode, missing.stderr) == (2, "Error: There is no file absent.log.\n")
 
 

@@ -59,8 +59,9 @@ def hunt(
             hits = search.match(partial(bar.advance, matching))
             bar.advance(matching)
         if hits or format != Format.TABLE:
+            columns, rows = (SUMMARY_COLUMNS, search.by_indicator()) if summary else (COLUMNS, search.hits())
             with standard_output():
-                write_rows(*((SUMMARY_COLUMNS, search.by_indicator()) if summary else (COLUMNS, search.hits())), format)
+                write_rows(columns, rows, format)
         note(search.footer())
         if record:
             note(record_hunt(warehouse, settings, search))

@@ -4,8 +4,9 @@ wildcards AS (SELECT wire_value[3:] AS parent FROM blocked WHERE wire_value LIKE
 -- A listed wildcard would block the suppressed names under it too.
 allowed AS (
     SELECT unnest(CASE WHEN scope = 'wildcard' THEN [key[3:], key] ELSE [key] END) AS wire_value
-    FROM suppressions
-    WHERE kind = 'domain' AND EXISTS (FROM wildcards)
+    -- With no wildcard the limit is 0, which spares reading a long allowlist.
+    FROM (FROM suppressions LIMIT (SELECT CASE WHEN count(*) = 0 THEN 0 END FROM wildcards))
+    WHERE kind = 'domain'
 ),
 excepted AS (
     SELECT DISTINCT wire_value

@@ -72,7 +72,8 @@ def _index(logs: Logs, number: int, whole: Batch) -> list[pa.RecordBatch]:
 
 def _parsed(batch: Batch, odd: pa.BooleanArray) -> Tokens:
     """An odd record's own tokens may not show its values. It is parsed now, once, and not by every later hunt."""
-    rows, tokens = [], []
+    rows: list[int] = []
+    tokens: list[str] = []
     for row in pc.indices_nonzero(odd).to_pylist():
         events, _ = batch.layout.events(batch.records[row].as_py())
         some = {token for event in events for observable in event.observables for token in _landmarks(observable)}

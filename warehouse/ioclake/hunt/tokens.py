@@ -24,7 +24,7 @@ _SPACE, _DOT, _NINE = b" .9"
 _CHUNK_BYTES = 1 << 18  # so that the work stays in the processor's cache
 _MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 _LETTER_BITS = np.uint64(0x4040404040404040)
-_SHIFTS = (37, 20, 3)
+_BITS = np.bitwise_or.reduce(np.uint64(1) << np.random.default_rng(0).integers(64, size=(4, 4096), dtype=np.uint64))
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -47,19 +47,18 @@ class KeySet:
     """A Bloom filter: it holds these keys, and seems to hold about one other in a thousand."""
 
     def __init__(self, keys: Keys) -> None:
-        self._flags = np.zeros(1 << min(max(len(keys).bit_length() + 4, 16), 27), np.bool_)
-        for shift in _SHIFTS:
-            self._flags[self._slots(keys, shift)] = True
+        self._words = np.zeros(1 << max(len(keys).bit_length() - 1, 10), np.uint64)
+        np.bitwise_or.at(self._words, *self._places(keys))
 
     def find(self, keys: Keys) -> Places:
         """The places of those that it holds."""
-        places = np.flatnonzero(self._flags.take(self._slots(keys, _SHIFTS[0])))
-        for shift in _SHIFTS[1:]:
-            places = places[self._flags.take(self._slots(keys[places], shift))]
-        return places
+        words, bits = self._places(keys)
+        return np.flatnonzero(self._words.take(words) & bits == bits)
 
-    def _slots(self, keys: Keys, shift: int) -> Places:
-        return (keys.view(np.int64) >> shift) & (len(self._flags) - 1)
+    def _places(self, keys: Keys) -> tuple[Places, Keys]:
+        """A key's bits are all in one word, so that testing it is one visit to memory."""
+        signed = keys.view(np.int64)
+        return (signed >> 36) & (len(self._words) - 1), _BITS.take((signed >> 22) & (len(_BITS) - 1))
 
 
 def keys_of(tokens: pa.Array) -> Keys:
@@ -94,8 +93,8 @@ def tokenise(texts: pa.Array, shortest: int, wanted: KeySet | None = None) -> tu
             kept = wanted.find(found)
         else:
             most = np.concatenate([np.where(after - before == 2, 16, 0), np.full(len(words), 7), 0 * inner])
-            head, tail = (_eight(data, at, ends - starts) for at in (starts, np.maximum(ends - 8, starts)))
-            kept = np.flatnonzero((ends - starts > most) | ((head | tail) & _LETTER_BITS > 0))
+            head, tail = (_eight(data, at) for at in (starts, np.maximum(ends - 8, starts)))
+            kept = np.flatnonzero((ends - starts > most) | ((head | tail) & _masks(ends - starts) & _LETTER_BITS > 0))
         rows.append(first + np.searchsorted(offsets, starts[kept], "right") - 1)
         keys.append(found[kept])
     return Tokens(np.concatenate(rows), np.concatenate(keys)), np.unique(np.concatenate(long))
@@ -129,15 +128,20 @@ def _chunks(texts: pa.Array, table: bytes) -> Iterator[tuple[int, NDArray[np.uin
 def _keys(data: NDArray[np.uint8], starts: Places, ends: Places) -> Keys:
     """From a token's length, its first 8 bytes and its last 16, so that a long one costs no more."""
     lengths = ends - starts
-    keys = lengths.astype(np.uint64)
+    keys, masks = lengths.view(np.uint64), _masks(lengths)
     for at in (starts, np.maximum(ends - 16, starts), np.maximum(ends - 8, starts)):
         keys *= _MIXER
-        keys ^= _eight(data, at, lengths)
+        keys ^= _eight(data, at) & masks
         keys ^= keys >> np.uint64(32)
     return keys * _MIXER
 
 
-def _eight(data: NDArray[np.uint8], places: Places, lengths: Places) -> Keys:
-    """The eight bytes at each place as a number, or fewer of a shorter token."""
+def _masks(lengths: Places) -> Keys:
+    """Which of eight bytes belong to a token of each length."""
+    return _MASKS.take(lengths, mode="clip")
+
+
+def _eight(data: NDArray[np.uint8], places: Places) -> Keys:
+    """The eight bytes at each place, as a number."""
     overlapping: Keys = np.ndarray((len(data) - 7,), np.uint64, data, strides=(1,))
-    return overlapping[places] & _MASKS.take(lengths, mode="clip")
+    return overlapping[places]
