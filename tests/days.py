@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from ioclake import calendar
+from ioclake.catalog.views import open_views
 from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.load import load_day
 from ioclake_pipelines.publish.indicators import publish_indicators
@@ -40,7 +41,9 @@ def look_again(lake):
 
 def shown(lake, day, columns="listings, doubt", feed="url"):
     publish_indicators(lake.warehouse, lake.settings)
-    return lake.rows(f"SELECT {columns} FROM feed_days WHERE feed = ? AND feed_date = ?", feed, day)[0]
+    query = f"SELECT {columns} FROM feed_days WHERE feed = ? AND feed_date = ?"
+    with open_views(lake.warehouse, lake.settings, ["feed_days"]) as connection:
+        return connection.execute(query, [feed, day]).fetchone()
 
 
 def set_clock(monkeypatch, days=0, hour=None):

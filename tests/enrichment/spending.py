@@ -1,5 +1,6 @@
 """What the tests of spending share."""
 
+from ioclake.catalog.views import open_views
 from ioclake.observables.kinds import recognise
 from ioclake_pipelines.enrichment.run import enrich
 from tests.lake import ago, indicator
@@ -25,4 +26,5 @@ def asked(sim, api=None):
 
 
 def counts(lake, column="enrichment", view="indicators"):
-    return dict(lake.rows(f"SELECT {column}, count(*) FROM {view} GROUP BY 1"))
+    with open_views(lake.warehouse, lake.settings, [view]) as connection:
+        return dict(connection.execute(f"SELECT {column}, count(*) FROM {view} GROUP BY 1").fetchall())
