@@ -13,6 +13,7 @@ import ioclake
 from ioclake import calendar
 from ioclake.catalog import DECLARATIONS
 from ioclake.catalog.declaration import Macro
+from ioclake.catalog.views import open_views
 from tests import tables_page
 from tests.lake import Lake, ago, indicator
 
@@ -129,3 +130,10 @@ def test_duckdb_downloads_no_extension(lake):
 
 def test_the_tables_page_is_current():
     assert tables_page.PAGE.read_text(encoding="utf-8") == tables_page.render(), "run `make docs`"
+
+
+@pytest.mark.parametrize("view", ["feed_days", "_sightings"])
+def test_a_view_opens_without_the_tables_that_it_only_shares_a_word_with(lake, view):
+    with open_views(lake.warehouse, lake.settings, [view]) as connection:
+        declared = {name for (name,) in connection.sql("SHOW TABLES").fetchall()}
+    assert declared & {view, "listings", "rejects", "related"} == {view}

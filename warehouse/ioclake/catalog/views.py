@@ -295,4 +295,5 @@ def _needed(names: Sequence[str], stored: Container[str] = ()) -> list[Declarati
 
 @functools.cache
 def _words(sql: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", re.sub("--.*", "", sql)))
+    """The names that it may use. `table.column` names no table `column`, and only an internal name is ever quoted."""
+    return frozenset(re.findall(r"(?<![\w.'])\w+|(?<=')_\w+", re.sub("--.*", "", sql)))

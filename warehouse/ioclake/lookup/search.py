@@ -47,9 +47,7 @@ def search(
     """Cards, or else rows. With a depth, each value gets its dossier."""
     views = _FOR_ROWS if as_rows and not depth else _FOR_CARDS
     outdated = [_OUTDATED] if is_outdated(warehouse) else []
-    # feed_days has columns named like these tables, which would have a file of every day declared for nothing.
-    files = {table: keys for table, keys in warehouse.published().items() if table not in ("listings", "rejects")}
-    with open_views(warehouse, settings, views, files) as connection, explained_errors():
+    with open_views(warehouse, settings, views) as connection, explained_errors():
         results = match(connection, questions)
         made: dict[str, list[Card]] = {}
         for result, subject, card in cards(connection, results) if depth or not as_rows else ():

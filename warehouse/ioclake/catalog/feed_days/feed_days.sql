@@ -11,8 +11,8 @@ SELECT
         WHEN NOT coalesce(kept, false) AND feed_date + _window_days() < _today() THEN 'lost'
         ELSE coalesce(status, 'missing')
     END AS status,
-    listings,
-    rejects,
+    _tried_days.listings,
+    _tried_days.rejects,
     feed_date + _window_days() AS retrievable_until,
     objects,
     source,
