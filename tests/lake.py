@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -17,11 +18,12 @@ import msgspec
 import pytest
 
 from ioclake import calendar
-from ioclake.catalog.views import open_views
+from ioclake.catalog.views import materialize, open_views
 from ioclake.curation.suppressions import record_suppression
 from ioclake.observables.kinds import recognise
 from ioclake.quota import ledger
 from ioclake.settings import Secret, Settings, as_variables
+from ioclake.storage.logs import publish_logs
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli import main
 from ioclake_pipelines.enrichment.reports import publish_reports
@@ -115,13 +117,20 @@ class Lake:
     def suppress(self, value, reason):
         record_suppression(self.warehouse, recognise(value), reason)
 
+    def publish_views(self):
+        """All that the views read. `catalog.duckdb` and the open tables, which take far longer, stay behind."""
+        publish_indicators(self.warehouse, self.settings)
+        publish_reports(self.warehouse, self.settings)
+        publish_logs(self.warehouse)
+        materialize(self.warehouse, self.settings)
+
     def publish(self):
         publish_indicators(self.warehouse, self.settings)
         publish_reports(self.warehouse, self.settings)
         publish_catalog(self.warehouse, self.settings)
 
     def rows(self, sql, *parameters):
-        with open_views(self.warehouse, self.settings) as connection:
+        with open_views(self.warehouse, self.settings, re.findall(r"\w+", sql)) as connection:
             return connection.execute(sql, parameters).fetchall()
 
     @property
@@ -148,7 +157,7 @@ class Lake:
     def feed_tables(self):
         """All that the feeds' packages decide."""
         views = ["listings", "stix_objects", "rejects", "_indicator_summary", "feed_days"]
-        with open_views(self.warehouse, self.settings) as connection:
+        with open_views(self.warehouse, self.settings, views) as connection:
             return {view: connection.execute(f"FROM {view} ORDER BY ALL").fetchall() for view in views}
 
     def start(self, *arguments):

@@ -15,7 +15,7 @@ def ours(tmp_path_factory):
     lake.load(ago(90), [indicator("old.example", valid_until=f"{ago(60)}T00:00:00Z")])
     marked = [indicator(url, object_marking_refs=[TLP_1_IDS[tlp]]) for url, tlp in ((amber, "amber"), (red, "red"))]
     lake.load(ago(1), [*naming("Heron", marked[0]), marked[1]])
-    lake.publish()
+    lake.publish_views()
     set_watch(lake.warehouse, lake.settings, "brand", "value ILIKE '%acme%'")
     set_watch(lake.warehouse, lake.settings, "quiet", "family = 'Egret'")
     visits = [(1, amber), (1, amber), (2, amber), (3, amber), (1, red), (1, "http://old.example/")]

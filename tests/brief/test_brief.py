@@ -67,7 +67,7 @@ def filled(tmp_path_factory):
     ):
         lake.answer(api, value, {"response_code": 200, "data": data})
     lake.suppress("8" * 64, "ours")
-    lake.publish()
+    lake.publish_views()
     return lake
 
 
@@ -117,7 +117,7 @@ def test_trends_rest_on_the_feed_and_leave_out_a_day_that_one_week_lacks(lake):
     day(2, Fading=50)
     day(1, Fading=6, Growing=3, Fresh=2)
     lake.answer("domain", "fading1-0.example", {"response_code": 200, "data": {"verdict": "malicious"}})
-    lake.publish()
+    lake.publish_views()
     text = brief(lake).text
     assert "Fresh 0 2 from 0 Growing 2 3 +50% Fading 10 6 -40% Compares the 1 day of 7" in text["trends"]
     assert "Fading 66 Growing 5 Fresh 2" in text["families"]
@@ -162,7 +162,7 @@ def test_synthetic_data_is_called_so(page, tmp_path):
 
 def test_a_warehouse_of_old_imports_has_its_chart(lake):
     lake.load(ago(400), [indicator("a.example")])
-    lake.publish()
+    lake.publish_views()
     text = brief(lake).text
     assert f"New on {ago(400)} 1" in text["totals"]
     assert "new repeated" in text["days"]

@@ -12,7 +12,7 @@ from tests.lake import Lake, ago, indicator
 def connection(tmp_path_factory):
     lake = Lake(tmp_path_factory.mktemp("conditions") / "lake")
     lake.load(ago(1), [indicator(value) for value in ("http://acme.example/a;b", "http://other.example/", "a" * 32)])
-    lake.publish()
+    lake.publish_views()
     with open_views(lake.warehouse, lake.settings) as connection:
         yield connection
 

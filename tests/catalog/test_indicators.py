@@ -23,7 +23,7 @@ def test_history_counts_feed_days(lake):
     lake.load(ago(9), [indicator(URL), indicator(URL, id="indicator--other")])
     lake.load(ago(9), [indicator(URL)], feed="hash")
     lake.load(ago(2), [indicator(URL), indicator("http://a.example/X")])
-    lake.publish()
+    lake.publish_views()
     assert lake.rows("SELECT value, host, first_seen, last_seen, days_listed FROM indicators ORDER BY first_seen") == [
         (URL, "a.example", ago(9), ago(2), 2),
         ("http://a.example/X", "a.example", ago(2), ago(2), 1),
@@ -47,8 +47,8 @@ def test_any_order_of_days_gives_the_same_tables(tmp_path):
         for day, objects in packages:
             lake.load(day, objects)
             if name == "shuffled":
-                lake.publish()
-        lake.publish()
+                lake.publish_views()
+        lake.publish_views()
         tables.append(lake.feed_tables())
         chance.shuffle(packages)
     assert tables[0] == tables[1]
@@ -63,7 +63,7 @@ def test_the_newest_version_of_an_id_decides_revocation(lake):
     lake.load(ago(5), [version("early", 1, revoked=True), version("reinstated", 9, revoked=True), unreadable])
     lake.load(ago(3), [version(name, 5) for name in ("early", "reinstated", "patternless", "shared")])
     lake.load(ago(2), [version("shared", 1, revoked=True, id="indicator--second")])
-    lake.publish()
+    lake.publish_views()
     assert lake.rows("SELECT host, revoked, active FROM indicators ORDER BY host") == [
         ("early.example", True, False),
         ("patternless.example", True, False),
@@ -75,7 +75,7 @@ def test_the_newest_version_of_an_id_decides_revocation(lake):
 @pytest.mark.parametrize(("value", "lifetime"), [("a" * 64, 365), ("a.example", 180), (URL, 30), ("192.0.2.1", 30)])
 def test_without_an_end_each_kind_has_its_lifetime(lake, value, lifetime):
     lake.load(ago(lifetime), [indicator(value)])
-    lake.publish()
+    lake.publish_views()
     assert lake.rows("SELECT expires_on, active FROM indicators") == [(ago(0), False)]
     assert (active_on(lake, 1), active_on(lake, 0)) == ([value], [])
     lake.configure(**{f"lifetime_{kind}_days": lifetime + 1 for kind in ("hash", "domain", "url", "ip")})
@@ -97,7 +97,7 @@ def test_the_last_listing_decides_the_end(lake):
             named("later", valid_from=at(-2)),
         ],
     )
-    lake.publish()
+    lake.publish_views()
     assert dict(lake.rows("SELECT value, [expires_on::VARCHAR, active::VARCHAR] FROM indicators")) == {
         "shortened.example": [str(ago(2)), "false"],
         "reopened.example": [str(ago(4) + timedelta(180)), "true"],
@@ -114,14 +114,14 @@ def test_active_on_uses_nothing_from_later_days(lake):
     lake.load(ago(50), [indicator(URL), indicator("b.example")])
     lake.load(ago(10), [indicator("b.example", modified=at(10), revoked=True)])
     lake.load(ago(5), [indicator(URL)])
-    lake.publish()
+    lake.publish_views()
     assert [active_on(lake, age) for age in (51, 50, 15, 10, 5)] == [[], ["b.example", URL], ["b.example"], [], [URL]]
     assert lake.rows("SELECT last_seen, days_listed FROM active_on(?) WHERE kind = 'url'", ago(30)) == [(ago(50), 1)]
 
 
 def test_a_suppression_covers_every_spelling_and_survives_a_rebuild(lake):
     lake.load(ago(2), [indicator(URL), indicator("https://A.example/x"), indicator("a.example")])
-    lake.publish()
+    lake.publish_views()
     query = "SELECT kind, active, suppression_reason FROM indicators ORDER BY kind"
     done = lake.call("suppress", "hxxp://a[.]example/x", "--reason", "it's ours")
     assert "covers 2 listed values" in done.stderr
@@ -141,5 +141,5 @@ def test_a_suppression_covers_every_spelling_and_survives_a_rebuild(lake):
 
 def test_suppressing_one_hash_names_the_files_others(lake):
     lake.load(ago(1), [indicator(f"[{comparison('a' * 32)} OR {comparison('b' * 64)}]")])
-    lake.publish()
+    lake.publish_views()
     assert f"also listed as {'b' * 64}" in lake.call("suppress", "A" * 32, "--reason", "signed by us").stderr

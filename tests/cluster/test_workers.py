@@ -90,7 +90,8 @@ def test_every_command_works_on_s3(tmp_path, sim, monkeypatch):
         assert ["old.example" in (tmp_path / name).read_text() for name in ("before.txt", "after.txt")] == [True, False]
         succeed("report", "--out", "brief.html")
         assert "opens (format 2)" in succeed("doctor")
-        assert json.loads(succeed("status", "--format", "json"))["stale"] is False
+        status = json.loads(lake.call("status", "--format", "json").stdout)
+        assert (status["stale"], [reason["code"] for reason in status["reasons"]]) == (False, ["expiring"])
         assert "s3://" in succeed("sql", "--views")
         query = "FROM indicators WHERE suppressed"
         for command in (["lookup", "old.example"], ["hunt", "dns.log"], ["sql", query]):

@@ -33,7 +33,7 @@ def test_a_set_is_replaced_and_undone_together(lake, tmp_path):
 
     lake.load(ago(1), [indicator(f"{name}.example") for name in "abcd"])
     lake.suppress("b.example", "by itself")
-    lake.publish()
+    lake.publish_views()
     (tmp_path / "partners.txt").write_text("a.example\nb.example\nunlisted.example\n")
     said, covered = suppress("--from", "partners.txt")
     assert "The set 'partners' has 3 entries. That covers 2 listed values." in said

@@ -41,7 +41,7 @@ def list_all(lake):
     lake.load(ago(1), [one_file, *(url_indicator(v) if v == UNC_PATH else indicator(v) for v in values)])
     summary = {"threat_level": "malicious", "md5": REPORTED[0], "sample_sha256": REPORTED[1]}
     lake.answer("file", REPORTED[1], {"response_code": 200, "summary": summary})
-    lake.publish()
+    lake.publish_views()
     return lake
 
 
@@ -109,7 +109,7 @@ def test_ranges_agree_with_pythons_own(lake):
         networks.append(network := version((number, chance.randint(bits // 2, bits - 1)), strict=False))
         addresses |= {network[0] - 1, network[0], network[-1], network[-1] + 1}
     lake.load(ago(1), [indicator(str(address)) for address in addresses])
-    lake.publish()
+    lake.publish_views()
     suppress_set(lake.warehouse, lake.settings, "ranges", [parse_rule(str(network)) for network in networks], "")
     assert suppressed(lake) == {str(a) for a in addresses if any(a in network for network in networks)}
 

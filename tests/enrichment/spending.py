@@ -14,7 +14,7 @@ def urls(count, name="u"):
 
 def listed(lake, values, age=1):
     lake.load(ago(age), [indicator(value) if isinstance(value, str) else value for value in values])
-    lake.publish()
+    lake.publish_views()
 
 
 def spend(lake, *values):

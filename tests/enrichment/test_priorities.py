@@ -48,7 +48,7 @@ def test_requests_go_first_then_sightings_then_watches_then_the_newest(lake, sim
     mine, seen, watched, new, old = (f"http://{name}.example/a" for name in ("mine", "seen", "acme", "new", "old"))
     for age, values in {4: [seen, "http://cdn.example/a"], 3: [watched], 2: [old], 1: [new]}.items():
         lake.load(ago(age), list(map(indicator, values)))
-    lake.publish()
+    lake.publish_views()
     watch(lake, "host IN ('acme.example', 'seen.example')")
     (tmp_path / "proxy.log").write_text(f"GET {seen}\nGET http://cdn.example/a\n")
     lake.call("hunt", tmp_path / "proxy.log", "--record")

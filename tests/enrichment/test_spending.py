@@ -273,11 +273,11 @@ def test_a_later_day_reads_only_its_own_answers(lake, monkeypatch):
     body = {"response_code": 200, "data": {"threat_level": "malicious"}}
     for age, url in enumerate(urls(3), 1):
         lake.answer("url", url, body, calendar.now() - timedelta(days=age))
-    lake.publish()
+    lake.publish_views()
     read, real = [], reports.read_answer
     monkeypatch.setattr(reports, "read_answer", lambda api, value, *rest: read.append(value) or real(api, value, *rest))
     lake.answer("url", "http://today.example/", body)
-    lake.publish()
+    lake.publish_views()
     assert read == ["http://today.example/"]
     assert lake.rows("SELECT count(*) FROM url_reports") == [(4,)]
 

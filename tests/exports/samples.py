@@ -42,5 +42,5 @@ def url_answer(level):
 def fill(lake):
     lake.load(ago(2), [url_indicator(value) if "/" in value else indicator(value) for value in AWKWARD])
     lake.answer("file", HASHES[2], file_answer(HASHES[2], family=FAMILY))
-    lake.publish()
+    lake.publish_views()
     return lake

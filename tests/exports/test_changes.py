@@ -83,7 +83,7 @@ def test_the_changes_add_up_to_the_full_export(lake, write, seed, format):
 @pytest.fixture
 def two(lake):
     lake.load(ago(3), [indicator("a.example"), indicator("b.example")])
-    lake.publish()
+    lake.publish_views()
     return lake
 
 
@@ -99,7 +99,7 @@ def test_csv_says_what_changed_and_why(two, write, tmp_path):
     assert changes(write, two) == []
     two.suppress("a.example", "ours")
     two.load(ago(2), [indicator(f"{name}.example") for name in "bcd"])
-    two.publish()
+    two.publish_views()
     assert changes(write, two) == [
         ("a.example", "remove", "suppressed"),
         ("b.example", "update", ""),
@@ -107,7 +107,7 @@ def test_csv_says_what_changed_and_why(two, write, tmp_path):
         ("d.example", "add", ""),
     ]
     two.load(ago(2), [indicator("b.example"), indicator("c.example")])
-    two.publish()
+    two.publish_views()
     assert changes(write, two, Filters(where="value <> 'c.example'")) == [
         ("c.example", "remove", "filtered"),
         ("d.example", "remove", "unlisted"),
@@ -116,7 +116,7 @@ def test_csv_says_what_changed_and_why(two, write, tmp_path):
 
 def test_zeek_keeps_an_item_while_any_spelling_of_it_is_exported(lake, write):
     lake.load(ago(1), [indicator("http://a.example/x"), indicator("http://a.example/X")])
-    lake.publish()
+    lake.publish_views()
     zeek = Zeek().read(write(lake, "zeek", state="state").path)
     lake.suppress("http://a.example/x", "ours")
     assert list(zeek.read(write(lake, "zeek", state="state").path).holds()) == [("a.example/x", "Intel::URL")]
@@ -138,7 +138,7 @@ def test_changes_that_may_have_been_delivered_are_settled_either_way(two, write,
     changes(write, two)
     two.load(ago(2), [indicator("c.example")])
     two.suppress("a.example", "ours")
-    two.publish()
+    two.publish_views()
     move = state.move
 
     def die_before_the_state_advances(source, target):

@@ -41,7 +41,7 @@ def test_zeek_keeps_awkward_values_in_their_fields(awkward, write):
 
 def test_zeek_is_not_given_a_wildcard_that_it_could_never_match(lake, write):
     lake.load(ago(1), [indicator("*.wild.example")])
-    lake.publish()
+    lake.publish_views()
     assert write(lake, "zeek")[:2] == (0, {"unwritable": 1})
 
 
@@ -58,7 +58,7 @@ def test_zeek_urls_are_what_zeek_sees(lake, write):
         "http://[2001:db8::1]/x": b"[2001:db8::1]/x",
     }
     lake.load(ago(1), [url_indicator(url) for url in seen])
-    lake.publish()
+    lake.publish_views()
     assert [row[0] for row in as_zeek_reads(write(lake, "zeek").path)] == [seen[url] for url in sorted(seen)]
 
 
@@ -67,7 +67,7 @@ def test_a_url_with_a_port_matches_with_or_without_it_in_the_host_header(lake, w
         return f"{host_header}:{server_port}{uri}".encode()
 
     lake.load(ago(1), [indicator("http://d.example:8080/x"), indicator("http://[2001:db8::1]:81/y")])
-    lake.publish()
+    lake.publish_views()
     exported = write(lake, "zeek")
     assert {row[0] for row in as_zeek_reads(exported.path)} == {
         build_url("d.example:8080", 8080, "/x"),

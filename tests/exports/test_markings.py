@@ -30,7 +30,7 @@ def marked(tmp_path_factory):
         marked_as("red", "both.example", labels=["Benign"]),
     ]
     lake.load(ago(1), [*naming("Heron", marked_as("amber", **KNOWN)), *others, *benign, indicator("plain.example")])
-    lake.publish()
+    lake.publish_views()
     return lake
 
 
@@ -75,7 +75,7 @@ def test_stix_keeps_markings_labels_confidence_and_family(marked, write, lake):
     assert (by_id[link.target_ref].name, link.object_marking_refs) == ("Heron", [TLP_1_IDS["amber"]])
 
     lake.load(ago(1), json.loads(path.read_bytes())["objects"])
-    lake.publish()
+    lake.publish_views()
     query = "SELECT value, tlp, family, confidence FROM indicators WHERE NOT _labelled_benign(labels) ORDER BY value"
     assert lake.rows(query) == marked.rows(query)
 

@@ -44,7 +44,7 @@ def summary(exported):
 def small_events(lake):
     for age, urls in ((4, URLS[:2]), (3, URLS[2:4]), (2, URLS[4:])):
         lake.load(ago(age), [indicator(url) for url in urls])
-    lake.publish()
+    lake.publish_views()
     return lake
 
 
@@ -59,7 +59,7 @@ def test_pymisp_loads_the_feed(awkward, write):
 def test_events_are_bounded(lake, write):
     urls = [f"http://a.example/{number:04}" for number in range(1001)]
     lake.load(ago(1), [indicator(url) for url in urls])
-    lake.publish()
+    lake.publish_views()
     assert [values for _, values in summary(write(lake, "misp")).values()] == [urls[:1000], urls[1000:]]
 
 
@@ -95,7 +95,7 @@ def test_publishing_is_announced_and_can_be_turned_off(small_events, tmp_path):
 def test_a_removal_raises_the_timestamp_of_its_event_alone(small_events, write, to):
     before = summary(write(small_events, "misp"))
     small_events.suppress(URLS[0], "ours")
-    small_events.publish()
+    small_events.publish_views()
     after = summary(write(small_events, "misp", to=to))
     first, *others = before
     assert after[first][0] > before[first][0]
@@ -105,7 +105,7 @@ def test_a_removal_raises_the_timestamp_of_its_event_alone(small_events, write, 
 
 def test_the_timestamp_rises_on_a_change_that_has_no_time(small_events, write):
     small_events.answer("url", URLS[0], url_answer("malicious"))
-    small_events.publish()
+    small_events.publish_views()
     filters = (Filters(), Filters(verdicts=["malicious"]), Filters())
     first, second, third = (events(write(small_events, "misp", chosen).path)[0].timestamp for chosen in filters)
     assert first < second < third
@@ -113,11 +113,11 @@ def test_the_timestamp_rises_on_a_change_that_has_no_time(small_events, write):
 
 def test_the_timestamp_holds_while_the_content_does(small_events, write):
     small_events.suppress(URLS[0], "ours")
-    small_events.publish()
+    small_events.publish_views()
     before = summary(write(small_events, "misp"))
     small_events.load(ago(1), [indicator(URLS[0])])
     small_events.answer("url", URLS[0], url_answer("malicious"))
-    small_events.publish()
+    small_events.publish_views()
     assert summary(write(small_events, "misp")) == before
 
 
@@ -161,7 +161,7 @@ def test_every_event_in_the_manifest_is_there_at_every_step(small_events, write,
     folder = write(small_events, "misp").path
     small_events.suppress(URLS[4], "ours")
     small_events.load(ago(1), [indicator("new.example")])
-    small_events.publish()
+    small_events.publish_views()
     seen = []
 
     def watched(step):
@@ -181,5 +181,5 @@ def test_every_event_in_the_manifest_is_there_at_every_step(small_events, write,
 
 def test_a_value_too_long_for_misp_is_counted(lake, write):
     lake.load(ago(1), [indicator("http://a.example/" + "x" * 70_000), indicator(URLS[0])])
-    lake.publish()
+    lake.publish_views()
     assert write(lake, "misp")[:2] == (1, {"unwritable": 1})

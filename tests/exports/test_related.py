@@ -36,7 +36,7 @@ def pivoted(tmp_path_factory):
         lake.answer("domain", f"{name}.example", answer, calendar.now() - timedelta(days=age, minutes=1))
     for rule in ("*.ours.example", OURS_MD5):
         suppress_value(lake.warehouse, lake.settings, rule, "ours", with_urls=False)
-    lake.publish()
+    lake.publish_views()
     return lake
 
 

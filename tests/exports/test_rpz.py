@@ -17,7 +17,7 @@ def test_the_zone_holds_the_listed_domains_and_lets_suppressed_ones_pass(lake, w
 
 def test_the_serial_rises_when_the_zone_changes_and_only_then(lake, write):
     def serial(*filters):
-        lake.publish()
+        lake.publish_views()
         return int(write(lake, "rpz", *filters).path.read_text().split()[7])
 
     lake.load(ago(3), [indicator("a.example"), indicator("b.example")])

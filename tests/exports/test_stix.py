@@ -49,7 +49,7 @@ def test_a_later_listing_is_a_new_version_of_the_same_object(lake, write):
     versions = []
     for day in (ago(3), ago(1)):
         lake.load(day, [indicator("a.example")])
-        lake.publish()
+        lake.publish_views()
         versions += objects(write(lake, "stix"), "indicator")
     before, after = versions
     assert (after["id"], after["created"]) == (before["id"], before["created"])
@@ -62,7 +62,7 @@ def test_a_family_is_one_object(lake, write):
     lake.load(ago(1), [indicator(value) for value in hashes])
     for value in hashes:
         lake.answer("file", value, file_answer(value, family="Heron"))
-    lake.publish()
+    lake.publish_views()
     exported = write(lake, "stix")
     (family,) = objects(exported, "malware")
     assert [link["target_ref"] for link in objects(exported, "relationship")] == [family["id"]] * 2
@@ -71,14 +71,14 @@ def test_a_family_is_one_object(lake, write):
 def test_the_feeds_own_times_are_kept(lake, write):
     start, end = (f"{calendar.now() + timedelta(minutes=step):%Y-%m-%dT%H:%M:%S.%fZ}" for step in (-5, 30))
     lake.load(ago(1), [indicator("a.example", valid_from=start, valid_until=end)])
-    lake.publish()
+    lake.publish_views()
     (item,) = objects(write(lake, "stix"), "indicator")
     assert (item["valid_from"], item["valid_until"]) == (start, end)
 
 
 def test_a_version_changes_with_its_content_and_not_otherwise(lake, write):
     def versions():
-        lake.publish()
+        lake.publish_views()
         return {item["name"]: item for item in objects(write(lake, "stix"), "indicator")}
 
     lake.load(ago(2), [indicator("a.example"), indicator("untouched.example")])
@@ -100,10 +100,10 @@ def test_a_version_changes_with_its_content_and_not_otherwise(lake, write):
 def test_a_corrected_package_that_drops_a_listing_makes_a_new_version(lake, write):
     lake.load(ago(9), [indicator("a.example")])
     lake.load(ago(2), [indicator("a.example")])
-    lake.publish()
+    lake.publish_views()
     (before,) = objects(write(lake, "stix"), "indicator")
     lake.load(ago(2), [indicator("b.example")])
-    lake.publish()
+    lake.publish_views()
     after, _ = objects(write(lake, "stix"), "indicator")
     assert after["valid_until"] < before["valid_until"]
     assert after["modified"] > before["modified"]
@@ -111,7 +111,7 @@ def test_a_corrected_package_that_drops_a_listing_makes_a_new_version(lake, writ
 
 def test_a_withdrawal_ends_a_version_and_never_revokes(lake, write):
     def changes():
-        lake.publish()
+        lake.publish_views()
         exported = write(lake, "stix", state="state")
         assert complaints(json.loads(exported.path.read_bytes())) == []
         return objects(exported, "indicator"), objects(exported, "relationship")

@@ -52,7 +52,7 @@ def mixed(tmp_path_factory):
     lake.answer("domain", "shared.example", {"response_code": 200, "data": {"verdict": "benign"}})
     for value in ("shared.example", "suppressed.example", "http://shared.example/ours"):
         lake.suppress(value, "ours")
-    lake.publish()
+    lake.publish_views()
     return lake
 
 

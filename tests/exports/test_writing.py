@@ -115,7 +115,7 @@ def test_a_wrong_entry_is_named(entry):
 
 def test_a_damaged_table_stops_the_export(lake, tmp_path):
     lake.load(ago(1), [indicator("a.example")])
-    lake.publish()
+    lake.publish_views()
     table = lake.home / lake.warehouse.published()["_summary_layers"][0]
     table.chmod(0o644)
     table.write_bytes(table.read_bytes().replace(b"a.example", b"b.example", 1))
@@ -126,7 +126,7 @@ def test_a_damaged_table_stops_the_export(lake, tmp_path):
 def test_a_missing_record_of_suppressions_stops_the_export(lake, tmp_path):
     lake.load(ago(1), [indicator("ours.example")])
     lake.suppress("ours.example", "ours")
-    lake.publish()
+    lake.publish_views()
     (lake.home / "commits/suppressions.json").unlink()
     done = lake.call("export", "list", "--out", "out")
     assert (done.returncode, "commits/suppressions.json" in done.stderr) == (1, True)

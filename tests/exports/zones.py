@@ -18,5 +18,5 @@ def fill(lake):
     lake.load(ago(2), [*(indicator(f"[domain-name:value = '{name}']") for name in names), *map(indicator, others)])
     for rule in ("ours.example", "ok.wild.example", "*.team.wild.example"):
         suppress_value(lake.warehouse, lake.settings, rule, "ours", with_urls=False)
-    lake.publish()
+    lake.publish_views()
     return lake

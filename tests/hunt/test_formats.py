@@ -177,7 +177,7 @@ def test_real_logs(hunt, lake, shared):
         "squid_access.log": (2, squid[6] + "?stripped=1", "path", squid[2]),
     }
     lake.load(ago(1), [indicator(value) for value in (hashes["IMPHASH"], *(hit[1] for hit in expected.values()))])
-    lake.publish()
+    lake.publish_views()
     result = hunt(*(logs / name for name in expected), lake=lake)
     for name, hit in expected.items():
         assert (str(logs / name), *hit) in result.only("file", "line", "value", "match", "client")

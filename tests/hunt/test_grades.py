@@ -77,7 +77,7 @@ def test_published_pairs_match_each_other(hunt, lake, shared):
     pairs += [(f"http://{pair['input']}/", f"http://{pair['output']}/") for pair in vectors["ip_hosts"]["pairs"]]
     raw = next(pair for pair in vectors["canonicalization"] if "input_hex" in pair)
     lake.load(ago(1), [indicator(output) for output in {raw["output"], *(output for _, output in pairs)}])
-    lake.publish()
+    lake.publish_views()
     log = "\n".join(json.dumps({"url": written}) for written, _ in pairs)
     escaped = "".join(chr(byte) if 32 < byte < 127 else f"\\x{byte:02X}" for byte in bytes.fromhex(raw["input_hex"]))
     result = hunt(log, "one\ntwo\nthree\nfour five six\n" + escaped, lake=lake)

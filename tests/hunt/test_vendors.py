@@ -219,7 +219,7 @@ def found(tmp_path_factory):
     folder = tmp_path_factory.mktemp("vendors")
     lake = Lake(folder / "lake")
     lake.load(ago(1), list(map(indicator, LISTED)))
-    lake.publish()
+    lake.publish_views()
     logs = [case.log for case in CASES] + [context_log(log) for log, _, _ in CONTEXTS]
     paths = {written(log): str(folder / f"{number}.log") for number, log in enumerate(logs)}
     for text, path in paths.items():
@@ -250,7 +250,7 @@ def test_a_hit_in_mail_has_the_line_on_which_it_starts(found):
 def test_the_published_cases(lake, shared):
     cases = [case for case in json.loads((shared / "cases/cases.json").read_text()) if case["command"] != "import"]
     lake.load(ago(1), [indicator(value) for case in cases for value in case["listed"]])
-    lake.publish()
+    lake.publish_views()
     hits = hunt_files(lake, [str(shared / "cases" / case["file"]) for case in cases]).hits
     for case in cases:
         its, expect = [hit for hit in hits if hit["file"].endswith("/" + case["file"])], case["expect"]

@@ -64,7 +64,7 @@ def test_a_card_says_why_a_value_is_not_active(lookup):
 
 def test_a_card_shows_what_our_logs_saw(lake, tmp_path):
     lake.load(ago(1), [indicator(i.URL)])
-    lake.publish()
+    lake.publish_views()
     line = '10.0.0.{0} - - [0{0}/Jan/2026:08:00:00.25 +0000] "GET {1} HTTP/1.1" 200 5\n'
     (tmp_path / "access.log").write_text("".join(line.format(number, i.URL) for number in (2, 3, 2)))
     assert lake.call("hunt", tmp_path / "access.log", "--record").returncode == 0
@@ -125,7 +125,7 @@ def test_ranges_are_found_in_pasted_text(incident_lake):
 
 def test_a_listed_url_that_looks_like_a_range_is_still_found(lake):
     lake.load(ago(1), [indicator("http://192.0.2.1/8"), indicator("192.9.9.9")])
-    lake.publish()
+    lake.publish_views()
     hits = json.loads(lake.call("lookup", "192.0.2.1/8", "--format", "json").stdout)
     assert [(hit["value"], hit["match"]) for hit in hits] == [("http://192.0.2.1/8", "exact")]
 

@@ -28,7 +28,7 @@ def test_lookup_shows_history_verdict_and_relations_and_names_what_it_did_not_fi
 
 def test_suppressing_a_host_says_that_its_urls_are_not_covered(lake):
     lake.load(ago(1), [indicator("http://front.example/")])
-    lake.publish()
+    lake.publish_views()
     done = lake.call("suppress", "front.example", "--reason", "ours")
     assert "covers 0 listed values" in done.stderr
     assert "A host does not cover its URLs" in done.stderr
@@ -97,7 +97,7 @@ def _piped(lake, data, *options):
 def test_lookup_names_an_encoding_other_than_utf_8_and_takes_one_that_replaces_stray_bytes(lake):
     url = "http://müll.example/é"
     lake.load(ago(1), [indicator(url)])
-    lake.publish()
+    lake.publish_views()
     mixed = f"See {url} for more.\n".encode() + b"Caf\xe9\n"
     assert "Read the input as cp1252. If it is not, name its encoding with --encoding." in _piped(lake, mixed)[1]
     assert _piped(lake, mixed, "--encoding", "utf-8") == ([(url, "exact")], "")
@@ -110,7 +110,7 @@ def test_the_shared_cases_of_pasted_text(shared, lake):
     cases = [case for case in cases if case["command"] == "lookup"]
     assert cases
     lake.load(ago(1), [indicator(value) for case in cases for value in case["listed"]])
-    lake.publish()
+    lake.publish_views()
     for case in cases:
         hits, _ = _piped(lake, (shared / "cases" / case["file"]).read_bytes())
         assert sorted(set(hits)) == sorted((value, case["expect"]["grade"]) for value in case["expect"]["match"])

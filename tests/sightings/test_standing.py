@@ -23,7 +23,7 @@ def visit(url, client="10.0.0.2", second=0):
 @pytest.fixture
 def logs(lake, tmp_path):
     lake.load(ago(3), [indicator(URL)])
-    lake.publish()
+    lake.publish_views()
     lake.configure(logs=(str(tmp_path / "logs" / "*"),))
     (tmp_path / "logs").mkdir()
     return tmp_path / "logs"
@@ -60,16 +60,16 @@ def test_an_unchanged_log_is_hunted_for_whatever_is_learnt_later(lake, logs):
     assert hunt(lake).new == 1
     # An old day that is healed is as new to the logs as today's.
     lake.load(ago(30), list(map(indicator, values)))
-    lake.publish()
+    lake.publish_views()
     assert hunt(lake)[1:3] == (0, len(values))
     dropped = [{"sha256": DROPPED, "threat_level": "malicious"}]
     lake.answer("file", "cd" * 16, {"response_code": 200, "data": {"summary": {"md5": "cd" * 16}, "dropped": dropped}})
-    lake.publish()
+    lake.publish_views()
     assert hunt(lake)[1:3] == (0, 1)
     state = "SELECT match, active, inactive_reason, verdict FROM sightings WHERE value = ?"
     assert lake.rows(state, DROPPED) == [("related", False, "not_listed", "malicious")]
     lake.load(ago(1), [indicator(DROPPED)])
-    lake.publish()
+    lake.publish_views()
     hunt(lake)
     assert [row[:3] for row in lake.rows(state, DROPPED)] == [("exact", True, None)]
 
@@ -95,14 +95,14 @@ def test_a_damaged_index_is_made_again(lake, logs):
     hunt(lake)
     next((lake.home / INDEXES).iterdir()).write_bytes(b"damaged")
     lake.load(ago(1), [indicator(LATER)])
-    lake.publish()
+    lake.publish_views()
     assert hunt(lake)[2:4] == (1, [])
 
 
 def test_the_webhook_hears_once_of_each_active_indicator(lake, logs):
     lake.load(ago(2), [indicator(LATER)])
     lake.suppress(LATER, "ours")
-    lake.publish()
+    lake.publish_views()
     (logs / "access.log").write_text(visit(URL) + visit(URL, second=1) + visit(URL, "10.0.0.3") + visit(LATER))
     hunt(lake)
     with webhook() as (address, texts):

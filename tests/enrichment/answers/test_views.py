@@ -66,7 +66,7 @@ def filled(tmp_path_factory):
     lake = Lake(tmp_path_factory.mktemp("reports") / "lake")
     for hour, (api, make) in enumerate(FULL.items()):
         lake.answer(api, ASKED[api], make(), AT + timedelta(hours=hour))
-    lake.publish()
+    lake.publish_views()
     return lake
 
 
@@ -99,7 +99,7 @@ def test_the_latest_answer_counts_under_any_hash(lake):
     lake.answer("file", SHA256, full.file(), AT)
     lake.answer("file", SHA256, b"<html>", AT + timedelta(days=3))
     lake.answer("file", "b" * 32, full.OK | {"network": {"hosts": [IP]}}, AT)
-    lake.publish()
+    lake.publish_views()
     assert lake.rows("SELECT sha256, md5, verdict FROM file_reports ORDER BY md5") == [
         (SHA256, MD5, "benign"),
         (None, "b" * 32, "unknown"),
@@ -113,12 +113,12 @@ def test_the_latest_answer_counts_under_any_hash(lake):
 def test_answers_of_one_moment_give_one_row(lake):
     lake.answer("file", SHA1, full.file(), AT)
     lake.answer("file", MD5, full.file(), AT)
-    lake.publish()
+    lake.publish_views()
     assert lake.rows("SELECT count(*) FROM file_reports") == [(1,)]
 
 
 def test_a_url_has_no_link_to_itself(lake):
     lake.answer("url", f"http://{IP}", {"data": {"details": {"finalUrl": f"http://{IP}/", "ip": IP}}})
-    lake.publish()
+    lake.publish_views()
     assert lake.rows("SELECT ip FROM url_reports") == [(IP,)]
     assert lake.rows("FROM relations") == []

@@ -158,7 +158,7 @@ def test_the_reported_cases(shared, lake):
     cases = [case for case in json.loads((shared / "cases/cases.json").read_bytes()) if case["command"] == "import"]
     for age, case in enumerate(cases, 1):
         lake.load(ago(age), json.loads((shared / "cases" / case["file"]).read_bytes())["objects"])
-    lake.publish()
+    lake.publish_views()
     values = {value for (value,) in lake.rows("SELECT value FROM indicators")}
     assert values >= {value for case in cases for value in case["expect"]["loaded"]}
     assert lake.rows("FROM rejects") == []

@@ -239,7 +239,7 @@ def test_malware_names_an_early_revocation_and_an_empty_lifetime_reach_sql(lake)
         ago(1),
         [A | {"modified": "2026-01-01T00:00:00Z"}, B, link, {"type": "malware", "id": "malware--1", "name": "Tern"}],
     )
-    lake.publish()
+    lake.publish_views()
     assert lake.rows("SELECT value, malware FROM listing_malware") == [(BOTH[0], "Tern")]
     assert lake.rows("SELECT value FROM indicators WHERE revoked") == [(BOTH[0],)]
     assert lake.rows("SELECT active FROM indicators ORDER BY value") == [(False,), (True,), (False,)]

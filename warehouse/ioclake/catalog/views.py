@@ -99,7 +99,7 @@ def write_catalog(warehouse: Warehouse, settings: Settings, *, force: bool = Fal
     """Unless the catalog file is current, build it aside and swap it in. A reader that has the old one keeps it."""
     store, settings = warehouse.store, lifetimes.shared(settings)
     warehouse.upgrade()
-    _materialize(warehouse, settings)
+    materialize(warehouse, settings)
     with store.lock("catalog"):
         files, before = warehouse.published(), warehouse.read_if_sound(CATALOG_RECORD, CatalogRecord) or CatalogRecord()
         declared = [
@@ -138,7 +138,7 @@ def _catalog_file(warehouse: Warehouse, settings: Settings, files: Files) -> byt
         return path.read_bytes()
 
 
-def _materialize(warehouse: Warehouse, settings: Settings) -> None:
+def materialize(warehouse: Warehouse, settings: Settings) -> None:
     """Store the rows of each materialized view whose tables have changed."""
     with warehouse.store.lock("cache"):
         files, before, views = warehouse.published(), warehouse.cache(), {}
