@@ -3,7 +3,6 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from ioclake import calendar
 from ioclake.quota.clock import read_clock, record_clock
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.service.transport import Interrupted, Limits, ServiceUnusable, Transport
@@ -17,8 +16,8 @@ class WrongClock(ServiceUnusable):
         hours = abs(offset) / timedelta(hours=1)
         apart = f"{hours:.0f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
         super().__init__(
-            f"This machine's clock is {apart} {'ahead of' if offset > timedelta() else 'behind'} the service's: it "
-            f"says {calendar.now():%Y-%m-%d %H:%M} UTC. No queries are sent until the clock is set right."
+            f"This machine's clock is {apart} {'ahead of' if offset > timedelta() else 'behind'} the service's. "
+            "No queries are sent until the clock is set right."
         )
 
 
