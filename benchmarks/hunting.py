@@ -1,13 +1,12 @@
 """Hunting five million proxy lines in 90 days of 100,000 values, beside the release; and the daily pass over them."""
 
 import json
-import subprocess
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
 from benchmarks.measure import Cost, Row, run_ioclake, run_python
-from benchmarks.release import RELEASES, install_release
+from benchmarks.release import histories
 
 LOGS = 30
 
@@ -89,16 +88,11 @@ def run(folder: Path, days: int = 90, lines: int = 5_000_000) -> Iterator[Row]:
 
 def prepare(folder: Path, days: int, lines: int) -> dict[str, str]:
     """Make a warehouse in each version, and the log. Returns the variables under which the release runs."""
-    release = install_release(folder / "release")
-    shown = ["git", "-C", str(Path(__file__).parents[1]), "show", f"{RELEASES['0.1.0']}:benchmarks/history.py"]
-    sources = {
-        "now": (Path(__file__).with_name("history.py").read_text(encoding="utf-8"), {}),
-        "then": (subprocess.check_output(shown, text=True), release),
-    }
-    for name, (source, variables) in sources.items():
+    versions = histories(folder)
+    for name, (source, variables) in versions.items():
         run_python(["-c", source + _HISTORY.format(home=str(folder / name), days=days, per_day=100_000)], **variables)
     run_python(["-c", _LOG, str(folder / "now"), str(folder / "access.log"), str(lines)])
-    return release
+    return versions["then"][1]
 
 
 def whole_hunt(folder: Path, lines: int, release: dict[str, str]) -> Iterator[Row]:

@@ -2,13 +2,12 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Cost, Row, run_ioclake, run_python
 from benchmarks.packages import stix2_baseline
-from benchmarks.release import RELEASES, install_release
+from benchmarks.release import histories
 from ioclake import calendar
 
 INDICATORS = 1_000_000
@@ -51,9 +50,7 @@ def _whole_import(folder: Path) -> Row:
 
 
 def one_more_day(folder: Path) -> Iterator[Row]:
-    shown = ["git", "-C", str(Path(__file__).parents[1]), "show", f"{RELEASES['0.1.0']}:benchmarks/history.py"]
-    now = _History(folder / "now", Path(__file__).with_name("history.py").read_text(encoding="utf-8"), {})
-    release = _History(folder / "then", subprocess.check_output(shown, text=True), install_release(folder / "release"))
+    now, release = (_History(folder / name, *version) for name, version in histories(folder).items())
 
     then, cost = release.publish_day(), now.publish_day()
     ratio = cost.cpu_seconds / then.cpu_seconds

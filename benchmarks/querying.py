@@ -2,7 +2,6 @@
 
 import json
 import statistics
-import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import duckdb
 
 from benchmarks.measure import Row, run_ioclake, run_python
-from benchmarks.release import RELEASES, install_release
+from benchmarks.release import histories
 from ioclake.storage.engine import literal
 
 DAYS, PER_DAY = 90, 100_000
@@ -18,14 +17,10 @@ _VALUES = 41
 
 
 def run(folder: Path) -> Iterator[Row]:
-    release = install_release(folder / "release")
-    shown = ["git", "-C", str(Path(__file__).parents[1]), "show", f"{RELEASES['0.1.0']}:benchmarks/history.py"]
-    for home, module, variables in (
-        (folder / "now", Path(__file__).with_name("history.py").read_text(encoding="utf-8"), {}),
-        (folder / "then", subprocess.check_output(shown, text=True), release),
-    ):
-        run_python(["-c", f"{module}\nmake_history(Path({str(home)!r}), {DAYS}, {PER_DAY})"], **variables)
-    yield from lookups(folder / "now", folder / "then", release)
+    versions = histories(folder)
+    for name, (module, variables) in versions.items():
+        run_python(["-c", f"{module}\nmake_history(Path({str(folder / name)!r}), {DAYS}, {PER_DAY})"], **variables)
+    yield from lookups(folder / "now", folder / "then", versions["then"][1])
 
 
 def lookups(home: Path, old_home: Path, release: dict[str, str]) -> Iterator[Row]:

@@ -27,3 +27,13 @@ def install_release(folder: Path, version: str = "0.1.0") -> dict[str, str]:
             files.extractall(folder, filter="data")
         compileall.compile_dir(folder, quiet=1)
     return {"PYTHONPATH": ":".join(str(folder / package) for package in _PACKAGES)}
+
+
+def histories(folder: Path) -> dict[str, tuple[str, dict[str, str]]]:
+    """For `now` and `then`: that version's own benchmarks/history.py, and the variables under which it runs."""
+    release = install_release(folder / "release")
+    shown = ["git", "-C", Path(__file__).parents[1], "show", f"{RELEASES['0.1.0']}:benchmarks/history.py"]
+    return {
+        "now": (Path(__file__).with_name("history.py").read_text(encoding="utf-8"), {}),
+        "then": (subprocess.check_output(shown, text=True), release),
+    }

@@ -18,12 +18,13 @@ import msgspec
 import pytest
 
 from ioclake import calendar
+from ioclake.catalog.suppressions import SUPPRESSION_LOG
 from ioclake.catalog.views import materialize, open_views
-from ioclake.curation.suppressions import record_suppression
+from ioclake.curation.rules import rule_for
 from ioclake.observables.kinds import recognise
 from ioclake.quota import ledger
 from ioclake.settings import Secret, Settings, as_variables
-from ioclake.storage.logs import publish_logs
+from ioclake.storage.logs import append, publish_logs
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli import main
 from ioclake_pipelines.enrichment.reports import publish_reports
@@ -115,7 +116,8 @@ class Lake:
         ledger.settle(self.warehouse, ledger.reserve(self.warehouse, at.date(), [question]), [call])
 
     def suppress(self, value, reason):
-        record_suppression(self.warehouse, recognise(value), reason)
+        row = {**rule_for(recognise(value))._asdict(), "reason": reason, "suppressed": True}
+        append(self.warehouse, SUPPRESSION_LOG, [row | {"recorded_at": calendar.now()}], "suppress")
 
     def publish_views(self):
         """All that the views read. `catalog.duckdb` and the open tables, which take far longer, stay behind."""

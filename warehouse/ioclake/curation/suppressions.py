@@ -9,7 +9,7 @@ from ioclake.catalog.suppressions import SUPPRESSION_LOG
 from ioclake.catalog.views import working_views
 from ioclake.curation.rules import HOST_KINDS, Rule, looks_wide, parse_rule, rule_for
 from ioclake.errors import UsageError
-from ioclake.observables.kinds import InvalidValue, Value, defang, normalise
+from ioclake.observables.kinds import InvalidValue, defang, normalise
 from ioclake.settings import Settings
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.storage.logs import append, publish_logs
@@ -86,10 +86,6 @@ def too_narrow(connection: Connection) -> list[str]:
         for (value,) in connection.sql("SELECT value FROM suppressions WHERE scope IS NULL ORDER BY value").fetchall()
         if looks_wide(value)
     ]
-
-
-def record_suppression(warehouse: Warehouse, value: Value, reason: str | None, *, undo: bool = False) -> None:
-    _record(warehouse, [rule_for(value)], reason=reason, undo=undo)
 
 
 @contextmanager
