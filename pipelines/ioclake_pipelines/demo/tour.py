@@ -1,11 +1,13 @@
 """What the demo sets up, and what it then asks of its warehouse."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from ioclake import calendar
 from ioclake.brief import write_brief
 from ioclake.catalog.views import open_views
 from ioclake.curation.watches import set_watch
@@ -23,7 +25,7 @@ _VARIABLES = {
     "IOCLAKE_RATE_PER_MINUTE": "60000",
 }
 _LOG = "logs/proxy.log"
-_WATCH = "payslip lures", "kind = 'url' AND value ILIKE '%payslip%' AND first_seen >= current_date - 14"
+_WATCH = "kind = 'url' AND value ILIKE '%payslip%' AND first_seen >= DATE '{since}'"
 _QUESTIONS = {
     "What the warehouse holds": "holdings",
     "The largest families": "families",
@@ -39,7 +41,7 @@ def demo_settings(folder: Path) -> Settings:
 def add_watch_and_log(settings: Settings) -> Settings:
     """Give the loaded warehouse something that matters to its owner. Returns settings that hunt the log."""
     warehouse, log = Warehouse.open(settings.home), Path(settings.home, _LOG)
-    set_watch(warehouse, settings, *_WATCH)
+    set_watch(warehouse, settings, "payslip lures", _WATCH.format(since=calendar.today() - timedelta(days=14)))
     if not log.exists():
         with open_views(warehouse, settings, ["indicators"]) as connection:
             visited = connection.sql(read_sql(__file__, "visited")).fetchall()
