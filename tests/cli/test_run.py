@@ -9,6 +9,7 @@ import pytest
 
 from ioclake.observables.kinds import normalise
 from ioclake.settings import Secret
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds import gaps, packages
 from ioclake_pipelines.simulator import zipped
 from tests.lake import COMMAND, Lake, ago, bundle, indicator
@@ -199,9 +200,8 @@ def test_the_demo_and_a_real_warehouse_never_mix(tmp_path, sim):
     assert "is a real warehouse" in refused.stderr
     assert not packages.stored_days(real.warehouse)
 
-    marker = real.home / "raw/warehouse.json"
-    marker.write_text(marker.read_text().replace("false", "true"))
-    refused = real.configure(sim).call("run")
+    Warehouse.create(str(tmp_path / "synthetic"), synthetic=True)
+    refused = Lake(tmp_path / "synthetic").configure(sim).call("run")
     assert (refused.returncode, sim.count()) == (2, 0)
     assert "synthetic" in refused.stderr
 
