@@ -5,7 +5,7 @@ PINNED := $(INSTALL) --compile-bytecode --constraint constraints.txt
 # An editable install compiles nothing, and under PYTHONDONTWRITEBYTECODE every command would do it anew.
 COMPILE := @$(BIN)/python -m compileall -q warehouse pipelines
 
-.PHONY: demo test lint test-ui test-cluster test-consumers bench docs pins
+.PHONY: demo test test-quick lint test-ui test-cluster test-consumers bench docs pins
 
 demo: .venv/.product
 	$(COMPILE)
@@ -14,6 +14,10 @@ demo: .venv/.product
 test: .venv/.dev
 	$(COMPILE)
 	$(BIN)/pytest -q -n auto
+
+test-quick: .venv/.dev
+	$(COMPILE)
+	$(BIN)/pytest -q -n auto --dist loadfile -m 'not (slow or ui or cluster or consumers)'
 
 lint: .venv/.cluster
 	$(BIN)/ruff check .

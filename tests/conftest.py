@@ -19,6 +19,13 @@ for name in [name for name in os.environ if name.startswith(("IOCLAKE_", "DAGSTE
 os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "DAGSTER_DISABLE_TELEMETRY": "1"}
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"lake", "once"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def _away_from_any_dotenv(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

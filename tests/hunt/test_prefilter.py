@@ -71,6 +71,7 @@ def logs(seed, count):
 
 
 @pytest.mark.parametrize("hosts", [False, True])
+@pytest.mark.slow
 def test_the_prefilter_loses_no_hit(hunt, monkeypatch, hosts):
     monkeypatch.setattr("ioclake.hunt.MOST_COUNTED", 0)  # or records on listed hosts are parsed anyway, to count them
     texts = logs(seed=hosts, count=800)

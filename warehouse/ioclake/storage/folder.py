@@ -30,9 +30,9 @@ class FolderStore(Store):
 
     def put(self, key: str, source: Path) -> None:
         target = self.folder / key
-        flush(source)
         with file_lock(self._locks(), fcntl.LOCK_SH):  # against `delete`, which removes empty folders
             _make_durably(target.parent)
+            flush(source)
             source.replace(target)
             flush(target.parent)
 
