@@ -19,6 +19,7 @@ def content(path):
 
 
 @pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.slow
 def test_two_exports_are_the_same_bytes(awkward, write, format):
     assert content(write(awkward, format, to="one").path) == content(write(awkward, format, to="new/two").path)
 

@@ -94,6 +94,7 @@ def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, t
         assert search.prefilter(count_hosts=False) == 1
 
 
+@pytest.mark.slow
 def test_the_index_of_a_log_loses_no_hit(hunt, hunted_lake, tmp_path):
     whole = hunt(*logs(seed=2, count=500))
     indexes = {f"log{number}": str(tmp_path / f"{number}.parquet") for number in range(3)}

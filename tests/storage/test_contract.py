@@ -92,6 +92,7 @@ def test_an_error_releases_the_lock_and_other_names_are_free(home):
 
 
 @pytest.mark.parametrize("suffix", ["", "/it's a=b #1 é%20", "/a?[b]*"])
+@pytest.mark.slow
 def test_a_warehouse_is_made_published_and_queried(home, suffix):
     home += suffix
     with pytest.raises(UsageError, match="There is no warehouse"):
