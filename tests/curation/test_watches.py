@@ -71,6 +71,7 @@ def test_a_watch_that_stops_running_is_named_and_breaks_nothing_else(lake):
     rows = [{"name": name, "condition": text, "recorded_at": calendar.now()} for name, text in stored.items()]
     logs.append(lake.warehouse, WATCH_LOG, rows)
     listed(lake, ["new.example"])
+    lake.publish()
     assert watched(lake) == [("acme", ACME[0])]
     assert lake.rows("SELECT count(*) FROM backlog WHERE priority = 3") == [(2,)]
     done = lake.call("watch")
