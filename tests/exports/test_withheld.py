@@ -27,6 +27,8 @@ WITHHELD = {
 }
 EXPORTED = ["c" * 64, "http://relisted.example/", "http://same-day.example/", "https://shared.example/bad.exe"]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
@@ -85,7 +87,6 @@ def test_filters_narrow_both_counts(mixed, write, format, filters, written, with
     assert write(mixed, format, filters)[:2] == (written, withheld)
 
 
-@pytest.mark.slow
 def test_the_command_prints_the_counts(mixed, tmp_path):
     done = mixed.cli("export", "list", "--out", "out", "--kind", "URL, ipv6", "--kind", "sha256", "--from", ago(5))
     assert (done.returncode, done.stdout) == (0, "")

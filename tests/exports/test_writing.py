@@ -13,13 +13,14 @@ from ioclake.storage.atomic_write import atomic_write
 from tests.exports.samples import HASHES
 from tests.lake import ago, indicator
 
+pytestmark = pytest.mark.slow
+
 
 def content(path):
     return {inner.name: content(inner) for inner in path.iterdir()} if path.is_dir() else path.read_bytes()
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.slow
 def test_two_exports_are_the_same_bytes(awkward, write, format):
     assert content(write(awkward, format, to="one").path) == content(write(awkward, format, to="new/two").path)
 

@@ -9,6 +9,8 @@ from ioclake.observables.pasted import pasted
 from tests.hunt.listed import MD5, SHA256, URL
 from tests.lake import COMMAND, ago, indicator
 
+pytestmark = pytest.mark.slow
+
 
 def test_lookup_shows_history_verdict_and_relations_and_names_what_it_did_not_find(searched_lake):
     done = searched_lake.call("lookup", MD5, URL, "192.0.2.7", "http://ok.example/", "Shared.example")
@@ -34,7 +36,6 @@ def test_suppressing_a_host_says_that_its_urls_are_not_covered(lake):
     assert "A host does not cover its URLs" in done.stderr
 
 
-@pytest.mark.slow
 def test_lookup_reads_pasted_text(searched_lake):
     text = f"Beacons to hxxp://evil[.]example/gate.php?id=7, then ok.example (v1.2).\nSHA256:{SHA256.upper()}"
     done = searched_lake.cli("lookup", "--format", "json", input=text)
@@ -60,7 +61,6 @@ def test_lookup_of_what_is_no_value_is_wrong_usage(searched_lake):
     assert (done.returncode, done.stderr) == (2, "Error: 'abc123' is not a file hash, URL, domain or IP address.\n")
 
 
-@pytest.mark.slow
 def test_lookup_loads_nothing_heavy(searched_lake):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "lookup", URL]
     done = subprocess.run(command, env=searched_lake.environment, capture_output=True, text=True, check=True)
@@ -68,7 +68,6 @@ def test_lookup_loads_nothing_heavy(searched_lake):
     assert loaded & {"duckdb", "dagster", "pyarrow", "requests"} == {"duckdb"}
 
 
-@pytest.mark.slow
 def test_sql_answers_and_its_errors_are_sentences(searched_lake):
     done = searched_lake.cli("sql", "-", "--format", "json", input=f"SELECT value FROM lookup('{MD5}')")
     assert json.loads(done.stdout) == [{"value": SHA256}]
@@ -77,7 +76,6 @@ def test_sql_answers_and_its_errors_are_sentences(searched_lake):
     assert wrong.stderr.startswith("Error: The query failed. Binder Error")
 
 
-@pytest.mark.slow
 def test_sql_is_quiet_when_the_reader_leaves(searched_lake):
     command = [*COMMAND, "sql", "FROM range(1000000)", "--format", "csv"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

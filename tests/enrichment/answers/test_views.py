@@ -60,6 +60,8 @@ FACTS = {
     """,
 }
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def filled(tmp_path_factory):
