@@ -1,9 +1,10 @@
 """A webhook on loopback."""
 
 import json
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.loopback import served
 
 
 @contextmanager
@@ -20,9 +21,5 @@ def webhook(status=200):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_address[1]}/hook", texts
-        finally:
-            server.shutdown()
+    with served(Handler) as address:
+        yield f"http://{address}/hook", texts
