@@ -28,7 +28,8 @@ def well(once, sim, tmp_path):
     """A warehouse that needs nobody: it has the newest days and those about to expire."""
 
     def build(folder):
-        with Simulator(per_day=12) as simulator:
+        with Simulator(per_day=12) as simulator, pytest.MonkeyPatch.context() as patch:
+            set_clock(patch, hour=0)  # so that a test may choose any hour without being behind the warehouse
             lake = Lake(folder / "lake").configure(simulator)
             for age in AGES:
                 for feed in FEEDS:
