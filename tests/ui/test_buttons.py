@@ -84,6 +84,14 @@ class Ui:
 _NOT_BY_HAND = {"dagster/backfill", "dagster/sensor_name", "dagster/schedule_name"}
 
 
+def expect(locator):
+    """An assertion that waits, since the parts of a page arrive one by one."""
+    from playwright import sync_api
+
+    sync_api.expect.set_options(timeout=120_000)
+    return sync_api.expect(locator)
+
+
 @pytest.fixture(scope="module")
 def page():
     from playwright.sync_api import sync_playwright
@@ -133,7 +141,8 @@ def backfills(ui):
 def test_a_backfill_counts_each_day_and_only_the_real_failure_alerts(ui, backfills):
     for backfill, counts in zip(backfills, (["5", "0", "4", "1"], ["3", "0", "2", "1"]), strict=True):
         ui.see(f"/runs/b/{backfill}", "100% completed")
-        assert ui.page.get_by_role("row").last.get_by_role("cell").all_inner_texts()[1:] == counts
+        cells = ui.page.get_by_role("row").last.get_by_role("cell")
+        expect(cells).to_have_text([re.compile("."), *counts])
     ui.see(f"/assets/url_listings?view=partitions&partition={BROKEN}", "Materialized (11)", "Failed (1)")
     ui.page.get_by_text("View logs").click()
     ui.page.get_by_text(f"url {BROKEN}: The service sent no ZIP").first.wait_for()
@@ -196,15 +205,14 @@ def test_a_bad_day_stays_flagged_and_execute_all_runs_the_checks(ui, presses):
             assert ui.instance.get_run_by_id(run_id).is_success
             ui.see("/assets/url_listings?view=checks&checkDetail=volume")
         ui.page.get_by_text(f"url {HUGE}: It has 200 listings").wait_for()
-        assert ui.page.get_by_text("Succeeded", exact=True).count() == 2
+        expect(ui.page.get_by_text("Succeeded", exact=True)).to_have_count(2)
 
 
 def test_a_failed_enrichment_shows_its_quota_and_backlog(ui, presses):
     assert presses["enrich"].is_failure
     ui.see("/assets/raw_answers", "backlog by endpoint")
-    spent = ui.page.get_by_role("row").filter(has_text="url today").inner_text()
     assert ui.sim.count("url") > 0
-    assert f"{ui.sim.count('url')} of 10" in spent
+    expect(ui.page.get_by_role("row").filter(has_text="url today")).to_contain_text(f"{ui.sim.count('url')} of 10")
     ui.see("/locations/ioclake/resources/ioclake_service", "IOCLAKE_API_KEY")
     assert ui.sim.api_key not in ui.page.content()
 
