@@ -6,10 +6,7 @@ from tests.lake import COMMAND, Lake
 
 def test_the_brief_shows_a_visit_from_before_its_indicator_was_listed(demo_home):
     lake = Lake(demo_home, create=False)
-    sighted = lake.rows(
-        """SELECT time::TIMESTAMPTZ::DATE < i.first_seen, i.enrichment IN ('answered', 'no_data')
-           FROM sightings JOIN indicators i USING (kind, value)"""
-    )
+    sighted = lake.rows("SELECT time::TIMESTAMPTZ::DATE < first_seen, verdict IS NOT NULL FROM sightings")
     assert sighted == [(True, True)] * 4
     assert "payslip lures" in (brief := (demo_home / "brief.html").read_text())
     assert "Seen in our logs" in brief

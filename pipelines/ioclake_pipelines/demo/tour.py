@@ -16,6 +16,7 @@ from ioclake.settings import Settings, parse_settings
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.demo.proxy_log import proxy_log
+from ioclake_pipelines.simulator import Simulator
 
 _VARIABLES = {
     "IOCLAKE_BUDGET_FILE": "330",
@@ -44,7 +45,9 @@ def add_watch_and_log(settings: Settings) -> Settings:
     set_watch(warehouse, settings, "payslip lures", _WATCH.format(since=calendar.today() - timedelta(days=14)))
     if not log.exists():
         with open_views(warehouse, settings, ["indicators"]) as connection:
-            visited = connection.sql(read_sql(__file__, "visited")).fetchall()
+            candidates = connection.sql(read_sql(__file__, "visited")).fetchall()
+        service = Simulator()
+        visited = [(url, listed) for url, listed in candidates if service.knows(url)][:2]
         log.parent.mkdir(exist_ok=True)
         log.write_text(proxy_log(visited), encoding="utf-8")
     return msgspec.structs.replace(settings, logs=(str(log),))

@@ -32,7 +32,7 @@ def answer(world: World, request: Request, layout: str, no_data_share: float) ->
     """The body of a successful answer. Raises Refusal."""
     identity, data = _look_up(world, request)
     data = _selected(request, data)
-    if world.random("no data", identity).random() < no_data_share:
+    if not has_data(world, identity, no_data_share):
         raise Refusal(404, "No data")
     envelope = {"response_code": 200, "msg": "Success"}
     if layout == "reference" and request.api == "file":
@@ -40,6 +40,10 @@ def answer(world: World, request: Request, layout: str, no_data_share: float) ->
     beside = _BESIDE_DATA if layout == "reference" and request.api == "ip_v2" else ()
     envelope |= {field: data.pop(field) for field in beside if field in data}
     return envelope | {"data": data}
+
+
+def has_data(world: World, identity: str, no_data_share: float) -> bool:
+    return world.random("no data", identity).random() >= no_data_share
 
 
 def _look_up(world: World, request: Request) -> tuple[str, Json]:

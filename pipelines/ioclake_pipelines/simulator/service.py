@@ -17,7 +17,7 @@ from ioclake import calendar
 from ioclake_pipelines.simulator.faults import Fault, rate_limited
 from ioclake_pipelines.simulator.packages import bundle, zipped
 from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, CodesIn, Refusal, Reply, Request, unpublished
-from ioclake_pipelines.simulator.queries import answer
+from ioclake_pipelines.simulator.queries import answer, has_data
 from ioclake_pipelines.simulator.server import Server
 from ioclake_pipelines.simulator.world import World
 
@@ -78,6 +78,10 @@ class Simulator:
     def connections(self) -> int:
         """How many TCP connections have been accepted."""
         return self._server.connections
+
+    def knows(self, url: str) -> bool:
+        """Whether a query about this URL gets a report, and not "no data"."""
+        return has_data(self._world, url, self.no_data_share)
 
     def count(self, api: str | None = None) -> int:
         with self._lock:
