@@ -11,8 +11,8 @@ import pytest
 from ioclake import calendar
 from ioclake.settings import Secret
 from ioclake_pipelines import build_definitions
+from ioclake_pipelines.alerts.webhook import send_alert
 from ioclake_pipelines.assets import jobs
-from ioclake_pipelines.operations.alerts import send_alert
 from ioclake_pipelines.simulator import zipped
 from tests.assets.deployment import Deployment, cause, checks, hold, made
 from tests.lake import ago, bundle, indicator

@@ -6,12 +6,12 @@ import dagster as dg
 
 from ioclake.catalog.views import CATALOG
 from ioclake.quota.spending import spending
+from ioclake_pipelines.alerts.watches import alert_watched
 from ioclake_pipelines.assets.checks import check_damage, damage_spec
 from ioclake_pipelines.assets.indicators import note_lifetimes
 from ioclake_pipelines.assets.mount import WEBHOOK, Mount
 from ioclake_pipelines.assets.raw_answers import quota_metadata
 from ioclake_pipelines.assets.step_log import Event, StepLog, step_log
-from ioclake_pipelines.operations.watch_alerts import alert_watched
 from ioclake_pipelines.publish.indicators import publish_catalog
 from ioclake_pipelines.publish.repair import verify_daily
 from ioclake_pipelines.sightings.standing import announce_sightings

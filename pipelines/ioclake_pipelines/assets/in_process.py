@@ -16,6 +16,7 @@ from ioclake.settings import Settings, as_variables, variable
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
+from ioclake_pipelines.alerts.webhook import send_alert
 from ioclake_pipelines.assets.assembly import assemble
 from ioclake_pipelines.assets.instance import NO_TELEMETRY, credit_runs_to_location, instance_folder
 from ioclake_pipelines.assets.jobs import Job, keys_of, span_tags
@@ -24,7 +25,6 @@ from ioclake_pipelines.assets.resources import ServiceResource, WarehouseResourc
 from ioclake_pipelines.assets.runs import History, holder_tags
 from ioclake_pipelines.assets.step_log import WATCHER, Watcher
 from ioclake_pipelines.feeds import gaps
-from ioclake_pipelines.operations.alerts import send_alert
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
 from ioclake_pipelines.service.transport import ServiceUnusable

@@ -12,13 +12,13 @@ import msgspec
 from ioclake import calendar
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.alerts.webhook import send_alert
 from ioclake_pipelines.assets.feeds import day_events
 from ioclake_pipelines.assets.jobs import Job, Jobs, feed_asset_names, keys_of, span_tags
 from ioclake_pipelines.assets.mount import WEBHOOK, Mount
 from ioclake_pipelines.assets.runs import History, is_a_commands
 from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.records import read_records
-from ioclake_pipelines.operations.alerts import send_alert
 from ioclake_pipelines.operations.health import alert_health
 
 _ON = dg.DefaultSensorStatus.RUNNING

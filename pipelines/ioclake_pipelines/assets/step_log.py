@@ -15,8 +15,8 @@ from ioclake.settings import Settings
 from ioclake.storage.engine import Connection
 from ioclake.storage.table import Table
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.alerts.webhook import send_once
 from ioclake_pipelines.assets.mount import Mount
-from ioclake_pipelines.operations.alerts import send_once
 
 AWAITED = "only waiting for the service"
 """In the metadata of a failure that needs nobody."""

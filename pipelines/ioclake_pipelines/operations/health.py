@@ -17,10 +17,10 @@ from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
+from ioclake_pipelines.alerts.webhook import send_once
 from ioclake_pipelines.feeds import doubts, gaps
 from ioclake_pipelines.feeds.packages import stored_days
 from ioclake_pipelines.feeds.records import Records, read_records
-from ioclake_pipelines.operations.alerts import send_once
 from ioclake_pipelines.publish.health import clock_behind, known_damage, unpublished
 from ioclake_pipelines.sightings.last_pass import log_problems
 

@@ -18,7 +18,7 @@ from ioclake.storage.commits import REPORTS
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint
 from ioclake.text import counted, valid_text
-from ioclake_pipelines.operations.alerts import Alert, alert_once
+from ioclake_pipelines.alerts.webhook import Alert, alert_once
 from ioclake_pipelines.sightings.last_pass import LAST_PASS, LastPass, read_last_pass
 
 INDEXES = "cache/logs/"

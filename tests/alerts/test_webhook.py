@@ -4,8 +4,8 @@ import pytest
 
 from ioclake.errors import IoclakeError
 from ioclake.settings import Secret
-from ioclake_pipelines.operations import alerts
-from ioclake_pipelines.operations.alerts import Alert, alert_once
+from ioclake_pipelines.alerts import webhook as alerts
+from ioclake_pipelines.alerts.webhook import Alert, alert_once
 from ioclake_pipelines.simulator.protocol import Reply
 from ioclake_pipelines.simulator.server import Server
 from tests.webhook import webhook

@@ -4,7 +4,7 @@ from ioclake.catalog.views import working_views
 from ioclake.settings import Settings
 from ioclake.storage.engine import read_sql, stream_rows
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.operations.alerts import Alert, alert_once
+from ioclake_pipelines.alerts.webhook import Alert, alert_once
 
 
 def alert_watched(warehouse: Warehouse, settings: Settings) -> int:
@@ -12,6 +12,6 @@ def alert_watched(warehouse: Warehouse, settings: Settings) -> int:
     if settings.webhook_url is None:
         return 0
     with working_views(warehouse, settings, ["watched"]) as connection:
-        connection.execute(read_sql(__file__, "watch_alerts"))
+        connection.execute(read_sql(__file__, "watches"))
         alerts = (Alert(*row) for row in stream_rows(connection))
         return alert_once(warehouse, settings, "watches", "New watched indicators:", alerts)

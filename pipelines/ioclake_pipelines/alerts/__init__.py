@@ -1,0 +1,1 @@
+"""Telling people, through a webhook, of what they would want to know."""
