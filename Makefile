@@ -5,7 +5,7 @@ PINNED := $(INSTALL) --compile-bytecode --constraint constraints.txt
 # An editable install compiles nothing, and under PYTHONDONTWRITEBYTECODE every command would do it anew.
 COMPILE := @$(BIN)/python -m compileall -q warehouse pipelines
 
-.PHONY: demo test test-quick lint test-ui test-cluster test-consumers bench docs pins
+.PHONY: demo test test-all lint bench docs pins
 
 demo: .venv/.product
 	$(COMPILE)
@@ -15,27 +15,16 @@ test: .venv/.dev
 	$(COMPILE)
 	$(BIN)/pytest -q -n auto
 
-test-quick: .venv/.dev
-	$(COMPILE)
-	$(BIN)/pytest -q -n auto --dist loadfile -m 'not (slow or ui or cluster or consumers)'
+# Adds the tests of kills, the daemon, the browser, the cluster, real consumers and old releases.
+# .ci/run installs the programs that they need.
+test-all: test .venv/.cluster
+	$(BIN)/pytest -q -n auto --dist loadfile -m system
 
 lint: .venv/.cluster
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-
-# Needs chromium on PATH.
-test-ui: .venv/.dev
-	$(BIN)/pytest -q -m ui
-
-# Needs PostgreSQL's and Redis's server programs.
-test-cluster: .venv/.cluster
-	$(BIN)/pytest -q -m cluster
-
-# Needs unbound, named-checkzone and dig.
-test-consumers: .venv/.dev
-	$(BIN)/pytest -q -m consumers
 
 bench: .venv/.dev
 	$(COMPILE)

@@ -6,7 +6,7 @@ import subprocess
 import tarfile
 from pathlib import Path
 
-RELEASES = {"0.1.0": "8be2256fd9286ebd6c7d29da93da64a53d4c521e"}
+RELEASES = {"0.1.0": "8be2256fd9286ebd6c7d29da93da64a53d4c521e", "0.2.0": "414997dd34e1f7655e2c37e0447c231852e78666"}
 """The commit of each release that wrote a new warehouse format, oldest first."""
 
 _PACKAGES = ("warehouse", "pipelines")

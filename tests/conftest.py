@@ -28,8 +28,8 @@ os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "DAGSTER_DISABLE_TELEMETRY":
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"lake", "once"} & set(item.fixturenames):
-            item.add_marker("slow")
+        if "releases" in item.fixturenames:
+            item.add_marker("system")
 
 
 @pytest.fixture(autouse=True)
@@ -79,12 +79,21 @@ def once(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def release(once):
-    """The variables under which a child process runs release 0.1.0: `lake.cli(..., variables=release)`."""
-    try:
-        return install_release(once("release", install_release))
-    except NotInHistory as error:
-        pytest.skip(str(error))
+def releases(once):
+    """`lake.cli(..., variables=releases("0.2.0"))` runs that release in a child process."""
+
+    def variables(version):
+        try:
+            return install_release(once(version, lambda folder: install_release(folder, version)), version)
+        except NotInHistory as error:
+            pytest.skip(str(error))
+
+    return variables
+
+
+@pytest.fixture(scope="session")
+def release(releases):
+    return releases("0.1.0")
 
 
 @pytest.fixture(scope="session")

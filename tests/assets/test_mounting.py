@@ -48,7 +48,6 @@ HOST = dg.Definitions(
 )
 
 
-@pytest.mark.slow
 def test_importing_writes_nothing_and_sets_no_variable(tmp_path):
     script = """if True:
         import os, sys
@@ -140,7 +139,6 @@ def test_wrong_arguments_are_a_sentence(arguments, sentence):
     assert "in-the-clear" not in str(refused.value)
 
 
-@pytest.mark.slow
 def test_the_example_project_checks_and_materializes_with_a_process_for_each_step(sim, tmp_path):
     project, environment = example_project(tmp_path, sim)
 

@@ -15,8 +15,6 @@ from tests.lake import Lake, ago, comparison, indicator
 HOSTILE = "</text></svg><img src=x>$\\bad{$ & 木马\u202e"
 BAD_URL = 'http://shared.example/<script>alert(1)</script>"onload="x'
 
-pytestmark = pytest.mark.slow
-
 
 class Page(HTMLParser):
     """The page's tags, and its text by the id of the enclosing section."""

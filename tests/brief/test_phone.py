@@ -8,7 +8,7 @@ import pytest
 from ioclake.brief import write_brief
 from tests.lake import ago
 
-pytestmark = pytest.mark.ui
+pytestmark = pytest.mark.system
 
 BOXES = "nodes => nodes.map(node => node.getBoundingClientRect().toJSON()).filter(box => box.width)"
 

@@ -41,7 +41,6 @@ def filled(tmp_path_factory):
 
 
 @pytest.mark.parametrize("client", [None, Path(sys.prefix, "duckdb-1.4")], ids=["current", "1.4"])
-@pytest.mark.slow
 def test_the_public_macros_answer_as_they_do_in_memory(filled, client):
     if client and not client.is_dir():
         pytest.skip("DuckDB 1.4 is not installed; `make` installs it")

@@ -30,7 +30,6 @@ def test_history_counts_feed_days(lake):
     ]
 
 
-@pytest.mark.slow
 def test_any_order_of_days_gives_the_same_tables(tmp_path):
     chance = random.Random(7)
 

@@ -193,7 +193,6 @@ def test_a_package_with_nothing_to_list_warns(lake, tmp_path):
     ]
 
 
-@pytest.mark.slow
 def test_the_demo_and_a_real_warehouse_never_mix(tmp_path, sim):
     real = Lake(tmp_path / "ioclake-demo")
     refused = real.call("demo")

@@ -12,7 +12,7 @@ from tests.cluster.servers import BUCKET, s3_server
 from tests.daemon import dagster, is_idle, open_instance, serving
 from tests.lake import Lake, ago, bundle, indicator, wait_for
 
-pytestmark = pytest.mark.cluster
+pytestmark = pytest.mark.system
 
 DAYS = calendar.between(ago(6), ago(1))
 STALLED = {ago(4), ago(3)}

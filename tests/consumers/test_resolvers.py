@@ -9,7 +9,7 @@ import pytest
 from tests.exports.zones import BLOCKED, LONGEST, fill
 from tests.lake import Lake, wait_for
 
-pytestmark = pytest.mark.consumers
+pytestmark = pytest.mark.system
 
 ZONE = "z" * 48 + ".rpz"  # the longest name that the docs allow
 ANSWER = "192.0.2.1"

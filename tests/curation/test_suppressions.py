@@ -79,7 +79,6 @@ def suppress(lake, text, reason="ours", with_urls=False):
         (REPORTED[0], False, REPORTED),
     ],
 )
-@pytest.mark.slow
 def test_what_each_scope_covers(listed, text, with_urls, covered):
     assert f"covers {len(covered)} listed value" in suppress(listed, text, with_urls=with_urls)
     assert suppressed(listed) == set(covered)
@@ -115,7 +114,6 @@ def test_ranges_agree_with_pythons_own(lake):
     assert suppressed(lake) == {str(a) for a in addresses if any(a in network for network in networks)}
 
 
-@pytest.mark.slow
 def test_overlapping_suppressions_give_one_row_and_are_lifted_one_by_one(listed):
     suppress(listed, "a.b.example.com", "its own")
     suppress(listed, "*.example.com", "the wildcard")
@@ -154,7 +152,6 @@ def test_wrong_usage_records_nothing(lake, arguments):
     assert lake.rows("FROM suppression_history") == []
 
 
-@pytest.mark.slow
 def test_an_undo_works_after_the_clock_was_ahead(listed, monkeypatch):
     ahead = calendar.now() + timedelta(days=3)
     with monkeypatch.context() as patch:

@@ -16,8 +16,6 @@ from tests.lake import Lake, ago, bundle, indicator
 RED = Filters(max_tlp="red")
 KNOWN = {"labels": ["c2", "tlp-free"], "indicator_types": ["anomalous-activity"], "confidence": 0}
 
-pytestmark = pytest.mark.slow
-
 
 def marked_as(level, value=None, **fields):
     return indicator(value or f"{level.replace('+', '-')}.example", object_marking_refs=[TLP_2_IDS[level]], **fields)

@@ -18,8 +18,6 @@ DROPPED, OURS, OURS_MD5 = "3" * 64, "4" * 64, "4" * 32
 RELATED = Filters(related=True)
 ADDED = {DROPPED, "c2.example"}
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(scope="module")
 def pivoted(tmp_path_factory):

@@ -27,8 +27,6 @@ WITHHELD = {
 }
 EXPORTED = ["c" * 64, "http://relisted.example/", "http://same-day.example/", "https://shared.example/bad.exe"]
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):

@@ -13,8 +13,6 @@ from ioclake.storage.atomic_write import atomic_write
 from tests.exports.samples import HASHES
 from tests.lake import ago, indicator
 
-pytestmark = pytest.mark.slow
-
 
 def content(path):
     return {inner.name: content(inner) for inner in path.iterdir()} if path.is_dir() else path.read_bytes()

@@ -3,13 +3,10 @@ import gzip
 import io
 import json
 
-import pytest
-
 from tests.hunt.listed import MD5, URL
 from tests.lake import ago
 
 
-@pytest.mark.slow
 def test_a_table_is_safe_to_read_and_the_notes_say_what_was_covered(hunted_lake):
     done = hunted_lake.cli("hunt", "-", input=f"{URL}\n{MD5}\n")
     assert done.returncode == 0
@@ -21,7 +18,6 @@ def test_a_table_is_safe_to_read_and_the_notes_say_what_was_covered(hunted_lake)
     assert done.stderr.endswith("2 hits. Read 2 lines; could not read 0.\n")
 
 
-@pytest.mark.slow
 def test_fail_on_hit(hunted_lake):
     hit = hunted_lake.cli("hunt", "-", "--fail-on-hit", "--format", "csv", input=MD5)
     assert hit.returncode == 1

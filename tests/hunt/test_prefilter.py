@@ -71,7 +71,6 @@ def logs(seed, count):
 
 
 @pytest.mark.parametrize("hosts", [False, True])
-@pytest.mark.slow
 def test_the_prefilter_loses_no_hit(hunt, monkeypatch, hosts):
     monkeypatch.setattr("ioclake.hunt.MOST_COUNTED", 0)  # or records on listed hosts are parsed anyway, to count them
     texts = logs(seed=hosts, count=800)
@@ -94,7 +93,6 @@ def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, t
         assert search.prefilter(count_hosts=False) == 1
 
 
-@pytest.mark.slow
 def test_the_index_of_a_log_loses_no_hit(hunt, hunted_lake, tmp_path):
     whole = hunt(*logs(seed=2, count=500))
     indexes = {f"log{number}": str(tmp_path / f"{number}.parquet") for number in range(3)}

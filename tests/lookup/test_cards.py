@@ -117,7 +117,6 @@ def test_a_range_names_its_related_addresses_even_if_none_is_listed(lookup):
     assert "the service flags the unlisted 203.0.113.5." in lookup("203.0.113.4/30", "--format", "csv").stderr
 
 
-@pytest.mark.slow
 def test_ranges_are_found_in_pasted_text(incident_lake):
     done = incident_lake.cli("lookup", "--format", "json", input="Block 203.0.114.0/24, and (2001:db9::/32).")
     assert sorted(hit["value"] for hit in json.loads(done.stdout)) == ["2001:db9::7", "203.0.114.9"]

@@ -9,8 +9,6 @@ from ioclake.observables.pasted import pasted
 from tests.hunt.listed import MD5, SHA256, URL
 from tests.lake import COMMAND, ago, indicator
 
-pytestmark = pytest.mark.slow
-
 
 def test_lookup_shows_history_verdict_and_relations_and_names_what_it_did_not_find(searched_lake):
     done = searched_lake.call("lookup", MD5, URL, "192.0.2.7", "http://ok.example/", "Shared.example")

@@ -85,7 +85,6 @@ def test_lookup_takes_a_column(views):
 
 
 @pytest.mark.parametrize(("lake_name", "cases"), [("searched_lake", CASES), ("incident_lake", incident.CASES)])
-@pytest.mark.slow
 def test_lookup_works_from_the_catalog_in_duckdb_1_4(request, lake_name, cases):
     old = Path(sys.prefix, "duckdb-1.4")
     if not old.is_dir():

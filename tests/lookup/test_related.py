@@ -4,8 +4,6 @@ import pytest
 
 from tests.lookup import incident as i
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.mark.parametrize(("text", "expected"), i.CASES)
 def test_the_macro_and_the_command_find_the_same(incident_views, text, expected):

@@ -169,7 +169,6 @@ def test_a_clock_behind_the_warehouse_needs_a_person(well, monkeypatch):
     assert codes(well) == ["clock"]
 
 
-@pytest.mark.slow
 def test_days_that_left_the_window_unfetched_are_lost(tmp_path, monkeypatch):
     earlier = calendar.now() - timedelta(days=3)
     with monkeypatch.context() as patch:

@@ -75,7 +75,7 @@ def test_the_snapshot_is_renewed_on_a_new_day(filled, monkeypatch):
     assert as_of() > first
 
 
-@pytest.mark.cluster
+@pytest.mark.system
 def test_on_s3(s3_home):
     lake = Lake(s3_home, log=Path("log"))
     for value in ("a.example", "b.example"):

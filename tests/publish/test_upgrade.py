@@ -137,7 +137,7 @@ def test_a_kill_at_any_stage_loses_nothing(old, expected):
     assert old.call("verify").returncode == 0
 
 
-@pytest.mark.cluster
+@pytest.mark.system
 def test_on_s3(s3_home, release, sim, tmp_path):
     lake = Lake(s3_home, log=Path("log"), create=False).configure(sim, **SMALL)
     for command in (["run", "--from", ago(1)], ["suppress", "ours.example", "--reason", "ours"]):

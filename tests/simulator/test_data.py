@@ -67,7 +67,6 @@ def test_a_share_of_values_has_no_data(sim):
     assert {ask(sim, value=f"host{number}.example").status_code for number in range(20)} == {200, 404}
 
 
-@pytest.mark.slow
 def test_one_day_gives_an_analyst_something_to_find(sim):
     sim.per_day = 250
     files = [ask(sim, "file", values[0]).json() for values in listed(sim, "hash")]

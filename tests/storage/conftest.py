@@ -18,6 +18,6 @@ def s3_home(s3_variables, monkeypatch):
     return f"s3://{BUCKET}/{uuid.uuid4().hex}/lake"
 
 
-@pytest.fixture(params=["folder", pytest.param("s3", marks=pytest.mark.cluster)])
+@pytest.fixture(params=["folder", pytest.param("s3", marks=pytest.mark.system)])
 def home(request, tmp_path):
     return request.getfixturevalue("s3_home") if request.param == "s3" else str(tmp_path / "lake")

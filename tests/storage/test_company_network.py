@@ -20,7 +20,7 @@ from ioclake.storage.warehouse import Warehouse
 from tests.cluster.servers import BUCKET, s3_server
 from tests.lake import Lake, ago, indicator
 
-pytestmark = pytest.mark.cluster
+pytestmark = pytest.mark.system
 
 
 class Gateway(BaseHTTPRequestHandler):

@@ -54,7 +54,6 @@ def test_a_large_file_comes_back_whole(home):
         assert (path.name, path.read_bytes() == data) == ("large.zip", True)
 
 
-@pytest.mark.slow
 def test_a_lock_excludes_other_processes(home):
     code = """
 print("ready"); input()
@@ -73,7 +72,6 @@ for _ in range(8):
     assert store.read("commits/count") == b"24"
 
 
-@pytest.mark.slow
 def test_a_killed_holders_lock_frees_itself(home):
     with another_process(home, "with store.lock('a'): print('held'); input()") as holder:
         assert holder.stdout.readline() == "held\n"
@@ -82,7 +80,6 @@ def test_a_killed_holders_lock_frees_itself(home):
             assert waiter.communicate(timeout=60)[0] == "taken\n"
 
 
-@pytest.mark.slow
 def test_an_error_releases_the_lock_and_other_names_are_free(home):
     store = open_store(home)
     with pytest.raises(KeyError), store.lock("a"), store.lock("b"):
@@ -92,7 +89,6 @@ def test_an_error_releases_the_lock_and_other_names_are_free(home):
 
 
 @pytest.mark.parametrize("suffix", ["", "/it's a=b #1 é%20", "/a?[b]*"])
-@pytest.mark.slow
 def test_a_warehouse_is_made_published_and_queried(home, suffix):
     home += suffix
     with pytest.raises(UsageError, match="There is no warehouse"):

@@ -17,7 +17,7 @@ from ioclake.storage import open_store
 from ioclake.storage.warehouse import Warehouse
 from tests.storage.processes import another_process
 
-pytestmark = pytest.mark.cluster
+pytestmark = pytest.mark.system
 
 
 def test_a_listing_goes_past_one_page(s3_home):

@@ -17,7 +17,7 @@ from tests.daemon import dagster, is_idle, open_instance, serving
 from tests.lake import Lake, ago, bundle, indicator, wait_for
 from tests.webhook import webhook
 
-pytestmark = pytest.mark.ui
+pytestmark = pytest.mark.system
 
 HELD, REFETCHED, CONFIGURED, WITHDRAWN = map(ago, (1, 2, 3, 4))
 BROKEN, HUGE, ABSENT, STUBBORN = map(ago, (13, 10, 21, 40))

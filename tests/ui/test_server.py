@@ -12,7 +12,7 @@ from tests.cluster.servers import free_ports
 from tests.daemon import SCRIPTS, descendants, example_project, is_running, open_instance, serving, wait_for_ui
 from tests.lake import Lake, ago, indicator, wait_for
 
-pytestmark = pytest.mark.ui
+pytestmark = pytest.mark.system
 
 
 def back_off(lake, before):

@@ -53,7 +53,6 @@ def changed(answer, path, value):
 
 
 @pytest.mark.parametrize("api", FULL)
-@pytest.mark.slow
 def test_every_field_reaches_a_column(api, monkeypatch):
     monkeypatch.setitem(ASKED, "file", "0" * 32)  # else the hash asked would fill the column md5
     answer = FULL[api]()
@@ -213,7 +212,6 @@ ODD = st.recursive(
 @pytest.mark.parametrize("api", FULL)
 @settings(max_examples=40)
 @given(data=st.data())
-@pytest.mark.slow
 def test_no_odd_values_cost_the_report(api, data):
     answer = FULL[api]()
     paths = [path for path, _ in walk(answer) if len(path) > 1]

@@ -60,8 +60,6 @@ FACTS = {
     """,
 }
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture(scope="module")
 def filled(tmp_path_factory):

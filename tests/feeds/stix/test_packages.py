@@ -185,7 +185,6 @@ def test_time(text, expected):
     assert row["valid_until"] == row["valid_from"] == (expected and datetime(*expected, tzinfo=UTC))
 
 
-@pytest.mark.slow
 def test_rows_do_not_depend_on_the_locale_or_time_zone():
     content = json.dumps(A | {"valid_from": "2020-01-02 03:04:05"}, ensure_ascii=False).encode()
     code = f"from tests.feeds.stix.reading import read; print(ascii(read({content!r}).listings))"
