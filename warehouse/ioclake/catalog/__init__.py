@@ -2,6 +2,7 @@
 
 from ioclake.catalog import (
     backlog,
+    declared,
     enrichment,
     exports,
     feed_days,
@@ -20,8 +21,10 @@ from ioclake.storage.table import Table
 
 DECLARATIONS: list[Declaration] = [
     *lifetimes.DECLARATIONS,
+    *declared.DECLARATIONS,
     *feeds.DECLARATIONS,
     *feed_days.DECLARATIONS,
+    declared.COLLECTED_DAYS,
     *enrichment.DECLARATIONS,
     *reports.DECLARATIONS,
     # What a suppression covers depends on the first two, and whether an indicator is active on that.
