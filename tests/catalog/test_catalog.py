@@ -30,7 +30,7 @@ def test_every_view_is_there_from_the_start_with_its_final_types_and_comments(la
     with plain(lake.home) as empty, plain(demo_home) as full:
         for view in VIEWS:
             assert empty.sql(f"FROM {view}").description == full.sql(f"FROM {view}").description, view
-            assert len(empty.sql(f"FROM {view}").fetchall()) == (180 if view == "feed_days" else 0), view
+            assert len(empty.sql(f"FROM {view}").fetchall()) == {"feed_days": 180, "feeds": 2}.get(view, 0), view
         for listing in ("duckdb_views", "duckdb_columns"):
             comments = full.sql(f"SELECT comment FROM {listing}() WHERE NOT internal").fetchall()
             assert len(comments) >= len(VIEWS)
