@@ -1,4 +1,4 @@
-"""HTTP to the configured service. No exception from requests leaves this package: their texts hold the key."""
+"""HTTP to the configured hosts. No exception from requests leaves this package: their texts hold the key."""
 
 import os
 import re
@@ -56,16 +56,17 @@ class TooLarge(Interrupted):
     """The response ran past the size limit."""
 
 
-class Transport:
-    def __init__(self, settings: Settings) -> None:
+class Http:
+    """Requests to one party, each within its limits. It sends no credential but those that it is handed."""
+
+    party = "The service"
+    remedy = "Check IOCLAKE_BASE_URL and the network"
+
+    def __init__(self, settings: Settings, address: str) -> None:
         self.settings = settings
-        self.base_url = checked_url(required(settings.base_url, "base_url"), "base_url").rstrip("/")
         self.clock_offset: timedelta | None = None
         """How far this machine's clock was ahead of a response's `Date`: the furthest either way, of all so far."""
-        parts = urlsplit(self.base_url)
-        if parts.query or parts.fragment or "@" in parts.netloc:
-            raise UsageError("IOCLAKE_BASE_URL must have no query, user or password. The key goes in IOCLAKE_API_KEY.")
-        if parts.scheme == "https":
+        if urlsplit(address).scheme == "https":
             _check_ca_bundle()
         self._session = DeadlineSession(CONNECTIONS)
 
@@ -74,7 +75,13 @@ class Transport:
 
     @contextmanager
     def request(
-        self, method: str, url: str, parameters: dict[str, str], limits: Limits, token: str | None = None
+        self,
+        method: str,
+        url: str,
+        parameters: dict[str, str],
+        limits: Limits,
+        token: str | None = None,
+        headers: dict[str, str] | None = None,
     ) -> Iterator[requests.Response]:
         """A response whose body is still to be read. Raises Unreachable or Interrupted, also while it is read."""
 
@@ -92,6 +99,7 @@ class Transport:
                 method,
                 url,
                 params=parameters,
+                headers=headers,
                 auth=authorise,
                 stream=True,
                 allow_redirects=False,
@@ -106,7 +114,7 @@ class Transport:
             return
         except (OSError, urllib3.exceptions.HTTPError) as error:
             if not exchange.sent:
-                failure = _unreachable(error, urlsplit(url).netloc)
+                failure = _unreachable(error, f"{self.party} at {urlsplit(url).netloc}", self.remedy)
             elif isinstance(error, requests.RequestException | urllib3.exceptions.HTTPError):
                 failure = _interrupted(error, exchange, timeout, limits)
             else:
@@ -117,6 +125,17 @@ class Transport:
     def pause(self, attempt: int, retry_after: float | None = None) -> float:
         """Seconds to wait after the given attempt, the first being 1."""
         return min(max(retry_after or 0, self.settings.backoff_seconds * 2.0 ** (attempt - 1)), MAX_WAIT_SECONDS)
+
+
+class Transport(Http):
+    """To the service."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.base_url = checked_url(required(settings.base_url, "base_url"), "base_url").rstrip("/")
+        parts = urlsplit(self.base_url)
+        if parts.query or parts.fragment or "@" in parts.netloc:
+            raise UsageError("IOCLAKE_BASE_URL must have no query, user or password. The key goes in IOCLAKE_API_KEY.")
+        super().__init__(settings, self.base_url)
 
 
 def save_body(response: requests.Response, file: IO[bytes], limits: Limits) -> None:
@@ -196,8 +215,8 @@ def _interrupted(error: Exception, exchange: Exchange, timeout: float, limits: L
     return Interrupted(f"the connection broke ({type(_cause(error)).__name__})")
 
 
-def _unreachable(error: Exception, host: str) -> Unreachable:
-    cause, remedy = _cause(error), "Check IOCLAKE_BASE_URL and the network"
+def _unreachable(error: Exception, party: str, remedy: str) -> Unreachable:
+    cause = _cause(error)
     if isinstance(error, requests.exceptions.ProxyError | requests.exceptions.InvalidProxyURL):
         status = re.search(r"(?:^|Tunnel connection failed: )(\d{3})", str(cause))
         why = f"the proxy answered {status[1]}" if status else "the proxy failed"
@@ -218,7 +237,7 @@ def _unreachable(error: Exception, host: str) -> Unreachable:
         why, remedy = "the CA certificates cannot be read", f"Check {_ca_variable()}"
     else:
         why, remedy = f"no connection: {type(cause).__name__}", f"{remedy}, and any proxy"
-    return Unreachable(redact.text(f"The service at {host} cannot be reached ({why}). {remedy}."))
+    return Unreachable(redact.text(f"{party} cannot be reached ({why}). {remedy}."))
 
 
 def _cause(error: Exception) -> object:
