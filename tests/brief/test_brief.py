@@ -1,3 +1,4 @@
+import json
 import re
 from html.parser import HTMLParser
 
@@ -6,7 +7,6 @@ import pytest
 import ioclake.brief
 from ioclake.brief import _VIEWS, _share, write_brief
 from ioclake.catalog.views import working_views
-from ioclake.quota.spending import Spending
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse
 from tests.catalog.test_knowledge import naming
@@ -34,9 +34,9 @@ class Page(HTMLParser):
             self.text[self._section] = " ".join((self.text.get(self._section, "") + " " + data).split())
 
 
-def brief(lake, spending=()):
+def brief(lake):
     out = lake.home.with_suffix(".html")
-    write_brief(lake.warehouse, lake.settings, out, spending)
+    write_brief(lake.warehouse, lake.settings, out)
     return Page(out)
 
 
@@ -73,7 +73,7 @@ def filled(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def page(filled):
-    return brief(filled, [Spending("file", 100, 8, 1234, 90), Spending("ip", 0, 0, 1)])
+    return brief(filled.configure(budget_url=2, budget_ip=0))
 
 
 @pytest.mark.parametrize(
@@ -91,12 +91,17 @@ def page(filled):
         ("techniques", "T1055 Injection 4 Rests on 8 of 9 listed hashes"),
         ("networks", "AS64500 hxxp://net[.]example/ 2 Rests on 2 of 3"),
         ("hosts", "shared[.]example 2 198[.]51[.]100[.]7 1"),
-        ("budget", "file 8 100 1,234 14 ip 0 off 1 never"),
         ("budget", "11 to export, 1 withheld: 1 suppressed"),
     ],
 )
 def test_the_figures(page, section, expected):
     assert expected in page.text[section]
+
+
+def test_the_days_to_clear_are_those_of_status(filled, page):
+    budgets = {one["endpoint"]: one for one in json.loads(filled.call("status", "--format", "json").stdout)["budgets"]}
+    assert (budgets["url"]["days_needed"], budgets["url"]["days_to_clear"]) == (1, None)
+    assert "url 1 2 2 never domain 1 100 0 0 ip 1 off 1 never" in page.text["budget"]
 
 
 def test_a_day_counts_new_and_repeated_values(filled):

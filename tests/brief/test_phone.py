@@ -17,7 +17,7 @@ BOXES = "nodes => nodes.map(node => node.getBoundingClientRect().toJSON()).filte
 def test_everything_is_on_the_screen_and_can_be_read(ours, tmp_path, width):
     from playwright.sync_api import sync_playwright
 
-    write_brief(ours.warehouse, ours.settings, tmp_path / "brief.html", [])
+    write_brief(ours.warehouse, ours.settings, tmp_path / "brief.html")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_viewport_size({"width": width, "height": 800})

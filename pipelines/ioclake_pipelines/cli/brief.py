@@ -24,9 +24,8 @@ def report(out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file
       ioclake report --out brief.html
     """
     from ioclake.brief import write_brief
-    from ioclake.quota.spending import spending
 
     settings = load_settings()
     warehouse = Warehouse.open(settings.home)
-    write_brief(warehouse, settings, out, spending(warehouse, settings))
+    write_brief(warehouse, settings, out)
     note(f"Wrote the brief to {out}.")

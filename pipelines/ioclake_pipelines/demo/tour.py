@@ -11,7 +11,6 @@ from ioclake import calendar
 from ioclake.brief import write_brief
 from ioclake.catalog.views import open_views
 from ioclake.curation.watches import set_watch
-from ioclake.quota.spending import spending
 from ioclake.settings import Settings, parse_settings
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse
@@ -56,7 +55,7 @@ def add_watch_and_log(settings: Settings) -> Settings:
 def leave_for_later(settings: Settings) -> None:
     """Write the brief, and the `.env` with which commands run in the demo's folder carry on."""
     warehouse = Warehouse.open(settings.home)
-    write_brief(warehouse, settings, Path(settings.home, "brief.html"), spending(warehouse, settings))
+    write_brief(warehouse, settings, Path(settings.home, "brief.html"))
     variables = {"IOCLAKE_HOME": ".", "IOCLAKE_LOGS": _LOG} | _VARIABLES
     Path(settings.home, ".env").write_text("".join(f"{name}={text}\n" for name, text in variables.items()))
 

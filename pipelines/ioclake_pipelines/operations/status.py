@@ -11,13 +11,13 @@ from ioclake.catalog.indicators.outdated import is_outdated
 from ioclake.catalog.views import explained_errors, open_views
 from ioclake.curation.suppressions import too_narrow
 from ioclake.curation.watches import broken_watches
+from ioclake.quota.budgets import RECENT_DAYS, Budget, read_budgets
 from ioclake.quota.clock import read_clock
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds import doubts
-from ioclake_pipelines.operations.budgets import RECENT_DAYS, Budget, read_budgets
 from ioclake_pipelines.operations.health import HEADLINES, Reason, assess
 from ioclake_pipelines.publish.health import disk_bytes
 

@@ -1,6 +1,5 @@
 """The daily brief: one page that holds everything it shows."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from ioclake.catalog.indicators.outdated import is_outdated
 from ioclake.catalog.views import working_views
 from ioclake.formatting import for_people
 from ioclake.observables.kinds import defang
-from ioclake.quota.spending import Spending
+from ioclake.quota.budgets import read_budgets
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.atomic_write import atomic_write
@@ -49,7 +48,8 @@ _SECTIONS = (
 )
 
 
-def write_brief(warehouse: Warehouse, settings: Settings, out: Path, spending: Sequence[Spending]) -> None:
+def write_brief(warehouse: Warehouse, settings: Settings, out: Path) -> None:
+    budgets = read_budgets(warehouse, settings)
     with atomic_write(out) as file, working_views(warehouse, settings, _VIEWS) as connection:
         connection.begin()  # so that now() is the same for every figure
         connection.execute(read_sql(__file__, "prelude"))
@@ -58,7 +58,7 @@ def write_brief(warehouse: Warehouse, settings: Settings, out: Path, spending: S
             page.render(
                 {name: _rows(connection, name) for name in _SECTIONS},
                 totals=_rows(connection, "totals")[0],
-                spending=spending,
+                budgets=budgets,
                 synthetic=warehouse.marker.synthetic,
                 outdated=is_outdated(warehouse),
                 written_at=calendar.now(),
