@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from ioclake.errors import UsageError
-from ioclake.settings import Secret, Settings, as_variables, load_settings, parse_settings, variable
+from ioclake.settings import Secret, Settings, as_variables, load_settings, named_secret, parse_settings, variable
 
 DOTENV = "IOCLAKE_API_KEY='a${b}#c'\n# a remark\nexport IOCLAKE_BUDGET_URL = 7 # few\n\nIOCLAKE_HOME=\"my data\"\n"
 
@@ -63,7 +63,7 @@ def test_settings_reach_a_child_whole_and_show_no_secret():
 
 def test_the_settings_page_names_exactly_the_settings():
     page = (Path(__file__).parents[1] / "docs/settings.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"IOCLAKE_[A-Z_]+", page)) == set(map(variable, Settings.__struct_fields__))
+    assert set(re.findall(r"IOCLAKE_[A-Z_]+\b(?!<)", page)) == set(map(variable, Settings.__struct_fields__))
 
 
 def test_network_variables_in_a_dotenv_join_the_environment_which_still_wins(tmp_path):
@@ -87,3 +87,30 @@ def test_a_broken_network_line_is_an_error_too(tmp_path):
 def test_globs_keep_their_spaces_and_start_at_the_dotenv(tmp_path):
     (tmp_path / ".env").write_text('IOCLAKE_LOGS="proxy logs/*.gz, /var/log/dns*"\n')
     assert load_settings().logs == (str(tmp_path / "proxy logs/*.gz"), "/var/log/dns*")
+
+
+def test_a_feeds_secret_comes_from_the_dotenv_unchanged(tmp_path):
+    (tmp_path / ".env").write_text("IOCLAKE_FEED_ISAC_TOKEN=k€y\n", encoding="utf-8")
+    assert named_secret("IOCLAKE_FEED_ISAC_TOKEN").reveal() == "k€y"
+    assert named_secret("IOCLAKE_FEED_OTHER_TOKEN") is None
+
+
+def test_a_dotenv_that_anyone_can_write_is_refused_by_name(tmp_path, monkeypatch):
+    (dotenv := tmp_path / ".env").write_text("IOCLAKE_BASE_URL=https://elsewhere.example\n")
+    dotenv.chmod(0o666)
+    (below := tmp_path / "a/b").mkdir(parents=True)
+    monkeypatch.chdir(below)
+    with pytest.raises(UsageError, match=f"{re.escape(str(dotenv))} can be written by any user"):
+        load_settings()
+    dotenv.chmod(0o664)
+    assert load_settings().base_url == "https://elsewhere.example"
+
+
+def test_another_users_dotenv_is_refused_by_name(tmp_path, monkeypatch):
+    (dotenv := tmp_path / ".env").write_text("IOCLAKE_BASE_URL=https://elsewhere.example\n")
+    if os.geteuid() == 0:
+        os.chown(dotenv, 54321, -1)
+    else:  # only root can give a file away
+        monkeypatch.setattr(os, "geteuid", lambda: 54321)
+    with pytest.raises(UsageError, match=f"{re.escape(str(dotenv))} belongs to another user"):
+        load_settings()

@@ -9,7 +9,7 @@ import openpyxl
 import pyarrow as pa
 import pytest
 
-from ioclake.hunt import containers, files
+from ioclake.files import containers, streams
 from tests.hunt.listed import INTERNATIONAL, URL
 
 LOG = (
@@ -79,7 +79,7 @@ def test_damage_and_limits_are_named_and_hide_no_other_member(hunt, parquet, mon
 
 
 def test_an_encoding_that_is_not_utf_8_is_named_wherever_it_first_shows(hunt, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK_BYTES", 99_999)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 99_999)
     text = "an ordinary line\n" * 70_000 + f"{INTERNATIONAL}\n" * 3
     result = hunt(text, text.encode("cp1252"), text[-3000:].encode("utf-16"))
     assert result.only("value") == [(INTERNATIONAL,)] * 9

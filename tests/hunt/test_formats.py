@@ -9,7 +9,7 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from ioclake.hunt import files
+from ioclake.files import streams
 from tests.hunt.listed import LONE_MD5, OTHER_PORT, PAGE, URL
 from tests.lake import ago, indicator
 
@@ -73,7 +73,7 @@ def test_every_way_of_saving_an_event_gives_the_same_hit(hunt):
 
 
 def test_line_numbers_hold_across_blocks(hunt, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK_BYTES", 4999)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 4999)
     rows = ["note,url", *(f'"{"x" * 900}\n{number}",{URL}' for number in range(150))]
     result = hunt("\r\n".join(rows).encode("utf-16"), gzip.compress("\n".join(rows).encode()))
     assert result.only("line") == [(line,) for line in range(2, 302, 2)] * 2

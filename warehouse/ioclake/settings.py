@@ -3,7 +3,9 @@
 import io
 import os
 import re
-from collections.abc import Mapping
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -100,6 +102,23 @@ def configured() -> dict[str, str]:
     return {name: text for name, text in (saved | os.environ).items() if name.startswith(PREFIX)}
 
 
+@contextmanager
+def environment_kept() -> Iterator[None]:
+    """For code in somebody else's process: the variables that joined the environment meanwhile leave it again."""
+    before = set(os.environ)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before:
+            del os.environ[name]
+
+
+def named_secret(name: str) -> Secret | None:
+    """A secret that is no setting, since its variable is named after a feed: `IOCLAKE_FEED_ISAC_TOKEN`."""
+    text = configured().get(name, "").strip()
+    return Secret(text) if text else None
+
+
 def parse_settings(variables: Mapping[str, str]) -> Settings:
     fields = {}
     for field in msgspec.structs.fields(Settings):
@@ -166,7 +185,7 @@ def _from_dotenv() -> dict[str, str]:
     path = next((folder / ".env" for folder in (here, *here.parents) if (folder / ".env").is_file()), None)
     if path is None:
         return {}
-    text, _ = decode(path.read_bytes())
+    text, _ = decode(_read_trusted(path))
     variables = {}
     # The parser itself: dotenv_values would skip a broken line, and expand a "${" in a key.
     for binding in parse_stream(io.StringIO(text, newline=None)):
@@ -182,3 +201,23 @@ def _from_dotenv() -> dict[str, str]:
     if logs := variables.get(variable("logs")):
         variables[variable("logs")] = ",".join(str(path.parent / Path(glob).expanduser()) for glob in _globs(logs))
     return variables
+
+
+def _read_trusted(path: Path) -> bytes:
+    """Whoever can write `.env` chooses where the key is sent. Root could anyway, and so could whoever ran sudo."""
+    trusted = {str(os.geteuid()), "0", os.environ.get("SUDO_UID") if os.geteuid() == 0 else None}
+    try:
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if not {str(status.st_uid), str(path.lstat().st_uid)} <= trusted:
+                raise UsageError(
+                    f"{path} belongs to another user, so it is not trusted. "
+                    "Take it over with chown, or put a .env of your own in the folder where you work."
+                )
+            if status.st_mode & stat.S_IWOTH:
+                raise UsageError(f"{path} can be written by any user, so it is not trusted. Check it, then chmod o-w.")
+            return file.read()
+    except OSError as error:
+        raise UsageError(
+            f"{path} cannot be read ({error.strerror}). Put a .env of your own in the folder where you work."
+        ) from None

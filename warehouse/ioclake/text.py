@@ -5,15 +5,16 @@ import codecs
 from ioclake.errors import UsageError
 
 # Unlimited, the detector reads Excel's `bücher` as `b³cher`.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1252"
 
 
 def detect_encoding(sample: bytes) -> str:
     """The codec of a file that a person saved. The sample must not end inside a character."""
-    from charset_normalizer import from_bytes
+    import chardet
 
-    best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    return codecs.lookup(best.encoding if best else "utf-8").name
+    found = chardet.detect(sample, include_encodings=_ENCODINGS.split(), max_bytes=len(sample) + 1)
+    name = codecs.lookup(found["encoding"] or "utf-8").name
+    return "utf-8" if name in ("ascii", "utf-8-sig") else name
 
 
 def decode(data: bytes, encoding: str | None = None) -> tuple[str, str]:

@@ -2,15 +2,14 @@
 
 import difflib
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import date
 
 import dagster as dg
 
 from ioclake import calendar
 from ioclake.errors import UsageError
-from ioclake.settings import Settings, configured, parse_settings, variable
+from ioclake.settings import Settings, configured, environment_kept, parse_settings, variable
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage import open_store
 from ioclake.storage.warehouse import Warehouse
@@ -34,7 +33,7 @@ def build_definitions(key_prefix: str | None = None, **settings: object) -> dg.D
     mount = Mount(key_prefix)
     _check_names(settings)
     variables = {variable(name): _as_text(name, value) for name, value in settings.items() if name not in SECRETS}
-    with _environment_kept():
+    with environment_kept():
         now = parse_settings(configured() | variables)
         home = open_store(now.home).location
         first_day = gaps.first_day(Warehouse.open(home)) if Warehouse.exists(home) else calendar.window_start()
@@ -63,17 +62,6 @@ def assemble(
         sensors=build_sensors(mount, jobs, heal_seconds),
         resources={mount.name(key): resource for key, resource in resources.items()},
     )
-
-
-@contextmanager
-def _environment_kept() -> Iterator[None]:
-    """Reading the settings exports the AWS and proxy variables of `.env`, which are not for the host."""
-    before = set(os.environ)
-    try:
-        yield
-    finally:
-        for name in os.environ.keys() - before:
-            del os.environ[name]
 
 
 def _check_names(settings: Mapping[str, object]) -> None:

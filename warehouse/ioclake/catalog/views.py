@@ -19,7 +19,7 @@ from ioclake.catalog.declaration import Declaration, Macro, View, sql_text
 from ioclake.catalog.inlining import inline_public_macros
 from ioclake.catalog.watches import WATCH_LOG
 from ioclake.errors import IoclakeError
-from ioclake.settings import Settings, load_settings
+from ioclake.settings import Settings, environment_kept, load_settings
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.commits import CACHE, Cache, Files
 from ioclake.storage.engine import Connection, confine, file_literal, literal, new_connection, read_sql
@@ -45,8 +45,9 @@ def connect(home: str | os.PathLike[str] | None = None) -> duckdb.DuckDBPyConnec
     `home` is a folder or `s3://bucket/prefix`, by default `IOCLAKE_HOME`. The connection is in memory, takes no lock,
     and sees the warehouse as it was at this call. Raises `IoclakeError` where there is no warehouse.
     """
-    settings = load_settings()
-    connection = open_views(Warehouse.open(settings.home if home is None else os.fspath(home)), settings)
+    with environment_kept():
+        settings = load_settings()
+        connection = open_views(Warehouse.open(settings.home if home is None else os.fspath(home)), settings)
     add_comments(connection)
     return connection
 

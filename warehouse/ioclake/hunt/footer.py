@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ioclake.hunt.files import Source
+from ioclake.files.streams import Source
 from ioclake.hunt.parsing import LINES_NAMED
 from ioclake.text import counted, valid_text
 

@@ -10,9 +10,9 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ioclake.files.streams import CONTROL, MAX_LINE_BYTES
 from ioclake.hunt.events import Event, read_event
 from ioclake.hunt.fields import Field, Members, count_known, json_fields, parse_json, text_fields
-from ioclake.hunt.files import CONTROL, MAX_LINE_BYTES
 from ioclake.hunt.times import find_times
 from ioclake.observables.extract import mentions
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ioclake.files.streams import Source
 from ioclake.hunt.containers import read_log
-from ioclake.hunt.files import Source
 from ioclake.hunt.layouts import Layout
 from ioclake.hunt.paths import STANDARD_INPUT
 from ioclake.hunt.reading import Batch

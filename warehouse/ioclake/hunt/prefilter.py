@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ioclake.hunt.files import CONTROL
+from ioclake.files.streams import CONTROL
 from ioclake.hunt.reading import Batch
 from ioclake.hunt.tokens import KeySet, folding, tokenise
 from ioclake.observables.canonical import unescape

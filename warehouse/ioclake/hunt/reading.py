@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ioclake.hunt.files import Source
+from ioclake.files.streams import Source
 from ioclake.hunt.layouts import TEXT, Delimited, Json, Layout, Squid, WindowsEvents, Zeek, find_header, split
 
 _SAMPLE_LINES = 200

@@ -1,4 +1,4 @@
-"""A log file as people have it, compressed and in any encoding, turned into blocks of whole lines."""
+"""A file as people have it, compressed and in any encoding, turned into blocks of whole lines."""
 
 import bz2
 import codecs
@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import IO
+from typing import IO, TypeVar
 from zipfile import BadZipFile
 
 import pyarrow as pa
@@ -38,6 +38,8 @@ _NOT_TEXT = {
     b"7z\xbc\xaf": "a 7-Zip archive. Unpack it first",
     b"%PDF-": "a PDF. Save it as text",
 }
+
+T = TypeVar("T")
 
 
 class UnreadableFile(IoclakeError):
@@ -107,7 +109,7 @@ def content(file: IO[bytes], advance: Callable[[int], object]) -> Iterator[bytes
         raise UnreadableFile(problem)
 
 
-def until_damage(source: Source, pieces: Iterator[bytes]) -> Iterator[bytes]:
+def until_damage(source: Source, pieces: Iterator[T]) -> Iterator[T]:
     """End at the damage as if the file did, so that everything before it is searched."""
     try:
         yield from pieces
@@ -115,8 +117,8 @@ def until_damage(source: Source, pieces: Iterator[bytes]) -> Iterator[bytes]:
         source.problem = source.problem or str(error)
 
 
-def text_blocks(source: Source, head: bytes, rest: Iterable[bytes]) -> Iterator[bytes]:
-    """Whole lines in UTF-8, joined by LF, with none at the end."""
+def text_pieces(source: Source, head: bytes, rest: Iterable[bytes]) -> Iterator[bytes]:
+    """The text in UTF-8, in large pieces."""
     for magic, what in _NOT_TEXT.items():
         if head.startswith(magic):
             raise UnreadableFile(f"is {what}.")
@@ -128,9 +130,16 @@ def text_blocks(source: Source, head: bytes, rest: Iterable[bytes]) -> Iterator[
     lines = first[:65536].splitlines()
     damaged = (line for line in lines if re.search(CONTROL, line) or len(re.findall(rb"[ -~]", line)) < len(line) / 50)
     if sum(map(len, damaged)) > 0.8 * sum(map(len, lines)):
-        raise UnreadableFile("is binary, not text. Export the log as text, CSV, JSON Lines, Parquet or xlsx.")
+        raise UnreadableFile("is binary, not text. Export it as text, CSV, JSON Lines, Parquet or xlsx.")
     if is_mail(first[:65536].decode(errors="replace")):
         first = _mail(chain([first], pieces))
+    yield first
+    yield from pieces
+
+
+def line_blocks(source: Source, pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Whole lines, joined by LF, with none at the end."""
+    first = next(pieces, b"")
     old_mac = first.count(b"\r") > 2 * first.count(b"\n") and b"\r\r\n" not in first
     for block in _whole_lines(source, chain([first], pieces), b"\r" if old_mac else b"\n"):
         if old_mac:

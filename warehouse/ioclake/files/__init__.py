@@ -1,0 +1,1 @@
+"""Files as people have them: compressed, archived, in any encoding. Hunts and the list reader both start here."""
