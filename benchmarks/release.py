@@ -2,6 +2,7 @@
 
 import compileall
 import io
+import os
 import subprocess
 import tarfile
 from pathlib import Path
@@ -26,7 +27,8 @@ def install_release(folder: Path, version: str = "0.1.0") -> dict[str, str]:
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(folder, filter="data")
         compileall.compile_dir(folder, quiet=1)
-    return {"PYTHONPATH": ":".join(str(folder / package) for package in _PACKAGES)}
+    paths = [*(str(folder / package) for package in _PACKAGES), os.environ.get("PYTHONPATH")]
+    return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
 def histories(folder: Path) -> dict[str, tuple[str, dict[str, str]]]:

@@ -1,23 +1,20 @@
 import os
 import subprocess
-from datetime import date
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from benchmarks.release import NotInHistory, install_release
-from ioclake import calendar
 from ioclake.storage.scratch import file_lock
-from ioclake_pipelines.simulator.world import World
+from tests import clock
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
 
-# Simulated data follows the date. This gives "yesterday" the same data whenever the tests run.
-World.shift = calendar.today() - date(2026, 12, 27)
+clock.start()
 
 # No test may pick up the developer's own service, warehouse or Dagster instance.
 for name in [name for name in os.environ if name.startswith(("IOCLAKE_", "DAGSTER_", "AWS_"))]:

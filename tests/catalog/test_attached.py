@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.clock import python_path
 from tests.lake import Lake, ago, comparison, indicator
 
 QUERIES = [
@@ -45,7 +46,7 @@ def test_the_public_macros_answer_as_they_do_in_memory(filled, client):
     if client and not client.is_dir():
         pytest.skip("DuckDB 1.4 is not installed; `make` installs it")
     command = [sys.executable, "-c", SCRIPT, filled.home / "catalog.duckdb", *(q.format("intel.") for q in QUERIES)]
-    output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(client or "")})
+    output = subprocess.check_output(command, env=os.environ | python_path(client))
     expected = [filled.rows(query.format("")) for query in QUERIES]
     assert [len(rows) for rows in expected] == [103, 104, 1, 3]
     assert json.loads(output) == json.loads(json.dumps(expected, default=str))

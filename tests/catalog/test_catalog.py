@@ -15,6 +15,7 @@ from ioclake.catalog import DECLARATIONS
 from ioclake.catalog.declaration import Macro
 from ioclake.catalog.views import open_views
 from tests import tables_page
+from tests.clock import python_path
 from tests.lake import Lake, ago, indicator
 
 VIEWS = [declaration.name for declaration in DECLARATIONS if not isinstance(declaration, Macro)]
@@ -48,7 +49,7 @@ def test_an_older_client_in_any_time_zone_gets_the_same_answers(demo_home):
         connection = duckdb.connect(sys.argv[1], read_only=True)
         print(json.dumps([duckdb.__version__[:3], [connection.execute(query).fetchone() for query in sys.argv[2:]]]))
     """
-    environment = os.environ | {"PYTHONPATH": str(OLD_CLIENT), "TZ": "Pacific/Kiritimati"}
+    environment = os.environ | python_path(OLD_CLIENT) | {"TZ": "Pacific/Kiritimati"}
     old = subprocess.check_output(
         [sys.executable, "-c", script, demo_home / "catalog.duckdb", *queries], env=environment
     )

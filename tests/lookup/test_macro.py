@@ -12,6 +12,7 @@ from ioclake.lookup.asking import read_questions
 from ioclake.lookup.search import search
 from ioclake.observables.extract import of_value
 from ioclake.observables.kinds import defang, recognise
+from tests.clock import python_path
 from tests.hunt import listed
 from tests.hunt.listed import SHA256, URL
 from tests.lake import ago, indicator
@@ -99,7 +100,7 @@ def test_lookup_works_from_the_catalog_in_duckdb_1_4(request, lake_name, cases):
     )
     catalog = request.getfixturevalue(lake_name).home / "catalog.duckdb"
     command = [sys.executable, "-c", script, catalog, *(text for text, _ in cases)]
-    output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(old)})
+    output = subprocess.check_output(command, env=os.environ | python_path(old))
     assert json.loads(output) == json.loads(json.dumps([expected for _, expected in cases]))
 
 

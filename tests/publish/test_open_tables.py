@@ -10,6 +10,7 @@ import pytest
 
 import ioclake
 from ioclake import calendar
+from tests.clock import python_path
 from tests.lake import Lake, ago, indicator
 from tests.publish.checks import OPEN, assert_open_tables_are_right, contents
 
@@ -41,7 +42,7 @@ def test_pandas_and_polars_read_them_with_no_options_also_when_empty(filled_home
             for view in OPEN:
                 rows = connection.sql(f"FROM {view}")
                 expected[f"{home}/tables/{view}"] = [[len(rows), rows.columns + ["as_of"] * (view == "indicators")]] * 2
-    output = subprocess.check_output([sys.executable, "-c", READ, *expected], env=os.environ | {"PYTHONPATH": READERS})
+    output = subprocess.check_output([sys.executable, "-c", READ, *expected], env=os.environ | python_path(READERS))
     assert json.loads(output) == expected
 
 

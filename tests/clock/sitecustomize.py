@@ -1,0 +1,35 @@
+"""Moves this process's clocks by TEST_CLOCK_OFFSET seconds. Python runs a file of this name when it starts."""
+
+import os
+import sys
+import time
+
+
+def move_python(offset):
+    # time_machine imports pytest if it can, which would cost every child process a tenth of a second.
+    pytest = sys.modules.setdefault("pytest", None)
+    import time_machine
+
+    if pytest is None:
+        del sys.modules["pytest"]
+    time_machine.travel(time.time() + offset).start()
+    time.time()  # it ticks from the first reading
+
+
+def move_duckdb(offset):
+    import duckdb
+
+    real_connect = duckdb.connect
+
+    def connect(*arguments, **options):
+        # A temporary macro goes before the built-in function of that name, and is stored in no file.
+        return real_connect(*arguments, **options).execute(
+            f"CREATE TEMP MACRO now() AS system.main.now() + to_seconds({offset});"
+            "CREATE TEMP MACRO current_date() AS now()::DATE"
+        )
+
+    duckdb.connect = connect
+
+
+for move in (move_python, move_duckdb):
+    move(float(os.environ["TEST_CLOCK_OFFSET"]))
