@@ -85,10 +85,10 @@ def test_with_no_known_value_one_mute_endpoint_raises_a_warning(lake, sim):
 
 
 @pytest.mark.parametrize(("count", "known", "sent"), [(40, False, 11), (2, False, 3), (1, True, 2)])
-def test_a_wrong_parameter_name_marks_no_value_refused(lake, sim, count, known, sent):
+def test_an_endpoint_that_refuses_everything_marks_no_value_refused(lake, sim, count, known, sent):
     if known:
         answered_before(lake)
-    sim.value_parameters["url"] = "resource"
+    sim.fail("bad_parameter")
     listed(lake, urls(count))
     assert "A parameter's name is probably wrong" in spend(lake).failures[0]
     assert sim.count() == sent

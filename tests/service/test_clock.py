@@ -7,6 +7,7 @@ import pytest
 
 from ioclake import calendar
 from ioclake_pipelines.feeds import gaps
+from ioclake_pipelines.feeds.stix import check_archive
 from ioclake_pipelines.service.feeds import FeedClient
 from tests.days import hold, look_again, shown
 from tests.enrichment.spending import counts, listed, spend, urls
@@ -87,7 +88,7 @@ def test_every_response_counts_and_not_only_the_last(lake, sim, tmp_path):
     with closing(FeedClient(lake.settings)) as client:
         for hours in (5, 0):
             sim.clock_offset = timedelta(hours=hours)
-            client.download("url", ago(2), tmp_path / "day.zip")
+            client.download("url", ago(2), tmp_path / "day.zip", check_archive)
     assert round(client.transport.clock_offset / timedelta(hours=1)) == -5
 
 

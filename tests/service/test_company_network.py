@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 import trustme
 
+from ioclake_pipelines.feeds.stix import check_archive
 from ioclake_pipelines.service.feeds import FeedClient
 from ioclake_pipelines.simulator import Simulator
 from tests.enrichment.spending import counts, spend
@@ -48,7 +49,7 @@ def test_downloads_and_queries_pass_through_a_proxy_that_never_sees_the_key(lake
     with proxy_to(secure.url, f"Basic {base64.b64encode(b'me:hunter2').decode()}") as (address, seen):
         monkeypatch.setenv("HTTPS_PROXY", f"http://me:hunter2@{address}")
         with closing(FeedClient(lake.settings)) as client:
-            client.download("url", ago(1), tmp_path / "day.zip")
+            client.download("url", ago(1), tmp_path / "day.zip", check_archive)
         assert not spend(lake, "a.example").failures
     assert counts(lake, "outcome", "api_calls") == {"answered": 1}
     assert seen == [f"CONNECT {secure.url.removeprefix('https://')}"] * 2

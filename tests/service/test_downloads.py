@@ -6,7 +6,9 @@ from contextlib import closing
 import pytest
 
 from ioclake.quota.ledger import Outcome, Question
-from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
+from ioclake_pipelines.feeds.stix import check_archive
+from ioclake_pipelines.service.downloads import DownloadFailed
+from ioclake_pipelines.service.feeds import FeedClient
 from ioclake_pipelines.service.protocol import classify
 from ioclake_pipelines.service.queries import QueryClient
 from ioclake_pipelines.service.transport import ATTEMPTS, MAX_WAIT_SECONDS, Transport
@@ -60,17 +62,17 @@ def test_a_passing_fault_is_retried_a_bounded_number_of_times(lake, sim, tmp_pat
     with closing(FeedClient(lake.configure(sim).settings)) as client:
         sim.fail("cut_off", times=1)
         sim.fail("rate_limit", times=1, retry_after=0)
-        client.download("url", ago(1), tmp_path / "day.zip")
+        client.download("url", ago(1), tmp_path / "day.zip", check_archive)
         assert sim.count() == 3
         sim.fail("server_error")
         for age in range(1, 7):
             with pytest.raises(DownloadFailed, match="code 500"):
-                client.download("url", ago(age), tmp_path / "day.zip")
+                client.download("url", ago(age), tmp_path / "day.zip", check_archive)
     assert sim.count() == 3 + 3 * ATTEMPTS + 3  # an outage is not waited out for every day
 
 
 def test_pauses_double_and_retry_after_is_capped(lake, sim):
-    pause = Transport(lake.configure(sim, backoff_seconds=1).settings).pause
+    pause = Transport(lake.configure(sim, backoff_seconds=1).settings, sim.url).pause
     assert [pause(1), pause(3), pause(1, 20), pause(1, 86400)] == [
         1,
         4,
@@ -83,21 +85,21 @@ def test_a_redirect_elsewhere_needs_permission_and_never_carries_the_token(lake,
     with Simulator() as other:
         sim.fail("redirect", location=other.url)
         with pytest.raises(DownloadFailed, match="IOCLAKE_REDIRECT_HOSTS"):
-            FeedClient(lake.configure(sim).settings).download("url", ago(1), tmp_path / "day.zip")
+            FeedClient(lake.configure(sim).settings).download("url", ago(1), tmp_path / "day.zip", check_archive)
         assert other.count() == 0
 
         lake.configure(redirect_hosts=("127.0.0.1",))
         assert QueryClient(lake.settings).ask(Question("ip", "ip_v2", "192.0.2.1", "request")).call.outcome == "failed"
         assert other.count() == 0
         with pytest.raises(Exception, match="401"):
-            FeedClient(lake.settings).download("url", ago(1), tmp_path / "day.zip")
+            FeedClient(lake.settings).download("url", ago(1), tmp_path / "day.zip", check_archive)
         assert ["Authorization" in request.headers for request in other.requests] == [False]
 
 
 def test_a_netrc_entry_does_not_replace_the_token(lake, sim, tmp_path, monkeypatch):
     (tmp_path / "netrc").write_text("default login anonymous password guest\n")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
-    FeedClient(lake.configure(sim).settings).download("url", ago(1), tmp_path / "day.zip")
+    FeedClient(lake.configure(sim).settings).download("url", ago(1), tmp_path / "day.zip", check_archive)
     assert sim.requests[0].headers["Authorization"] == f"Bearer {sim.feed_token}"
 
 

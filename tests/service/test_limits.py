@@ -6,8 +6,10 @@ from contextlib import closing
 import pytest
 
 from ioclake.quota.ledger import Question
-from ioclake_pipelines.service import feeds, queries
-from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient
+from ioclake_pipelines.service import downloads, queries
+from ioclake_pipelines.feeds.stix import check_archive
+from ioclake_pipelines.service.downloads import DownloadFailed
+from ioclake_pipelines.service.feeds import FeedClient
 from ioclake_pipelines.service.queries import QueryClient
 from ioclake_pipelines.service.transport import ServiceUnusable
 from ioclake_pipelines.simulator.protocol import Reply
@@ -54,19 +56,19 @@ def test_a_dripped_answer_meets_the_deadline_and_is_not_repeated_in_that_run(lak
 
 @pytest.mark.parametrize("fault", ["drip_headers", "drip_body"])
 def test_a_dripped_download_is_not_repeated_and_three_end_the_run(lake, sim, tmp_path, monkeypatch, fault):
-    monkeypatch.setattr(feeds, "LIMITS", feeds.LIMITS._replace(timeouts=0.005))
+    monkeypatch.setattr(downloads, "LIMITS", downloads.LIMITS._replace(timeouts=0.005))
     sim.fail(fault)
     with closing(FeedClient(lake.settings)) as client:
         for age, failure in enumerate([DownloadFailed, DownloadFailed, ServiceUnusable], 1):
             with pytest.raises(failure, match=r"took over 0\.3 seconds"):
-                client.download("url", ago(age), tmp_path / "day.zip")
+                client.download("url", ago(age), tmp_path / "day.zip", check_archive)
     assert sim.count() == 3
 
 
 def test_an_endless_download_does_not_fill_the_disk(lake, sim, tmp_path, monkeypatch):
-    monkeypatch.setattr(feeds, "LIMITS", feeds.LIMITS._replace(size=1 << 20))
+    monkeypatch.setattr(downloads, "LIMITS", downloads.LIMITS._replace(size=1 << 20))
     sim.fail("endless")
     with closing(FeedClient(lake.settings)) as client, pytest.raises(DownloadFailed, match="limit of 1 MiB"):
-        client.download("url", ago(1), tmp_path / "day.zip")
+        client.download("url", ago(1), tmp_path / "day.zip", check_archive)
     assert (tmp_path / "day.zip").stat().st_size <= 1 << 20
     assert sim.count() == 1

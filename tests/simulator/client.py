@@ -24,7 +24,7 @@ def ask(sim, api="domain", value="a.example", via=requests, **params):
 def fetch(sim, feed="url", day=None, token=None, **options):
     return requests.get(
         f"{sim.url}/v2/feeds/stix/{feed}",
-        params={"date": f"{day or calendar.yesterday():%Y%m%d}"},
+        params={"time": f"{day or calendar.yesterday():%Y%m%d}"},
         headers={"Authorization": f"Bearer {token or sim.feed_token}"},
         **{"timeout": 30} | options,
     )

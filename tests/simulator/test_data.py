@@ -64,7 +64,7 @@ def test_a_fresh_simulator_knows_a_listed_file_by_each_hash(sim):
 
 def test_a_share_of_values_has_no_data(sim):
     sim.no_data_share = 0.5
-    assert {ask(sim, value=f"host{number}.example").status_code for number in range(20)} == {200, 404}
+    assert {ask(sim, "file", f"{number:032x}").status_code for number in range(20)} == {200, 404}
 
 
 def test_one_day_gives_an_analyst_something_to_find(sim):

@@ -22,7 +22,7 @@ def test_the_window_is_90_days(sim, age, served):
     if served:
         assert archive(response).namelist() == [f"url_{day:%Y%m%d}.json", f"__MACOSX/._url_{day:%Y%m%d}.json"]
     else:
-        assert (response.status_code, response.json()["response_code"]) == (200, 404)
+        assert (response.status_code, response.json()["response_code"]) == (400, 400)
 
 
 def test_an_unknown_date_parameter_gives_yesterday(sim):
@@ -41,7 +41,7 @@ def test_a_spent_quota_shows_where_it_is_told_to(sim, where, codes):
 
 def test_access_and_rate_are_limited(sim):
     sim.no_access, sim.rate_per_minute = {"url"}, 1
-    assert ask(sim, "url").json()["msg"] == "No access to API"
+    assert ask(sim, "url").json()["msg"] == "No access to the API"
     first, second = ask(sim), ask(sim)
     assert (first.status_code, second.status_code) == (200, 429)
     assert 0 < int(second.headers["Retry-After"]) <= 60

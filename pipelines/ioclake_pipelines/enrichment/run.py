@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ioclake.curation.watches import broken_watches
 from ioclake.observables.kinds import Value, defang
-from ioclake.quota.ledger import Outcome
+from ioclake.quota.ledger import Call, Outcome
 from ioclake.quota.spending import Spending, spending
 from ioclake.settings import Settings, variable
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
@@ -19,15 +19,12 @@ from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.requested import Request, keep, requested
 from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.feeds.reparse import parse_again
+from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.queries import QueryClient
 
 # A few "no data" replies and nothing else are ordinary.
 _SUSPICIOUS_NO_DATA = 10
 _PIVOT_ENDPOINTS = ("domain", "ip")
-_CLOSED = {
-    Outcome.QUOTA_SPENT: "The service's quota for {} queries is spent. They resume tomorrow.",
-    Outcome.NO_ACCESS: "The key has no access to {} queries. They are off until tomorrow.",
-}
 
 
 class Enriched(NamedTuple):
@@ -127,8 +124,26 @@ def _kept_notes(sender: Sender, kept: Sequence[Request]) -> list[str]:
     return notes
 
 
+def why_closed(call: Call) -> str:
+    """For a reply that closed its endpoint for the day."""
+    words = call.message or ""
+    if call.outcome == Outcome.QUOTA_SPENT:
+        return protocol.spent_quota(words, f"{call.endpoint} queries")
+    what, remedy = f"{call.endpoint} queries", "Ask the vendor for access"
+    if parameter := protocol.named_parameter(words):
+        what = f"`{parameter}` in {what}"
+    if setting := protocol.setting_of(words):
+        remedy = f"Change {setting}"
+    elif call.endpoint == "ip" and call.api != "ip_community":
+        remedy = "Try IOCLAKE_IP_ENDPOINT=community, which the free plan has"
+    return (
+        f"The key has no access to {what} ({words}), so they are off for today. {remedy}, or turn them off for good "
+        f"with {variable(ENDPOINTS[call.endpoint].budget_setting)}=0."
+    )
+
+
 def _warnings(sender: Sender) -> list[str]:
-    notes = [_CLOSED[outcome].format(endpoint) for endpoint, outcome in sender.account.closed.items()]
+    notes = [why_closed(call) for call in sender.account.closed.values()]
     if later := [day for day in sender.account.misdated.values() if day > sender.account.day]:
         notes.append(f"Requests are recorded for {max(later)}, so the clock is or was wrong. They count against today.")
     # Where an endpoint has never answered, nothing can show whether it is to be believed.

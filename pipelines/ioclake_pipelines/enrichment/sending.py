@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Self
 
+from msgspec.structs import replace
+
 from ioclake import calendar
 from ioclake.quota.clock import count_on
 from ioclake.quota.ledger import Outcome, Question
@@ -18,6 +20,7 @@ from ioclake_pipelines.enrichment.health import MAX_NEGATIVES, Health
 from ioclake_pipelines.enrichment.pacing import Pacer
 from ioclake_pipelines.enrichment.planning import known_value
 from ioclake_pipelines.enrichment.rounds import Rounds
+from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.clock import is_wrong, judge_clock, recheck_clock
 from ioclake_pipelines.service.queries import QueryClient, Reply
 from ioclake_pipelines.service.transport import ATTEMPTS, CONNECTIONS, ServiceUnusable, Unreachable
@@ -92,7 +95,7 @@ class Sender:
                 replies = self._round(chosen)
             queue.extendleft(reversed([question for question in chosen if question not in replies]))
             for question, reply in replies.items():
-                if reply.worth_retrying and self._attempts[question] < attempts:
+                if reply.worth_retrying and question.endpoint not in self._closed and self._attempts[question] < attempts:
                     retries[question] = time.monotonic() + self._pause(question, reply)
             while self._to_check:
                 self._check(self._to_check.pop())
@@ -107,7 +110,7 @@ class Sender:
         if self.halt or question.endpoint in self.given_up or question.value in self._answered_hashes:
             return False
         if question not in self.last_outcome:
-            return self.account.closed.get(question.endpoint) != Outcome.NO_ACCESS
+            return not self.account.lacks_access(question.endpoint)
         return self.last_outcome[question] == Outcome.QUOTA_SPENT
 
     def _stopped(self) -> bool:
@@ -211,19 +214,19 @@ class Sender:
         self._on_reply(reply)
         health.take(reply)
         self.failed.pop(question, None)
-        if call.outcome in (Outcome.FAILED, Outcome.RATE_LIMITED, Outcome.UNREADABLE):
-            self.failed[question] = call.message or call.outcome
+        words = call.message or call.outcome
+        if call.outcome == Outcome.FAILED and (remedy := protocol.request_remedy(words)):
+            self._give_up(endpoint, f"does not take our request ({words}), so it was stopped. {remedy}")
+        elif call.outcome in (Outcome.FAILED, Outcome.RATE_LIMITED, Outcome.UNREADABLE):
+            self.failed[question] = words
             if health.failing:
-                self._give_up(endpoint, f"kept failing ({self.failed[question]}), so it was left alone to save quota.")
+                self._give_up(endpoint, f"kept failing ({words}), so it was left alone to save quota.")
             if call.outcome == Outcome.RATE_LIMITED or reply.retry_after:
                 self._pacer.hold(self._pause(question, reply))
         elif call.outcome in _CLOSING:
             self._closed.add(endpoint)
         elif call.outcome == Outcome.BAD_KEY:
-            self.halt = ServiceUnusable(
-                f"The service refused the key ({call.message}). Check IOCLAKE_API_KEY, and that this machine's "
-                "address is bound to it."
-            )
+            self.halt = ServiceUnusable(f"The service refused the key ({words}). {protocol.key_remedy(words, 'api_key')}")
         elif call.outcome == Outcome.ANSWERED and endpoint == "file":
             report = read_answer(call.api, call.value, call.called_at, reply.whole().body or b"")
             self._answered_hashes.update(report.hashes.values())
@@ -249,7 +252,11 @@ class Sender:
         if fault:
             self._disbelieve(endpoint)
             self._closed.add(endpoint)
-            if reply and reply.call.outcome not in _CLOSING:
+            if reply and protocol.denies_report(reply.call.message or ""):
+                # It was never about single values. Recorded so, it closes the endpoint for later runs today too.
+                reply.call = self.account.closed[endpoint] = replace(reply.call, outcome=Outcome.NO_ACCESS)
+                self.outcomes.update({(endpoint, Outcome.DISBELIEVED): -1, (endpoint, Outcome.NO_ACCESS): 1})
+            elif reply and reply.call.outcome not in _CLOSING:
                 self._give_up(endpoint, fault)
         else:
             health.believe()
@@ -262,7 +269,7 @@ class Sender:
                 if self._stopped() or not self._available(question):
                     break
                 reply = self._round([question], checking=True).get(question)
-            if not (reply and reply.worth_retrying):
+            if not (reply and reply.worth_retrying) or question.endpoint in self._closed:
                 break
             time.sleep(self._pause(question, reply))
         self.failed.pop(question, None)

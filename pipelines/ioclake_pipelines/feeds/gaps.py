@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
+from msgspec.structs import replace
+
 from ioclake import calendar
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
@@ -77,6 +79,9 @@ def wanted(
 def is_due(record: DayRecord, settings: Settings, tries: int = 0, last: datetime | None = None) -> bool:
     """Whether the daemon tries a wanted day now. `tries` and `last` count runs that left no trace in the record."""
     now = calendar.now()
+    # What failed at another address, or under another parameter, says nothing of how it would go now.
+    if record.tried_with != address_fingerprint(settings):
+        record = replace(record, tries=0, tried_at=None)
     # A try in the future was stamped by a wrong clock, and must not hold the day back until then.
     tried = [moment for moment in (record.tried_at, last) if moment and moment <= now]
     tries = max(tries, record.tries)

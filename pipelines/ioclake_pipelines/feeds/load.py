@@ -27,7 +27,8 @@ from ioclake_pipelines.feeds.packages import (
 )
 from ioclake_pipelines.feeds.parse import parse_day
 from ioclake_pipelines.feeds.records import read_record
-from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
+from ioclake_pipelines.service.downloads import DownloadFailed
+from ioclake_pipelines.service.feeds import DayRefused, FeedClient, FeedRefused, Unpublished
 
 
 class Outcome(StrEnum):
@@ -113,6 +114,8 @@ def _fetch(
             result.say(str(error), Outcome.HELD if before.revision else Outcome.UNPUBLISHED)
         elif look and not refetch and not doubts.doubt(before, usual):
             result.say(f"The day is loaded, but a look for corrections failed, and will be tried again. {error}")
+        elif isinstance(error, FeedRefused | DayRefused):  # without the day, so that it is said once for all days
+            result.messages, result.outcome = [str(error)], Outcome.FAILED
         else:
             result.say(str(error), Outcome.FAILED)
 

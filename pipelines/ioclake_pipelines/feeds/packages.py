@@ -17,7 +17,9 @@ from ioclake.storage.day_records import DayRecord
 from ioclake.storage.logs import append
 from ioclake.storage.warehouse import RawFile, Warehouse, file_sha256, fingerprint
 from ioclake_pipelines.feeds.records import read_record
-from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
+from ioclake_pipelines.feeds.stix import check_archive
+from ioclake_pipelines.service.downloads import DownloadFailed
+from ioclake_pipelines.service.feeds import FeedClient, Unpublished
 from ioclake_pipelines.service.transport import ServiceUnusable
 
 PACKAGES = "raw/feeds/"
@@ -71,7 +73,7 @@ def download_day(warehouse: Warehouse, client: FeedClient, feed: Feed, day: date
     )
     with warehouse.store.scratch.folder() as folder:
         try:
-            client.download(feed, day, folder / "package.zip")
+            client.download(feed, day, folder / "package.zip", check_archive)
         except (DownloadFailed, ServiceUnusable) as error:
             warehouse.commit(record.key, replace(record, error=str(error), unpublished=isinstance(error, Unpublished)))
             raise

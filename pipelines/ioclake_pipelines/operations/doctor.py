@@ -28,12 +28,13 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.enrichment.answers import read_answer
 from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.sending import Sender
-from ioclake_pipelines.feeds.stix import PackageError, Reading, read_package
+from ioclake_pipelines.feeds.stix import PackageError, Reading, check_archive, read_package
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
 from ioclake_pipelines.publish.indicators import publish_catalog
 from ioclake_pipelines.service.clock import judge_clock
-from ioclake_pipelines.service.feeds import DownloadFailed, FeedClient, Unpublished
+from ioclake_pipelines.service.downloads import DownloadFailed
+from ioclake_pipelines.service.feeds import FeedClient, Unpublished
 from ioclake_pipelines.service.queries import QueryClient
 
 
@@ -113,7 +114,7 @@ def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) 
             yield from _contents(reading, probes)
     with tempfile.TemporaryDirectory() as folder:
         try:
-            client.download("hash", calendar.today() + calendar.ONE_DAY, Path(folder, "package.zip"))
+            client.download("hash", calendar.today() + calendar.ONE_DAY, Path(folder, "package.zip"), check_archive)
         except Unpublished as error:
             yield Finding(Level.OK, f"A day that is not published is told apart from a fault: {error}")
         except DownloadFailed as error:
@@ -126,7 +127,7 @@ def _package(
     settings: Settings, client: FeedClient, feed: Feed, day: date, folder: Path
 ) -> Generator[Finding, None, Reading]:
     path = folder / "package.zip"
-    client.download(feed, day, path)
+    client.download(feed, day, path, check_archive)
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
     token = "IOCLAKE_FEED_TOKEN" if settings.feed_token else "the API key"

@@ -36,7 +36,7 @@ def judge_clock(warehouse: Warehouse, offset: timedelta | None) -> WrongClock | 
 def recheck_clock(warehouse: Warehouse, transport: Transport) -> None:
     """If the clock was last found wrong, ask for the time with a request that has no key and costs no quota."""
     if read_clock(warehouse).wrong:
-        with suppress(Interrupted), transport.request("GET", f"{transport.base_url}/", {}, Limits(1, 0)):
+        with suppress(Interrupted), transport.request("GET", f"{transport.url}/", {}, Limits(1, 0)):
             pass
         # With no Date here, the first query tells.
         if error := judge_clock(warehouse, transport.clock_offset or timedelta()):

@@ -1,7 +1,7 @@
-"""Everything that ioclake assumes about the service, beside the paths and parameters in ioclake/sources/endpoints.py.
+"""The service's contract, beside the paths and parameters in ioclake/sources/endpoints.py: what each reply means.
 
-None of it has been tried against the live service. The reference leaves out most parameter names and all error codes.
-docs/service.md lists where each assumption comes from, and `ioclake doctor` tests them with a real key.
+The names and texts are those of the vendor's OpenAPI files. None of it has been tried against the live service.
+docs/service.md says what is still assumed, and `ioclake doctor` tests that with a real key.
 """
 
 import json
@@ -26,11 +26,30 @@ _CODES = {
     401: Outcome.BAD_KEY,
     429: Outcome.RATE_LIMITED,
 }
-# The codes of these two are unknown, and may be those of a rate limit and a bad key.
-_MESSAGES = (
-    (re.compile(r"\bdaily quota|\bquotas limit", re.IGNORECASE), Outcome.QUOTA_SPENT),
-    (re.compile(r"\bno access to api", re.IGNORECASE), Outcome.NO_ACCESS),
+_NO_REPORT_ACCESS = "no access to the file report"
+# One code covers several causes, which only the text tells apart. The first that fits is taken.
+_TEXTS = (
+    (r"\b(daily|monthly|total) quota|\bquotas limit", Outcome.QUOTA_SPENT),
+    (r"\brate limitation", Outcome.RATE_LIMITED),
+    # These two may concern one value. A run of them is checked, like any run of replies without an answer.
+    (_NO_REPORT_ACCESS, Outcome.REFUSED),
+    (r"url download fail", Outcome.NO_DATA),
+    (r"\bno access to\b", Outcome.NO_ACCESS),
 )
+_KEY_REMEDIES = {
+    "access ip": "This machine's address is not bound to the key. Bind it in your account with the vendor.",
+    "expired": "The key has expired. Have the vendor renew it, or put a new one in {}.",
+    "key status": "The key is disabled. Enable it in your account with the vendor, or put another in {}.",
+    "account status": "The account is not active. Ask the vendor to restore it.",
+    "invalid api key": "The service does not know the key. Check {} for a slip in copying.",
+    "": "Check {}, and that this machine's address is bound to it.",
+}
+_QUOTA_RENEWALS = {
+    "daily": "It is tried again tomorrow.",
+    "monthly": "It renews next month, unless the vendor raises it sooner.",
+    "total": "It does not renew by itself: ask the vendor for more.",
+}
+_PARAMETER = re.compile(r"(?:no access to|invalid parameter|required) ?: ?\{?([\w/]+)", re.IGNORECASE)
 
 
 def feed_request(settings: Settings, feed: Feed, day: date) -> tuple[str, dict[str, str]]:
@@ -70,11 +89,54 @@ def classify(status: int, body: bytes) -> tuple[Outcome, str]:
     if code == 200 or (code not in _CODES and status not in (200, 206)):
         code = status
     words = f"{text!r}, code {code}" if text else f"code {code}"
-    outcome = next((named for pattern, named in _MESSAGES if pattern.search(text)), _CODES.get(code, Outcome.FAILED))
-    if outcome == Outcome.ANSWERED and not any(isinstance(part, dict | list) and part for part in envelope.values()):
+    outcome = _CODES.get(code, Outcome.FAILED)
+    # A partial answer names the quota that cut it short, but it is an answer.
+    if outcome == Outcome.ANSWERED and any(isinstance(part, dict | list) and part for part in envelope.values()):
+        return outcome, words
+    if named := next((named for pattern, named in _TEXTS if re.search(pattern, text, re.IGNORECASE)), None):
+        return named, words
+    if outcome == Outcome.ANSWERED:
         empty = "response_code" in envelope and not envelope.get("data")
         return Outcome.NO_DATA if empty else Outcome.UNREADABLE, words
-    return outcome, words
+    return Outcome.FAILED if request_remedy(words) else outcome, words
+
+
+def named_parameter(words: str) -> str | None:
+    """The parameter that a refusal names."""
+    return found[1] if (found := _PARAMETER.search(words)) else None
+
+
+def denies_report(words: str) -> bool:
+    return _NO_REPORT_ACCESS in words.lower()
+
+
+def key_remedy(words: str, field: str) -> str:
+    """The cause of a refused key, and what to do. `field` is the setting that holds the key."""
+    return next(text for cause, text in _KEY_REMEDIES.items() if cause in words.lower()).format(variable(field))
+
+
+def spent_quota(words: str, what: str) -> str:
+    period = next((period for period in _QUOTA_RENEWALS if period in words.lower()), None)
+    quota = f"{period} quota" if period else "quota"
+    return f"The service's {quota} for {what} is spent. {_QUOTA_RENEWALS[period or 'daily']}"
+
+
+def request_remedy(words: str) -> str | None:
+    """What to do, if a refusal is about the form of our request, so that every value would get the same."""
+    if re.search(r"invalid api method|required ?:|code 405$", words, re.IGNORECASE):
+        return "Check IOCLAKE_BASE_URL, and any proxy. If they are right, a parameter's name is probably wrong."
+    if setting := setting_of(words):
+        return f"Change {setting}."
+    return None
+
+
+def setting_of(words: str) -> str | None:
+    """The setting that fills the parameter, or chooses the section, that a refusal names."""
+    name = named_parameter(words)
+    fields = {
+        one.setting: None for api in APIS.values() for one in api.selectors if name in (one.parameter, *one.allowed.split())
+    }
+    return " or ".join(map(variable, fields)) or None
 
 
 def _envelope(body: bytes) -> dict[str, Any] | None:

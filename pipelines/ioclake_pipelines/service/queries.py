@@ -26,6 +26,7 @@ from ioclake_pipelines.service.transport import (
     credential,
     retry_after,
     save_body,
+    service_url,
 )
 
 LIMITS = Limits(timeouts=3, size=32 << 20)
@@ -59,7 +60,7 @@ class Reply:
 
 class QueryClient:
     def __init__(self, settings: Settings) -> None:
-        self.transport = Transport(settings)
+        self.transport = Transport(settings, service_url(settings))
         self._key = credential(settings.api_key, "api_key")
         self._one_body_in_memory = threading.Lock()
         if settings.feed_token:
@@ -82,7 +83,7 @@ class QueryClient:
 
     def _send(self, question: Question) -> Reply:
         transport = self.transport
-        url = transport.base_url + APIS[question.api].path
+        url = transport.url + APIS[question.api].path
         parameters = protocol.query_parameters(transport.settings, question.api, question.value, self._key)
         reply = Reply(question.call(calendar.now(), Outcome.FAILED))
         try:

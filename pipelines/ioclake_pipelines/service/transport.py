@@ -1,12 +1,13 @@
-"""HTTP to the configured hosts. No exception from requests leaves this package: their texts hold the key."""
+"""HTTP to a configured address. No exception from requests leaves this package: their texts hold secrets."""
 
 import os
 import re
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from ipaddress import ip_address
 from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import urlsplit
@@ -56,17 +57,14 @@ class TooLarge(Interrupted):
     """The response ran past the size limit."""
 
 
-class Http:
-    """Requests to one party, each within its limits. It sends no credential but those that it is handed."""
+class Transport:
+    """Requests to the server at `url`. It adds no credential of its own. `source` says where `url` is configured."""
 
-    party = "The service"
-    remedy = "Check IOCLAKE_BASE_URL and the network"
-
-    def __init__(self, settings: Settings, address: str) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, url: str, source: str = "IOCLAKE_BASE_URL") -> None:
+        self.settings, self.url, self._source = settings, url, source
         self.clock_offset: timedelta | None = None
         """How far this machine's clock was ahead of a response's `Date`: the furthest either way, of all so far."""
-        if urlsplit(address).scheme == "https":
+        if urlsplit(url).scheme == "https":
             _check_ca_bundle()
         self._session = DeadlineSession(CONNECTIONS)
 
@@ -75,20 +73,13 @@ class Http:
 
     @contextmanager
     def request(
-        self,
-        method: str,
-        url: str,
-        parameters: dict[str, str],
-        limits: Limits,
-        token: str | None = None,
-        headers: dict[str, str] | None = None,
+        self, method: str, url: str, parameters: Mapping[str, str], limits: Limits, headers: Mapping[str, str] = {}
     ) -> Iterator[requests.Response]:
         """A response whose body is still to be read. Raises Unreachable or Interrupted, also while it is read."""
 
         def authorise(request: requests.PreparedRequest) -> requests.PreparedRequest:
-            # As `auth`, so that a ~/.netrc entry neither replaces the token nor is sent in its absence.
-            if token:
-                request.headers["Authorization"] = f"Bearer {token}"
+            # As `auth`, so that a ~/.netrc entry neither replaces a token nor is sent in its absence.
+            request.headers.update(headers)
             return request
 
         timeout = self.settings.timeout_seconds
@@ -99,7 +90,6 @@ class Http:
                 method,
                 url,
                 params=parameters,
-                headers=headers,
                 auth=authorise,
                 stream=True,
                 allow_redirects=False,
@@ -114,7 +104,7 @@ class Http:
             return
         except (OSError, urllib3.exceptions.HTTPError) as error:
             if not exchange.sent:
-                failure = _unreachable(error, f"{self.party} at {urlsplit(url).netloc}", self.remedy)
+                failure = _unreachable(error, urlsplit(url).netloc.rpartition("@")[2], self._source)
             elif isinstance(error, requests.RequestException | urllib3.exceptions.HTTPError):
                 failure = _interrupted(error, exchange, timeout, limits)
             else:
@@ -125,17 +115,6 @@ class Http:
     def pause(self, attempt: int, retry_after: float | None = None) -> float:
         """Seconds to wait after the given attempt, the first being 1."""
         return min(max(retry_after or 0, self.settings.backoff_seconds * 2.0 ** (attempt - 1)), MAX_WAIT_SECONDS)
-
-
-class Transport(Http):
-    """To the service."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.base_url = checked_url(required(settings.base_url, "base_url"), "base_url").rstrip("/")
-        parts = urlsplit(self.base_url)
-        if parts.query or parts.fragment or "@" in parts.netloc:
-            raise UsageError("IOCLAKE_BASE_URL must have no query, user or password. The key goes in IOCLAKE_API_KEY.")
-        super().__init__(settings, self.base_url)
 
 
 def save_body(response: requests.Response, file: IO[bytes], limits: Limits) -> None:
@@ -155,15 +134,38 @@ def credential(secret: Secret | None, field: str) -> str:
     return text
 
 
-def checked_url(url: str, field: str) -> str:
+def service_url(settings: Settings) -> str:
+    url = checked_url(required(settings.base_url, "base_url"), "IOCLAKE_BASE_URL", allow_http=settings.allow_http)
+    parts = urlsplit(url)
+    if parts.query or parts.fragment or "@" in parts.netloc:
+        raise UsageError("IOCLAKE_BASE_URL must have no query, user or password. The key goes in IOCLAKE_API_KEY.")
+    return url.rstrip("/")
+
+
+def checked_url(url: str, source: str, *, allow_http: bool) -> str:
+    """`source` names the address in a message, which never repeats it: it may be a secret."""
     try:
         parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
+        # requests ends the host at a backslash and urlsplit does not, so they would disagree about where it leads.
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        valid = valid and " " not in url and "\\" not in parts.netloc
     except ValueError:
         valid = False
     if not valid:
-        raise UsageError(f"{variable(field)} must be an address that starts with https:// or http://.")
+        raise UsageError(f"{source} must be an address that starts with https://.")
+    if parts.scheme == "http" and not (allow_http or _is_loopback(parts.hostname or "")):
+        raise UsageError(
+            f"{source} starts with http://, so its secret would cross the network unencrypted. Use https://, or set "
+            "IOCLAKE_ALLOW_HTTP=true if you trust that network."
+        )
     return url
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def retry_after(response: requests.Response) -> float | None:
@@ -215,8 +217,8 @@ def _interrupted(error: Exception, exchange: Exchange, timeout: float, limits: L
     return Interrupted(f"the connection broke ({type(_cause(error)).__name__})")
 
 
-def _unreachable(error: Exception, party: str, remedy: str) -> Unreachable:
-    cause = _cause(error)
+def _unreachable(error: Exception, host: str, source: str) -> Unreachable:
+    cause, remedy = _cause(error), f"Check {source} and the network"
     if isinstance(error, requests.exceptions.ProxyError | requests.exceptions.InvalidProxyURL):
         status = re.search(r"(?:^|Tunnel connection failed: )(\d{3})", str(cause))
         why = f"the proxy answered {status[1]}" if status else "the proxy failed"
@@ -237,7 +239,7 @@ def _unreachable(error: Exception, party: str, remedy: str) -> Unreachable:
         why, remedy = "the CA certificates cannot be read", f"Check {_ca_variable()}"
     else:
         why, remedy = f"no connection: {type(cause).__name__}", f"{remedy}, and any proxy"
-    return Unreachable(redact.text(f"{party} cannot be reached ({why}). {remedy}."))
+    return Unreachable(redact.text(f"The service at {host} cannot be reached ({why}). {remedy}."))
 
 
 def _cause(error: Exception) -> object:

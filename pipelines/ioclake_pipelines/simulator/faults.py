@@ -14,15 +14,16 @@ from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, CodesIn, Delivery
 
 _REFUSALS = {
     "server_error": Refusal(500, "System error"),
-    "in_progress": Refusal(202, "In progress"),
-    "no_data": Refusal(404, "No data"),
-    "bad_parameter": Refusal(400, "Invalid parameter"),
+    "in_progress": Refusal(202, " In Progress"),
+    "no_data": Refusal(404, "No Report Found"),
+    "bad_parameter": Refusal(400, "Invalid parameter:resource"),
     "error_envelope": Refusal(500, "System error", codes_in="body"),
     "unpublished": unpublished(),
 }
 _DELIVERIES: dict[str, Delivery] = {name: name for name in ("cut_off", "endless", "drip_headers", "drip_body")}
 _OF_QUERIES = ("partial", "echo_key_in_answer", "large_answer")
 _OPTIONS = {
+    "refuse": {"code", "text"},
     "rate_limit": {"retry_after"},
     "redirect": {"location", "status"},
     "stall": {"midway"},
@@ -30,6 +31,7 @@ _OPTIONS = {
     "large_answer": {"size"},
 }
 _NAMES = {*_REFUSALS, *PACKAGE_FAULTS, *_OF_QUERIES, *_OPTIONS, *_DELIVERIES, "html", "reset", "echo_key"}
+_PARTIAL = "Success. It can only return the data before {} in this query because of the daily quotas limitation."
 _PAGE = b"<!DOCTYPE html><html><head><title>Maintenance</title></head><body>Back soon.</body></html>"
 
 
@@ -60,6 +62,8 @@ class Fault:
         if self.name in _REFUSALS:
             return _REFUSALS[self.name].reply(codes_in)
         match self.name:
+            case "refuse":
+                return Refusal(self.options["code"], self.options["text"]).reply(codes_in)
             case "rate_limit":
                 return rate_limited(self.options.get("retry_after")).reply(codes_in)
             case "html":
@@ -91,7 +95,7 @@ class Fault:
         if self.name == "partial":
             for section in [name for name in data if name not in ("response_code", "msg")][2:]:
                 del data[section]
-            return Refusal(206, "Partial content").reply(codes_in, body)
+            return Refusal(206, _PARTIAL.format(request.subject)).reply(codes_in, body)
         if self.name == "large_answer":
             data["strings"] = _strings(request, self.options.get("size", 4_000_000) - len(reply.body))
             return replace(reply, body=json.dumps(body).encode())
@@ -105,7 +109,7 @@ class Fault:
 
 
 def rate_limited(retry_after: object) -> Refusal:
-    return Refusal(429, "Too many requests", {} if retry_after is None else {"Retry-After": str(retry_after)})
+    return Refusal(429, "Request rate limitation", {} if retry_after is None else {"Retry-After": str(retry_after)})
 
 
 def _quoted(request: Request) -> str:

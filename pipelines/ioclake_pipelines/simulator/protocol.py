@@ -1,4 +1,7 @@
-"""Requests and replies, as the simulated service sees them."""
+"""Requests and replies, as the simulated service sees them.
+
+Its paths, parameters and texts are written from the vendor's OpenAPI files, and never taken from the client.
+"""
 
 import json
 import threading
@@ -17,6 +20,7 @@ PATHS = {
     "/v1/community/ip": "ip_community",
 }
 FEEDS = {"hash_feed": "hash", "url_feed": "url"}
+WINDOW_DAYS = 90
 
 CodesIn = Literal["both", "status", "body"]
 Delivery = Literal["whole", "cut_off", "reset", "endless", "drip_headers", "drip_body"]
@@ -67,4 +71,5 @@ class Refusal(Exception):
 
 
 def unpublished() -> Refusal:
-    return Refusal(404, "No data for this date", codes_in="body")
+    """The contract names no reply for a day that it lacks. This is the nearest of those that it allows a feed."""
+    return Refusal(400, "Invalid parameter:time")

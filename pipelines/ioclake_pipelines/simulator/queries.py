@@ -25,6 +25,8 @@ _SELECTORS = {
 _FIELDS = {"judgments": "threat_types", "tags_classes": "intel_labels"}
 """The selector values that are not the name of their field."""
 _BESIDE_DATA = ("samples", "asn", "whois", "ssl_certs", "update_time", "pdns_count", "scene")
+_NO_DATA = {"file": (404, "No Report Found"), "url": (500, "URL Download Fail")}
+"""The contract gives domains and addresses no such reply."""
 _ADDRESS_DATA = {"ip_v2": ip_v2_data, "ip_v1": ip_v1_data, "ip_community": ip_community_data}
 
 
@@ -32,8 +34,8 @@ def answer(world: World, request: Request, layout: str, no_data_share: float) ->
     """The body of a successful answer. Raises Refusal."""
     identity, data = _look_up(world, request)
     data = _selected(request, data)
-    if not has_data(world, identity, no_data_share):
-        raise Refusal(404, "No data")
+    if request.api in _NO_DATA and not has_data(world, identity, no_data_share):
+        raise Refusal(*_NO_DATA[request.api])
     envelope = {"response_code": 200, "msg": "Success"}
     if layout == "reference" and request.api == "file":
         return envelope | data
@@ -48,7 +50,9 @@ def has_data(world: World, identity: str, no_data_share: float) -> bool:
 
 def _look_up(world: World, request: Request) -> tuple[str, Json]:
     """The one name of what is asked about, and everything known of it."""
-    value = str(request.subject or "")
+    if not request.subject:
+        raise Refusal(400, "Required:resource")
+    value = str(request.subject)
     if request.api == "url":
         _require(value.strip(), "url")
         return value, url_data(world, value)
@@ -65,7 +69,7 @@ def _look_up(world: World, request: Request) -> tuple[str, Json]:
     try:
         value = str(ip_address(value))
     except ValueError:
-        raise Refusal(400, "Invalid parameter: resource") from None
+        raise Refusal(400, "Invalid parameter:resource") from None
     return value, _ADDRESS_DATA[request.api](world, value)
 
 
@@ -82,4 +86,4 @@ def _selected(request: Request, data: Json) -> Json:
 
 def _require(condition: object, parameter: str) -> None:
     if not condition:
-        raise Refusal(400, f"Invalid parameter: {parameter}")
+        raise Refusal(400, f"Invalid parameter:{parameter}")

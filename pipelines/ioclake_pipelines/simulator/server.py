@@ -24,8 +24,8 @@ _POLL_SECONDS = 0.02
 class Server(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, respond: Respond, tls: ssl.SSLContext | None = None) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, respond: Respond, tls: ssl.SSLContext | None = None, port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.respond = respond

@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl
 from ioclake import calendar
 from ioclake_pipelines.simulator.faults import Fault, rate_limited
 from ioclake_pipelines.simulator.packages import bundle, zipped
-from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, CodesIn, Refusal, Reply, Request, unpublished
+from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, WINDOW_DAYS, CodesIn, Refusal, Reply, Request, unpublished
 from ioclake_pipelines.simulator.queries import answer, has_data
 from ioclake_pipelines.simulator.server import Server
 from ioclake_pipelines.simulator.world import World
@@ -34,6 +34,7 @@ class Simulator:
         api_key: str = "simulated-key-5f1c9a7e3b2d48c6a0e4d7b19c83f265",
         feed_token: str | None = None,
         tls: ssl.SSLContext | None = None,
+        port: int = 0,
     ) -> None:
         self.per_day = per_day
         """Roughly how many indicators a package has."""
@@ -50,7 +51,7 @@ class Simulator:
         self.codes_in: CodesIn = "both"
         """Whether a failure's code is the HTTP status, the body's `response_code`, or both."""
         self.layout: Literal["reference", "vendor"] = "reference"
-        self.date_parameter = "date"
+        self.date_parameter = "time"
         self.value_parameters = {"url": "url"}
         """The parameter that holds the value asked about, by API, where it is not `resource`."""
         self.clock_offset = timedelta()
@@ -60,14 +61,14 @@ class Simulator:
         """Bodies to serve in place of the synthetic ones, by feed and day."""
         self.answers: dict[tuple[str, str], dict[str, Any] | bytes] = {}
         """Bodies to serve, under HTTP 200, in place of the synthetic ones, by API and value."""
-        self._world, self._tls = World(seed), tls
+        self._world, self._tls, self._port = World(seed), tls, port
         self._lock = threading.Lock()
         self._faults: list[Fault] = []
         self._spent: Counter[tuple[str, date]] = Counter()
         self._last_minute: deque[float] = deque()
 
     def __enter__(self) -> Self:
-        self._server = Server(self._respond, self._tls)
+        self._server = Server(self._respond, self._tls, self._port)
         self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._server.server_address[1]}"
         return self
 
@@ -129,7 +130,7 @@ class Simulator:
     def _day(self, params: dict[str, str]) -> date | None:
         text = params.get(self.date_parameter)
         if text is None:
-            return self._now().date() - calendar.ONE_DAY
+            return self._now().date() - timedelta(1)
         try:
             return date.fromisoformat(text) if re.fullmatch(r"\d{8}", text) else None
         except ValueError:
@@ -142,12 +143,13 @@ class Simulator:
             raise Refusal(405, "Invalid API method")
         if request.api in FEEDS:
             if request.headers.get("Authorization") != f"Bearer {self.feed_token}":
-                raise Refusal(401, "Invalid access token")
-        elif request.params.get("apikey") != self.api_key:
+                raise Refusal(401, "Invalid API key")
+        elif not request.params.get("apikey"):
+            raise Refusal(400, "Required:apikey")
+        elif request.params["apikey"] != self.api_key:
             raise Refusal(401, "Invalid API key")
         if request.api in self.no_access:
-            # The real code is unknown. With that of a bad key, a client must go by the text.
-            raise Refusal(401, "No access to API")
+            raise Refusal(401, "No access to the API")
 
     def _charge(self, request: Request) -> None:
         account = (request.api, self._now().date())
@@ -180,9 +182,7 @@ class Simulator:
             return refusal.reply(self.codes_in)
 
     def _package(self, feed: str, day: object) -> bytes:
-        if not isinstance(day, date):
-            raise Refusal(400, f"Invalid parameter: {self.date_parameter}")
-        if not day < self._now().date() <= calendar.retrievable_until(day):
+        if not (isinstance(day, date) and 0 < (self._now().date() - day).days <= WINDOW_DAYS):
             raise unpublished()
         if (feed, day) in self.packages:
             return self.packages[feed, day]

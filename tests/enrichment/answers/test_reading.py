@@ -158,7 +158,10 @@ def test_other_spellings_of_labels(labels, kind):
     [
         (["CDN", "C2"], True, "malicious"),
         (["CDN"], True, "benign"),
-        (["Suspicious"], False, "unknown"),
+        (["Suspicious"], False, "suspicious"),
+        (["Compromised", "SSH Brute Force"], False, "malicious"),
+        (["CoinMiner"], False, "malicious"),
+        (["Trusted"], False, "benign"),
         ([], False, "unknown"),
     ],
 )

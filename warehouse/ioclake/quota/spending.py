@@ -44,7 +44,8 @@ class Account:
         self.spent: Counter[Endpoint] = Counter()
         self.finished: set[tuple[Endpoint, str]] = set()
         """Questions that the backlog does not ask again today."""
-        self.closed: dict[Endpoint, Outcome] = {}
+        self.closed: dict[Endpoint, Call] = {}
+        """The reply that closed each endpoint for the day: a spent quota, or no access."""
         self.last_call: datetime | None = None
         self._warehouse, self._settings = warehouse, settings
         self._requested: Counter[Endpoint] = Counter()
@@ -76,10 +77,13 @@ class Account:
             self.last_call = max(call.called_at, self.last_call or call.called_at)
             if call.outcome in _FINAL:
                 self.finished.add((call.endpoint, call.value))
-                if self.closed.get(call.endpoint) == Outcome.NO_ACCESS and call.reason == "request":
+                if self.lacks_access(call.endpoint) and call.reason == "request":
                     del self.closed[call.endpoint]
             elif call.outcome in (Outcome.QUOTA_SPENT, Outcome.NO_ACCESS):
-                self.closed[call.endpoint] = call.outcome
+                self.closed[call.endpoint] = call
+
+    def lacks_access(self, endpoint: Endpoint) -> bool:
+        return endpoint in self.closed and self.closed[endpoint].outcome == Outcome.NO_ACCESS
 
     def charge(self, question: Question) -> None:
         self.spent[question.endpoint] += 1
@@ -97,8 +101,7 @@ class Account:
 
     def available(self, endpoint: Endpoint, *, requested: bool = False) -> int:
         """How many more requests may go out. A person may try an endpoint again that had no access."""
-        closed = self.closed.get(endpoint)
-        if closed == Outcome.QUOTA_SPENT or (closed and not requested):
+        if endpoint in self.closed and not (requested and self.lacks_access(endpoint)):
             return 0
         left = self.budget(endpoint) - self.spent[endpoint]
         if not requested:

@@ -1,4 +1,4 @@
-"""The query endpoints. The paths and parameters are assumptions, which `ioclake doctor` tests.
+"""The query endpoints. The paths and parameters are those of the vendor's OpenAPI files.
 
 A new endpoint needs its declaration here, and its budget in settings.py and docs/settings.md.
 """

@@ -16,7 +16,7 @@ from ioclake_pipelines.enrichment.answers.links import links
 from ioclake_pipelines.enrichment.answers.reader import Drift, ObjectReader, Row
 from ioclake_pipelines.enrichment.answers.scalars import json_text
 
-REPORTS_VERSION = 2
+REPORTS_VERSION = 3
 """Raise it when a stored answer would give other rows, so that all are read again."""
 
 _APIS = {
@@ -27,10 +27,18 @@ _APIS = {
 _ENVELOPE = ("response_code", "msg", "data")
 _FILE_HASHES = ("sha256", "sha1", "md5")
 _VERDICTS = {"malicious": "malicious", "suspicious": "suspicious", "benign": "benign", "clean": "benign"}
-# The reference shows the first five, and says that its list is not complete.
-_MALICIOUS_JUDGMENTS = {
-    *("c2", "malware", "phishing", "exploit", "spam"),
-    *("botnet", "zombie", "scanner", "brute force", "compromised", "hijacked"),
+# The verdict that the vendor's guide gives each threat type, gravest first. Others, such as CDN, give none.
+_THREAT_TYPES = {
+    "malicious": {
+        *("c2", "sinkhole c2", "botnet", "zombie", "malware", "exploit", "hijacked", "phishing", "fake website"),
+        *("scanner", "spam", "coinminer", "miningpool", "brute force"),
+        *(f"{service} brute force" for service in ("ssh", "ftp", "smtp", "http", "web login")),
+    },
+    "suspicious": {
+        *("suspicious", "suspicious application", "suspicious website", "compromised", "reverse proxy", "c2 panel"),
+        "fake software downloader",
+    },
+    "benign": {"trusted"},
 }
 _EXCERPT = 200
 _HALF_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -130,9 +138,9 @@ def _sections(envelope: Any, reader: ObjectReader, drift: Drift) -> dict[str, An
 def _verdict(api: str, row: Row) -> str:
     if api not in ("ip_v1", "ip_community"):
         return _VERDICTS.get(row.get("threat_level") or row.get("verdict") or "", "unknown")
-    if any(judgment.lower() in _MALICIOUS_JUDGMENTS for judgment in row.get("threat_types") or ()):
-        return "malicious"
-    return "benign" if row.get("whitelisted") else "unknown"
+    judgments = {judgment.lower() for judgment in row.get("threat_types") or ()}
+    otherwise = "benign" if row.get("whitelisted") else "unknown"
+    return next((verdict for verdict, types in _THREAT_TYPES.items() if types & judgments), otherwise)
 
 
 def _family(row: Row) -> str | None:

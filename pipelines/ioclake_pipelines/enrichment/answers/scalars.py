@@ -89,8 +89,10 @@ def _clock_time(value: Any) -> datetime:
     """The time as written. An offset is dropped, as the zone of every other time in a report is unknown."""
     if not isinstance(value, str):
         raise Mistyped
+    # Whois records write 20230706123050.
+    text = re.sub(r"\A([0-9]{8})([0-9]{6})\Z", r"\1T\2", value.strip().replace("/", "-"))
     try:
-        return datetime.fromisoformat(value.strip().replace("/", "-")).replace(tzinfo=None)
+        return datetime.fromisoformat(text).replace(tzinfo=None)
     except ValueError:
         raise Mistyped from None
 

@@ -33,7 +33,7 @@ URL = [
         Field("sample_sha256", s.SHA256, "sandbox_sha256", "The downloaded file that ran in the sandbox."),
         Field("threat_level", s.THREAT_LEVEL, "sandbox_threat_level", "That file's threat level."),
         Field("file_name", s.TEXT, "sandbox_file_name", "Its name."),
-        Field("file_type", s.TEXT, "sandbox_file_type", "Its type."),
+        Field("file_type?", s.TEXT, "sandbox_file_type", "Its type."),
         Field("submit_time", s.TIMESTAMP, "sandbox_submitted_at", "When it was submitted (zone unknown)."),
         Field("tag.s", s.TEXTS, "static_tags", "Its tags from static analysis."),
         Field("tag.x", s.TEXTS, "engine_tags", "Its tags from the scan engines."),
