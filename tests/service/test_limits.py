@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from ioclake.quota.ledger import Question
-from ioclake_pipelines.service import downloads, queries
 from ioclake_pipelines.feeds.stix import check_archive
+from ioclake_pipelines.service import downloads, queries
 from ioclake_pipelines.service.downloads import DownloadFailed
 from ioclake_pipelines.service.feeds import FeedClient
 from ioclake_pipelines.service.queries import QueryClient

@@ -49,7 +49,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     base_url: str | None = None
     api_key: Secret | None = None
     feed_token: Secret | None = None
-    feed_date_parameter: str = "date"
+    feed_date_parameter: str = "time"
+    feeds_off: tuple[str, ...] = ()
+    allow_http: bool = False
     redirect_hosts: tuple[str, ...] = ()
     timeout_seconds: Positive = 60
     backoff_seconds: Positive = 1

@@ -36,7 +36,7 @@ def send_alert(settings: Settings, message: str) -> None:
     """Does nothing without IOCLAKE_WEBHOOK_URL. The address is a secret, so no error repeats it."""
     if settings.webhook_url is None:
         return
-    url = checked_url(settings.webhook_url.reveal(), "webhook_url")
+    url = checked_url(settings.webhook_url.reveal(), "IOCLAKE_WEBHOOK_URL", allow_http=settings.allow_http)
     redact.add(requests.Request("POST", url).prepare().path_url)
     # Escaped, so that feed text cannot mention a channel or make a link. Slack must not visit one either.
     text = html.escape(redact.text(f"ioclake at {settings.home}: {message}")[:_MAX_LENGTH], quote=False)

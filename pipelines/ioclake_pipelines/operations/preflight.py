@@ -11,7 +11,7 @@ def check_settings(settings: Settings, *, feeds: bool = False, queries: bool = F
     """Raises UsageError. The service's settings are checked only for the parts that will be used."""
     parse_exports(settings)
     if settings.webhook_url:
-        checked_url(settings.webhook_url.reveal(), "webhook_url")
+        checked_url(settings.webhook_url.reveal(), "IOCLAKE_WEBHOOK_URL", allow_http=settings.allow_http)
     if feeds:
         FeedClient(settings).close()
     if queries:

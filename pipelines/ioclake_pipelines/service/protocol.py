@@ -134,7 +134,10 @@ def setting_of(words: str) -> str | None:
     """The setting that fills the parameter, or chooses the section, that a refusal names."""
     name = named_parameter(words)
     fields = {
-        one.setting: None for api in APIS.values() for one in api.selectors if name in (one.parameter, *one.allowed.split())
+        one.setting: None
+        for api in APIS.values()
+        for one in api.selectors
+        if name in (one.parameter, *one.allowed.split())
     }
     return " or ".join(map(variable, fields)) or None
 

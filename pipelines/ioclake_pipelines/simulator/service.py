@@ -16,7 +16,16 @@ from urllib.parse import parse_qsl
 from ioclake import calendar
 from ioclake_pipelines.simulator.faults import Fault, rate_limited
 from ioclake_pipelines.simulator.packages import bundle, zipped
-from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, WINDOW_DAYS, CodesIn, Refusal, Reply, Request, unpublished
+from ioclake_pipelines.simulator.protocol import (
+    FEEDS,
+    PATHS,
+    WINDOW_DAYS,
+    CodesIn,
+    Refusal,
+    Reply,
+    Request,
+    unpublished,
+)
 from ioclake_pipelines.simulator.queries import answer, has_data
 from ioclake_pipelines.simulator.server import Server
 from ioclake_pipelines.simulator.world import World
