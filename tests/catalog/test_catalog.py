@@ -32,9 +32,9 @@ def test_every_view_is_there_from_the_start_with_its_final_types_and_comments(la
         for view in VIEWS:
             assert empty.sql(f"FROM {view}").description == full.sql(f"FROM {view}").description, view
             assert len(empty.sql(f"FROM {view}").fetchall()) == {"feed_days": 180, "feeds": 2}.get(view, 0), view
-        for listing in ("duckdb_views", "duckdb_columns"):
-            comments = full.sql(f"SELECT comment FROM {listing}() WHERE NOT internal").fetchall()
-            assert len(comments) >= len(VIEWS)
+        for listing, name in (("duckdb_views", "view_name"), ("duckdb_columns", "table_name")):
+            comments = full.sql(f"SELECT comment FROM {listing}() WHERE NOT internal AND {name}[1] <> '_'").fetchall()
+            assert len(comments) > 20
             assert all(comment for (comment,) in comments)
 
 

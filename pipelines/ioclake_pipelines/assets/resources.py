@@ -8,7 +8,7 @@ import duckdb
 from msgspec.structs import replace
 from pydantic import Field, PrivateAttr
 
-from ioclake.catalog.views import add_comments, open_views
+from ioclake.catalog.views import commented_views
 from ioclake.settings import Secret, Settings, configured, parse_settings, variable
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.operations.synthetic import keep_synthetic_apart
@@ -28,9 +28,7 @@ class WarehouseResource(dg.ConfigurableResource["WarehouseResource"]):
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A connection in memory with every view and macro. It takes no lock, and sees what is published now."""
         settings = self.get_settings()  # first, since it exports the AWS variables of `.env`
-        connection = open_views(Warehouse.open(settings.home), settings)
-        add_comments(connection)
-        return connection
+        return commented_views(Warehouse.open(settings.home), settings)
 
     def create(self) -> Warehouse:
         return Warehouse.create(self.get_settings().home)

@@ -27,7 +27,7 @@ OPEN_RECORD = "commits/open_tables.json"
 VIEWS = ["indicators", "relations", *(endpoint.view for endpoint in ENDPOINTS.values())]
 """The open tables other than the days'."""
 
-_DAY_FILE = re.compile(r"/(\w+)/feed=(\w+)/feed_date=([\d-]+)/")
+_DAY_FILE = re.compile(r"/(\w+)/feed=([\w-]+)/feed_date=([\d-]+)/")
 _EMPTY = "empty"
 
 

@@ -18,6 +18,7 @@ def _sql_files() -> dict[str, Path]:
     return {path.stem: path for pattern in ("catalog/*/*.sql", "observables/*.sql") for path in package.glob(pattern)}
 
 
+@cache
 def sql_text(name: str) -> str:
     """The SQL of a view or macro. It stands beside the declaration, or beside the Python that does the same."""
     return _sql_files()[name].read_text(encoding="utf-8")
@@ -47,6 +48,11 @@ class View:
         inherited = {name: text for source in reversed(self.inherits) for name, text in source.comments.items()}
         return inherited | dict(self.own)
 
+    @property
+    def sql(self) -> str:
+        """For a view that is made from state, only the names that it may use."""
+        return " ".join(self.uses) if self.from_state else self.generated or sql_text(self.name)
+
 
 @dataclass(frozen=True)
 class Macro:
@@ -57,6 +63,10 @@ class Macro:
     returns_table: bool = False
     generated: str = ""
     """SQL that follows from other declarations, in place of the file."""
+
+    @property
+    def sql(self) -> str:
+        return self.generated or sql_text(self.name)
 
 
 Declaration = Table | View | Macro

@@ -5,7 +5,8 @@ attached under another name, a macro thus finds none of the views and macros bes
 """
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ioclake.storage.engine import Connection, read_sql
@@ -14,15 +15,21 @@ Node = dict[str, Any]
 """Of DuckDB's syntax tree, as json_serialize_sql gives it."""
 
 
-def inline_public_macros(connection: Connection) -> None:
-    """Replace each table macro of the current database whose name does not start with `_`."""
+def inlined_macros(connection: Connection, varying: Iterable[str]) -> list[str]:
+    """A statement for each public table macro of the current database. `with_selects` completes it."""
     definitions = {row[:2]: row[2:] for row in connection.execute(read_sql(__file__, "definitions")).fetchall()}
+    definitions |= {("view", name): ([], f"FROM __select_{name}") for name in varying}
     inliner = _Inliner(connection, definitions)
-    for (kind, name), (parameters, body) in definitions.items():
-        if kind == "table_macro" and not name.startswith("_"):
-            connection.execute(
-                f"CREATE OR REPLACE MACRO {name}({', '.join(parameters)}) AS TABLE {inliner.inlined(body)}"
-            )
+    return [
+        f"CREATE OR REPLACE MACRO {name}({', '.join(parameters)}) AS TABLE {inliner.inlined(body)}"
+        for (kind, name), (parameters, body) in definitions.items()
+        if kind == "table_macro" and not name.startswith("_")
+    ]
+
+
+def with_selects(statement: str, selects: Mapping[str, str]) -> str:
+    """Put in what each varying view selects now."""
+    return re.sub(r"\b__select_(\w+)", lambda found: f"({selects[found[1]]})", statement)
 
 
 class _Inliner:

@@ -4,10 +4,8 @@ import functools
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import duckdb
 import msgspec
@@ -15,14 +13,14 @@ from msgspec.structs import replace
 
 from ioclake.calendar import WINDOW_DAYS
 from ioclake.catalog import DECLARATIONS, lifetimes
-from ioclake.catalog.declaration import Declaration, Macro, View, sql_text
-from ioclake.catalog.inlining import inline_public_macros
+from ioclake.catalog.declaration import Declaration, Macro, View
+from ioclake.catalog.template import DEFERRED, catalog_file, create_view, declare_empty, definition, fill, home_macro
 from ioclake.catalog.watches import WATCH_LOG
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings, environment_kept, load_settings
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.commits import CACHE, Cache, Files
-from ioclake.storage.engine import Connection, confine, file_literal, literal, new_connection, read_sql
+from ioclake.storage.engine import Connection, confine, file_literal, new_connection, read_sql
 from ioclake.storage.table import Table
 from ioclake.storage.warehouse import Warehouse, fingerprint, version_of
 
@@ -47,9 +45,7 @@ def connect(home: str | os.PathLike[str] | None = None) -> duckdb.DuckDBPyConnec
     """
     with environment_kept():
         settings = load_settings()
-        connection = open_views(Warehouse.open(settings.home if home is None else os.fspath(home)), settings)
-    add_comments(connection)
-    return connection
+        return commented_views(Warehouse.open(settings.home if home is None else os.fspath(home)), settings)
 
 
 def open_views(
@@ -58,7 +54,18 @@ def open_views(
     """A connection with every view or, more quickly, `only` these and what they use; by default on published files."""
     connection = new_connection()
     warehouse.store.attach(connection)
-    _execute(connection, _statements(connection, warehouse, settings, only, files))
+    with explained_errors():
+        _declare(connection, warehouse, settings, only, files)
+    return connection
+
+
+def commented_views(warehouse: Warehouse, settings: Settings) -> Connection:
+    """Every view, with the comments that people read."""
+    connection, files = new_connection(), warehouse.published()
+    warehouse.store.attach(connection)
+    with explained_errors():
+        declare_empty(connection, [home_macro(warehouse.store), *_constants(connection, warehouse, settings, files)])
+        fill(connection, _selects(connection, warehouse, files, warehouse.cache()))
     return connection
 
 
@@ -123,20 +130,12 @@ def _sha256(data: bytes) -> str:
 
 
 def _catalog_file(warehouse: Warehouse, settings: Settings, files: Files) -> bytes:
-    # Not built in the scratch folder: DuckDB cannot write a database whose path holds a question mark.
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, CATALOG)
-        with new_connection() as connection:
-            warehouse.store.attach(connection)
-            # DuckDB 1.4 cannot open 2.0's format. One before 1.3 stores a lambda in a form that 2.0 warns of.
-            connection.execute(f"ATTACH {literal(str(path))} AS built (STORAGE_VERSION 'v1.3.0'); USE built")
-            connection.begin()
-            _execute(connection, _statements(connection, warehouse, settings, files=files))
-            inline_public_macros(connection)
-            add_comments(connection)
-            connection.commit()
-            connection.execute("CHECKPOINT built")
-        return path.read_bytes()
+    with new_connection() as connection, explained_errors():
+        warehouse.store.attach(connection)
+        constants = _constants(connection, warehouse, settings, files)
+        return catalog_file(
+            warehouse.store, connection, constants, _selects(connection, warehouse, files, warehouse.cache())
+        )
 
 
 def materialize(warehouse: Warehouse, settings: Settings) -> None:
@@ -150,7 +149,7 @@ def materialize(warehouse: Warehouse, settings: Settings) -> None:
                     check_sources(warehouse, [view.name], files)
                     with working_views(warehouse, settings, [view.name], files) as connection:
                         connection.execute("SET preserve_insertion_order = true")
-                        views[name] = warehouse.put_query(connection, view, _sql(view))
+                        views[name] = warehouse.put_query(connection, view, view.sql)
                 else:
                     views[name] = before.views[name]
         if views != before.views:
@@ -173,66 +172,60 @@ def statements(warehouse: Warehouse, settings: Settings) -> list[str]:
     """The SQL that makes the views in any DuckDB."""
     with new_connection() as connection:
         warehouse.store.attach(connection)
-        return _execute(connection, _statements(connection, warehouse, settings))
+        done = _declare(connection, warehouse, settings)
+    return [statement.replace(f" {DEFERRED} AS", " AS", 1) for statement in done]
 
 
-def _statements(
+def _declare(
     connection: Connection,
     warehouse: Warehouse,
     settings: Settings,
     only: Sequence[str] | None = None,
     files: Files | None = None,
-) -> Iterator[str]:
-    """Each statement must have run before the next is taken."""
-    files = warehouse.published() if files is None else files
-    yield f"CREATE MACRO _home() AS {literal(warehouse.store.location)};"
-    yield f"CREATE MACRO _first_day() AS DATE '{warehouse.marker.first_day}';"
-    yield f"CREATE MACRO _feeds() AS {list(FEEDS)};"
-    yield f"CREATE MACRO _window_days() AS {WINDOW_DAYS};"
-    cache = warehouse.cache()
+) -> list[str]:
+    """Make the views and macros. Returns the statements that did."""
+    files, cache = warehouse.published() if files is None else files, warehouse.cache()
+    done = [home_macro(warehouse.store), *_constants(connection, warehouse, settings, files)]
+    connection.execute("\n".join(done))
+    needed, stored = _plan(only, files, cache)
+    for one in needed:
+        select = _select(connection, warehouse, one, files, cache, stored)
+        done.append(one.sql if isinstance(one, Macro) else create_view(one.name, select or definition(one)))
+        connection.execute(done[-1])
+    return done
+
+
+def _constants(connection: Connection, warehouse: Warehouse, settings: Settings, files: Files) -> list[str]:
     stored_days = {}
     if keys := files.get(lifetimes.LIFETIMES.name):
-        query = lifetimes.LATEST.format(scan(warehouse, lifetimes.LIFETIMES, keys, cache))
+        query = lifetimes.LATEST.format(scan(warehouse, lifetimes.LIFETIMES, keys))
         stored_days = dict(connection.execute(query).fetchall())
-    yield lifetimes.macro(stored_days | lifetimes.own(settings))
-    yield read_sql(__file__, "prelude")
-    needed, stored = _plan(only, files, cache)
-    for declaration in needed:
-        match declaration:
-            case View(name) if name in stored:
-                yield f"CREATE VIEW {name} AS FROM {_read_parquet(warehouse, [stored[name]])};"
-            case Table(name):
-                yield f"CREATE VIEW {name} AS {scan(warehouse, declaration, files.get(name, ()), cache)};"
-            case View(name, from_state=from_state):
-                yield f"CREATE VIEW {name} AS\n{from_state(connection) if from_state else _sql(declaration)};"
-            case Macro():
-                yield _sql(declaration)
+    return [
+        f"CREATE MACRO _first_day() AS DATE '{warehouse.marker.first_day}';",
+        f"CREATE MACRO _feeds() AS {list(FEEDS)};",
+        f"CREATE MACRO _window_days() AS {WINDOW_DAYS};",
+        lifetimes.macro(stored_days | lifetimes.own(settings)),
+        read_sql(__file__, "prelude"),
+    ]
 
 
-def add_comments(connection: Connection) -> None:
-    comments, query = [], "SELECT table_name, list(column_name) FROM duckdb_columns() WHERE NOT internal GROUP BY ALL"
-    columns = dict(connection.execute(query).fetchall())
-    for declaration in DECLARATIONS:
-        name, text = declaration.name, literal(declaration.comment)
-        if isinstance(declaration, Macro):
-            comments.append(f"COMMENT ON MACRO {'TABLE ' if declaration.returns_table else ''}{name} IS {text}")
-            continue
-        comments.append(f"COMMENT ON VIEW {name} IS {text}")
-        notes = declaration.comments
-        comments += [f'COMMENT ON COLUMN {name}."{column}" IS {literal(notes[column])}' for column in columns[name]]
-    connection.execute(";".join(comments))
+def _selects(connection: Connection, warehouse: Warehouse, files: Files, cache: Cache) -> Iterator[tuple[str, str]]:
+    """The present SELECT of each view that varies. Each must be in force before the next is taken."""
+    stored = _plan(None, files, cache)[1]
+    for one in DECLARATIONS:
+        if select := _select(connection, warehouse, one, files, cache, stored):
+            yield one.name, select
 
 
-def _execute(connection: Connection, script: Iterable[str]) -> list[str]:
-    done = []
-    try:
-        with explained_errors():
-            for statement in script:
-                connection.execute(statement)
-                done.append(statement)
-    except duckdb.BinderException as error:  # a column's name is damaged
-        raise _unreadable(error) from error
-    return done
+def _select(
+    connection: Connection, warehouse: Warehouse, one: Declaration, files: Files, cache: Cache, stored: dict[str, str]
+) -> str | None:
+    """What a view selects in this warehouse, where that is not just its declaration."""
+    if isinstance(one, Table):
+        return scan(warehouse, one, files[one.name], cache) if files.get(one.name) else None
+    if one.name in stored:
+        return f"FROM {_read_parquet(warehouse, [stored[one.name]])}"
+    return one.from_state(connection) if isinstance(one, View) and one.from_state else None
 
 
 def scan(warehouse: Warehouse, table: Table, keys: Iterable[str], cache: Cache | None = None) -> str:
@@ -263,14 +256,8 @@ def _read_parquet(warehouse: Warehouse, keys: Iterable[str]) -> str:
     return f"read_parquet([{files}], hive_partitioning = false)"
 
 
-def _sql(declaration: View | Macro) -> str:
-    if isinstance(declaration, View) and declaration.from_state:
-        return " ".join(declaration.uses)
-    return declaration.generated or sql_text(declaration.name)
-
-
 def _definition(declaration: Declaration) -> str:
-    return declaration.version if isinstance(declaration, Table) else _sql(declaration)
+    return declaration.version if isinstance(declaration, Table) else declaration.sql
 
 
 def _plan(only: Sequence[str] | None, files: Files, cache: Cache) -> tuple[list[Declaration], dict[str, str]]:
@@ -290,7 +277,7 @@ def _needed(names: Sequence[str], stored: Container[str] = ()) -> list[Declarati
     wanted = set(names)
     for declaration in reversed(DECLARATIONS):
         if declaration.name in wanted and declaration.name not in stored and not isinstance(declaration, Table):
-            wanted.update(_words(_sql(declaration)))
+            wanted.update(_words(declaration.sql))
     return [declaration for declaration in DECLARATIONS if declaration.name in wanted]
 
 

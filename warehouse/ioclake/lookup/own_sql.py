@@ -7,7 +7,7 @@ from itertools import chain
 
 import duckdb
 
-from ioclake.catalog.views import add_comments, open_views
+from ioclake.catalog.views import commented_views, open_views
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.formatting import Rows
 from ioclake.settings import Settings
@@ -20,10 +20,9 @@ def run_query(warehouse: Warehouse, settings: Settings, query: str) -> Iterator[
     """The columns and rows of the last statement. An error that comes while they are read is explained too."""
     if re.search("[\ud800-\udfff]", query):
         raise UsageError("The query is not UTF-8 text.")
-    with open_views(warehouse, settings) as connection:
-        # Comments take a while to add, and only these show them.
-        if re.search(r"(?i)duckdb_|information_schema|pg_|describe|show", query):
-            add_comments(connection)
+    # Comments take a while to add, and only these show them.
+    views = commented_views if re.search(r"(?i)duckdb_|information_schema|pg_|describe|show", query) else open_views
+    with views(warehouse, settings) as connection:
         try:
             if not connection.extract_statements(query):
                 raise UsageError("The query is empty.")

@@ -11,7 +11,7 @@ from ioclake.storage.day_records import DAYS, DayRecord
 if TYPE_CHECKING:
     from ioclake.storage.warehouse import Warehouse
 
-_DAY_KEY = re.compile(rf"{DAYS}\w+/\d{{4}}-\d\d-\d\d\.json")
+_DAY_KEY = re.compile(rf"{DAYS}[\w-]+/\d{{4}}-\d\d-\d\d\.json")
 
 
 class DayIndex(msgspec.Struct):

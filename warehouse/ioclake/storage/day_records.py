@@ -4,7 +4,6 @@ from datetime import date, datetime
 
 import msgspec
 
-from ioclake.sources.feeds import Feed
 from ioclake.storage.commits import Files
 
 
@@ -19,7 +18,7 @@ class Parsed(msgspec.Struct, frozen=True, array_like=True):
 class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
     """What is known of one feed on one day."""
 
-    feed: Feed
+    feed: str
     day: date
     revision: str | None = None
     """The key of the package that is loaded."""
@@ -68,5 +67,5 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
 DAYS = "commits/days/"
 
 
-def day_key(feed: Feed, day: date) -> str:
+def day_key(feed: str, day: date) -> str:
     return f"{DAYS}{feed}/{day}.json"

@@ -30,8 +30,8 @@ MARKER = "raw/warehouse.json"
 MARKER_COPY = "commits/warehouse.json"
 
 _RAW_NAME = re.compile(
-    r"raw/(?:[a-z_]+|(?:feeds/feed=\w+/feed_date|ledger/day|answers/day)=\d{4}-\d\d-\d\d)/"
-    r"(\d{8}T\d{12}Z)-([a-z0-9]+)-([0-9a-f]{64})\.[a-z]+"
+    r"raw/(?:[a-z_]+|(?:feeds/feed=[\w-]+/feed_date|ledger/day|answers/day)=\d{4}-\d\d-\d\d)/"
+    r"(\d{8}T\d{12}Z)-([a-z0-9]+)-([0-9a-f]{64})\.[a-z0-9]+"
 )
 # A look-up reads only the pages that the index points to. DuckDB 1.x reads their whole row group.
 _PARQUET = (
