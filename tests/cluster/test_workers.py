@@ -33,7 +33,7 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
     with cluster_lake(tmp_path) as lake, open_instance(lake) as instance:
         lake.configure(sim, heal_seconds=3, stall_seconds=120, timeout_seconds=900, **BUDGETS)
         # The rest of the window counts as just tried and backed off, so that the sensor heals only these days.
-        for record in gaps.window(lake.warehouse):
+        for record in gaps.window_of(gaps.recent_records(lake.warehouse), lake.settings):
             if record.day not in DAYS:
                 lake.warehouse.commit(record.key, replace(record, tries=30, tried_at=calendar.now()))
         dagster(lake, "sensor", "stop", "heal_gaps")

@@ -3,14 +3,11 @@ import re
 from collections import Counter, defaultdict
 from datetime import date, timedelta
 
-import pytest
 import stix2
 
 from ioclake import calendar
 from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.simulator import Simulator
-from ioclake_pipelines.simulator.world import World
-from tests.days import set_clock
 from tests.simulator.client import ask, bundle, fetch
 
 APIS = (("file", "hash"), ("url", "url"))
@@ -29,21 +26,6 @@ def test_packages_are_valid_stix_and_follow_the_seed(sim):
         assert {one.type for one in stix2.parse(bundle(fetch(sim, feed))).objects} >= {"indicator", "malware"}
     with Simulator(per_day=sim.per_day) as same, Simulator(seed=1, per_day=sim.per_day) as other:
         assert fetch(sim).content == fetch(same).content != fetch(other).content
-
-
-@pytest.mark.parametrize("days", [1, 3, 400])
-def test_a_shifted_world_has_the_same_data_under_other_dates(sim, monkeypatch, days):
-    def seen():
-        packages = [bundle(fetch(sim, feed)) for feed in FEEDS]
-        answers = [ask(sim, api, values[0]).json() for api, feed in APIS for values in listed(sim, feed)]
-        answers += [ask(sim, value="stranger.example").json(), ask(sim, "ip_v2", "203.0.113.9").json()]
-        return re.sub(r"\d{4}-\d\d-\d\d|\b\d{13}(\.\d+)?\b", "when", json.dumps([packages, answers]))
-
-    before = seen()
-    set_clock(monkeypatch, days)
-    assert seen() != before
-    monkeypatch.setattr(World, "shift", World.shift + timedelta(days))
-    assert seen().split(",") == before.split(",")
 
 
 def test_values_repeat_across_days(sim):

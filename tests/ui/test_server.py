@@ -17,7 +17,7 @@ pytestmark = pytest.mark.system
 
 def back_off(lake, before):
     """These gaps count as just tried, so that the sensor leaves them."""
-    for record in gaps.window(lake.warehouse):
+    for record in gaps.window_of(gaps.recent_records(lake.warehouse), lake.settings):
         if record.day < before:
             lake.warehouse.commit(record.key, replace(record, tries=30, tried_at=calendar.now()))
 

@@ -95,11 +95,7 @@ class Sender:
                 replies = self._round(chosen)
             queue.extendleft(reversed([question for question in chosen if question not in replies]))
             for question, reply in replies.items():
-                if (
-                    reply.worth_retrying
-                    and question.endpoint not in self._closed
-                    and self._attempts[question] < attempts
-                ):
+                if reply.worth_retrying and self._attempts[question] < attempts and not self._needless(question):
                     retries[question] = time.monotonic() + self._pause(question, reply)
             while self._to_check:
                 self._check(self._to_check.pop())
@@ -230,9 +226,8 @@ class Sender:
         elif call.outcome in _CLOSING:
             self._closed.add(endpoint)
         elif call.outcome == Outcome.BAD_KEY:
-            self.halt = ServiceUnusable(
-                f"The service refused the key ({words}). {protocol.key_remedy(words, 'api_key')}"
-            )
+            remedy = protocol.key_remedy(words, "api_key")
+            self.halt = ServiceUnusable(f"The service refused the key ({words}). {remedy}")
         elif call.outcome == Outcome.ANSWERED and endpoint == "file":
             report = read_answer(call.api, call.value, call.called_at, reply.whole().body or b"")
             self._answered_hashes.update(report.hashes.values())

@@ -6,10 +6,12 @@ from datetime import date, datetime, timedelta
 from msgspec.structs import replace
 
 from ioclake import calendar
+from ioclake.catalog.feed_days import SUBSCRIPTIONS
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
-from ioclake.sources.feeds import FEEDS, Feed
+from ioclake.sources.feeds import FEEDS, Feed, subscribed
 from ioclake.storage.day_records import DayRecord
+from ioclake.storage.logs import append
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds import doubts
 from ioclake_pipelines.feeds.packages import address_fingerprint, stored_days
@@ -30,16 +32,24 @@ def recent_records(warehouse: Warehouse) -> Records:
     return read_records(warehouse, calendar.window_start() - doubts.NEARBY)
 
 
-def window(warehouse: Warehouse) -> list[DayRecord]:
-    """A record for each feed and each day that the service still has."""
-    return window_of(recent_records(warehouse))
-
-
-def window_of(records: Records, first: date | None = None, last: date | None = None) -> list[DayRecord]:
+def window_of(
+    records: Records, settings: Settings, first: date | None = None, last: date | None = None
+) -> list[DayRecord]:
+    """A record for each feed that is on, and each day that the service still has."""
     days = calendar.between(
         max(calendar.window_start(), first or date.min), min(calendar.yesterday(), last or date.max)
     )
-    return [records.get((feed, day)) or DayRecord(feed=feed, day=day) for feed in FEEDS for day in days]
+    return [records.get((feed, day)) or DayRecord(feed=feed, day=day) for feed in subscribed(settings) for day in days]
+
+
+def record_subscriptions(warehouse: Warehouse, settings: Settings) -> list[str]:
+    """Let every reader know which feeds are off. A process with no service, such as an analyst's, has no say."""
+    off = [feed for feed in FEEDS if feed not in subscribed(settings)]
+    label, entries = "".join(off) or "none", warehouse.raw_files(SUBSCRIPTIONS.prefix)
+    if not settings.base_url or label == (entries[-1].label if entries else "none"):
+        return []
+    damage = append(warehouse, SUBSCRIPTIONS, [{"feeds_off": off}], label)
+    return [*damage, f"Recorded in the warehouse, for everyone. Feeds turned off: {', '.join(off) or 'none'}."]
 
 
 def not_loaded(records: Iterable[DayRecord]) -> list[DayRecord]:
@@ -62,7 +72,7 @@ def wanted(
     """Days to download or look at again, and days of any age whose stored packages are yet to be parsed."""
     records = read_records(warehouse)
     found = {}
-    for record in window_of(records):
+    for record in window_of(records, settings):
         usual = doubts.usual_listings(records, record.feed, record.day)
         if refetch or not record.downloaded or doubts.needs_another_look(record, usual, recheck=settings.recheck):
             found[record.feed, record.day] = record
@@ -91,10 +101,12 @@ def is_due(record: DayRecord, settings: Settings, tries: int = 0, last: datetime
     return now - max(tried) >= min(timedelta(seconds=settings.heal_seconds * 2 ** min(tries, 20)), longest)
 
 
-def summary(warehouse: Warehouse, first: date | None = None, last: date | None = None) -> list[str]:
+def summary(
+    warehouse: Warehouse, first: date | None = None, last: date | None = None, settings: Settings | None = None
+) -> list[str]:
     """How these days of the window stand after loading."""
     records = recent_records(warehouse)
-    days = window_of(records, first, last)
+    days = window_of(records, settings or Settings(), first, last)
     lines = [f"{len(days) - len(not_loaded(days))} of {len(days)} packages are loaded."]
     keys = {(record.feed, record.day) for record in days}
     return lines + [
@@ -108,7 +120,7 @@ def check_base_url(
     warehouse: Warehouse, settings: Settings, first: date | None = None, last: date | None = None
 ) -> None:
     """A wrong base path answers 404 to feeds and to queries alike, which would all be recorded as having no data."""
-    if cause := wrong_base_url(window_of(recent_records(warehouse), first, last), settings):
+    if cause := wrong_base_url(window_of(recent_records(warehouse), settings, first, last), settings):
         raise ServiceUnusable(cause)
 
 

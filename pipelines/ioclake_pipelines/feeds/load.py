@@ -9,7 +9,7 @@ from pathlib import Path
 from ioclake import calendar
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
-from ioclake.sources.feeds import Feed
+from ioclake.sources.feeds import Feed, subscribed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import RawFile, Warehouse
 from ioclake.text import counted
@@ -92,9 +92,11 @@ def _fetch(
 ) -> None:
     before = result.record
     feed, day = before.feed, before.day
-    if not calendar.in_window(day):
+    if not calendar.in_window(day) or feed not in subscribed(settings):
         if held := revisions(warehouse, feed, day):
             result.package = held[-1]
+        elif feed not in subscribed(settings):
+            result.say("The feed is turned off in IOCLAKE_FEEDS_OFF, so it was not fetched.", Outcome.UNPUBLISHED)
         elif day < calendar.window_start():
             result.say(f"The service keeps a day for {calendar.WINDOW_DAYS} days, so this one has expired.")
             result.outcome = Outcome.EXPIRED

@@ -13,7 +13,7 @@ from ioclake import calendar
 from ioclake.catalog.views import explained_errors, open_views
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings
-from ioclake.sources.feeds import Feed
+from ioclake.sources.feeds import Feed, subscribed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
@@ -80,7 +80,7 @@ class Health:
 def assess(warehouse: Warehouse, settings: Settings, *, publishing: bool = False) -> Health:
     """Only reads. `publishing` is for a run that has yet to publish the rest of what is stored."""
     records = read_records(warehouse)
-    health = Health(gaps.window_of(records), doubts.doubts(records, calendar.window_start()))
+    health = Health(gaps.window_of(records, settings), doubts.doubts(records, calendar.window_start()))
     for reason in _of_days(health.window, health.doubted):
         health.add(reason.code, reason.text)
     if cause := gaps.wrong_base_url(health.window, settings):
@@ -159,7 +159,7 @@ def _compare_with_published(warehouse: Warehouse, settings: Settings, records: R
         rows = connection.execute("SELECT feed, feed_date, status, listings FROM feed_days").fetchall()
     # An empty package has no file to miss.
     shown = {(feed, day): listings for feed, day, _, listings in rows}
-    health.lost = sum(status == "lost" for _, _, status, _ in rows)
+    health.lost = sum(status == "lost" and feed in subscribed(settings) for feed, _, status, _ in rows)
     health.unpublished = [
         record
         for record in health.unpublished

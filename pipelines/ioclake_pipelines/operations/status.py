@@ -14,7 +14,7 @@ from ioclake.curation.watches import broken_watches
 from ioclake.quota.budgets import RECENT_DAYS, Budget, read_budgets
 from ioclake.quota.clock import read_clock
 from ioclake.settings import Settings
-from ioclake.sources.feeds import FEEDS, Feed
+from ioclake.sources.feeds import FEEDS, Feed, subscribed
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds import doubts
@@ -75,7 +75,9 @@ def read_status(warehouse: Warehouse, settings: Settings) -> Status:
         home=warehouse.store.location,
         synthetic=warehouse.marker.synthetic,
         stale=any(record.day == calendar.yesterday() for record in health.gaps + health.unpublished),
-        days={feed: {one.day: one.status for one in health.window if one.feed == feed} for feed in FEEDS},
+        days={
+            feed: {one.day: one.status for one in health.window if one.feed == feed} for feed in subscribed(settings)
+        },
         gaps=[Gap(one.feed, one.day, one.status, until(one.day), one.problem) for one in health.gaps],
         lost=health.lost,
         unpublished=len(health.unpublished),
@@ -92,6 +94,9 @@ def _notes(warehouse: Warehouse, settings: Settings) -> list[str]:
     """What needs no person now, but would surprise one."""
     with open_views(warehouse, settings, ["suppressions"]) as connection, explained_errors():
         notes = too_narrow(connection) + broken_watches(warehouse, settings)
+    notes += [
+        f"The {feed} feed is turned off in IOCLAKE_FEEDS_OFF." for feed in FEEDS if feed not in subscribed(settings)
+    ]
     if read_clock(warehouse).wrong:
         notes.append("At the last contact, the clock was hours from the service's. No queries go out until they agree.")
     if is_outdated(warehouse):

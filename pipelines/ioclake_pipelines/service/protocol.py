@@ -133,13 +133,9 @@ def request_remedy(words: str) -> str | None:
 def setting_of(words: str) -> str | None:
     """The setting that fills the parameter, or chooses the section, that a refusal names."""
     name = named_parameter(words)
-    fields = {
-        one.setting: None
-        for api in APIS.values()
-        for one in api.selectors
-        if name in (one.parameter, *one.allowed.split())
-    }
-    return " or ".join(map(variable, fields)) or None
+    selectors = [one for api in APIS.values() for one in api.selectors]
+    fields = {one.setting for one in selectors if name in (one.parameter, *one.allowed.split())}
+    return " or ".join(map(variable, sorted(fields))) or None
 
 
 def _envelope(body: bytes) -> dict[str, Any] | None:

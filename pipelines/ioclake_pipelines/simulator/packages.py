@@ -45,7 +45,7 @@ def bundle(world: World, feed: str, day: date, per_day: int) -> bytes:
 
 def _indicators(world: World, feed: str, day: date, per_day: int) -> Iterator[tuple[Object, Family | None]]:
     random = world.random("package", feed, day)
-    volume = per_day * random.uniform(0.9, 1.25) * (0.75 if world.is_weekend(day) else 1)
+    volume = per_day * random.uniform(0.9, 1.25) * (0.75 if day.weekday() >= 5 else 1)
     for place in range(max(round(volume * 0.8), min(per_day, 1))):
         yield _indicator(world, feed, Serial(day, place))
     # Even the quietest day has the places below half of `per_day`, so each of these was listed before.

@@ -84,9 +84,6 @@ class Url(NamedTuple):
 
 
 class World:
-    shift = timedelta()
-    """Each day has the data of the day this much earlier, under its own date."""
-
     def __init__(self, seed: int) -> None:
         self.seed = seed
 
@@ -96,17 +93,14 @@ class World:
     def digest(self, length: int, *about: object) -> str:
         return hashlib.shake_128(self._key(about).encode()).hexdigest(length // 2)
 
-    def is_weekend(self, day: date) -> bool:
-        return (day - self.shift).weekday() >= 5
-
     def file(self, serial: Serial) -> File:
         random = self.random("file", serial)
         if serial.place >= _PAYLOADS:
             family, name = FAMILIES[serial.place % len(FAMILIES)], f"{random.choice(HOST_WORDS)}32.dll"
         else:
-            family = random.choices(FAMILIES, cum_weights=_activity(self.seed, serial.day - self.shift))[0]
+            family = random.choices(FAMILIES, cum_weights=_activity(self.seed, serial.day))[0]
             name = f"{random.choice(LURES)}_{random.randrange(100, 10_000)}.exe"
-        tag, hashes = int(self._tag(serial, _SERIAL_DIGITS), 16), {}
+        tag, hashes = int(serial.tag(_SERIAL_DIGITS), 16), {}
         for kind, length in HASH_LENGTHS.items():
             head = f"{random.getrandbits(256):064x}"[: length - _SERIAL_DIGITS]
             hashes[kind] = f"{head}{tag ^ int(head[:_SERIAL_DIGITS], 16):0{_SERIAL_DIGITS}x}"
@@ -120,7 +114,7 @@ class World:
     def find_file(self, value: str) -> File:
         """The file with this hash, which is in lower case."""
         tag = int(value[:_SERIAL_DIGITS], 16) ^ int(value[-_SERIAL_DIGITS:], 16)
-        file = self.file(self._serial(f"{tag:0{_SERIAL_DIGITS}x}"))
+        file = self.file(Serial.from_tag(f"{tag:0{_SERIAL_DIGITS}x}"))
         if value in file.hashes.values():
             return file
         like = self.file(self._stranger(value))
@@ -153,7 +147,7 @@ class World:
         return host if host and host.name == name else self._host(self._stranger(name))._replace(name=name)
 
     def url(self, serial: Serial) -> Url:
-        random, file, tag = self.random("url", serial), self.file(serial), self._tag(serial, _SERIAL_DIGITS)
+        random, file, tag = self.random("url", serial), self.file(serial), serial.tag(_SERIAL_DIGITS)
         # The more URLs a day has, the more hosts.
         host = self.host(file.family, serial.day, 1 + random.randrange(min(3 + serial.place // 200, 300)))
         scheme, draw = random.choice(("http", "https", "https")), random.random()
@@ -185,35 +179,23 @@ class World:
 
     def _host(self, serial: Serial) -> Host:
         random, family = self.random("host", serial), FAMILIES[serial.place % len(FAMILIES)]
-        name = f"{random.choice(HOST_WORDS)}-{self._tag(serial, _HOST_DIGITS)}.{random.choice(('example', 'test'))}"
+        name = f"{random.choice(HOST_WORDS)}-{serial.tag(_HOST_DIGITS)}.{random.choice(('example', 'test'))}"
         return Host(name, random.choice(self.addresses(family)), family, serial.day)
 
     def _stranger(self, value: str) -> Serial:
         """A serial to lend its traits to a value that no feed lists."""
         random = self.random("stranger", value)
-        return Serial(date(2024, 1, 1) + self.shift + timedelta(random.randrange(365)), random.randrange(4096))
+        return Serial(date(2024, 1, 1) + timedelta(random.randrange(365)), random.randrange(4096))
 
     def _key(self, about: tuple[object, ...]) -> str:
-        def unshifted(part: object) -> object:
-            if isinstance(part, Serial):
-                return Serial(part.day - self.shift, part.place)
-            return part - self.shift if isinstance(part, date) else part
-
-        return repr((self.seed, *map(unshifted, about)))
-
-    def _tag(self, serial: Serial, digits: int) -> str:
-        return Serial(serial.day - self.shift, serial.place).tag(digits)
-
-    def _serial(self, tag: str) -> Serial:
-        day, place = Serial.from_tag(tag)
-        return Serial(day + self.shift, place)
+        return repr((self.seed, *about))
 
     def _decoded(self, name: str, digits: int, make: Callable[[Serial], T]) -> T | None:
         found = re.search(rf"\b[0-9a-f]{{{digits}}}\b", name)
-        return make(self._serial(found[0])) if found else None
+        return make(Serial.from_tag(found[0])) if found else None
 
     def _period(self, day: date, length: int) -> date:
-        return day - timedelta((day - self.shift).toordinal() % length)
+        return day - timedelta(day.toordinal() % length)
 
 
 def is_benign(address: str) -> bool:

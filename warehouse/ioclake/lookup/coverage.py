@@ -26,7 +26,9 @@ def describe_coverage(connection: Connection) -> str:
         return "No feed day is loaded, so nothing can match. Load some with `ioclake run`."
     lines = [f"Feed days searched: {min(run.first for run in searched)} to {max(run.last for run in searched)}."]
     for feed in FEEDS:
-        if gaps := [run for run in runs if run.feed == feed and run.state not in _SEARCHED]:
+        if any(run.feed == feed and run.state == "off" for run in runs):
+            lines.append(f"The {feed} feed is turned off, so only the days that it has in feed_days were searched.")
+        elif gaps := [run for run in runs if run.feed == feed and run.state not in _SEARCHED]:
             lines.append(f"Missing from the {feed} feed, {_spans(gaps)}.")
         if doubted := [run for run in searched if run.feed == feed and run.state == "doubted"]:
             lines.append(f"Doubted in the {feed} feed (empty or thin, so perhaps incomplete), {_spans(doubted)}.")

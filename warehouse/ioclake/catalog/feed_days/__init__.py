@@ -34,12 +34,22 @@ SETTLED_DAYS = Log(
     folder="settled",
 )
 
+SUBSCRIPTIONS = Log(
+    "_subscriptions",
+    "One row per run that found IOCLAKE_FEEDS_OFF changed, so that readers need not have the setting.",
+    [Column("feeds_off", "VARCHAR[]", "The service's feeds that are turned off from then on."), SEQUENCE],
+    folder="subscriptions",
+)
+
 DECLARATIONS: list[Declaration] = [
+    SUBSCRIPTIONS,
+    View("_feeds_off", "One row per feed of the service that is turned off.", {"feed": FEED.comment}),
     SETTLED_DAYS,
     TRIED_DAYS,
     View(
         "feed_days",
-        "One row per feed and day, from the warehouse's first window to yesterday, and per day imported.",
+        "One row per feed and day, from the warehouse's first window to yesterday, and per day imported. "
+        "A feed that is turned off has only its loaded days.",
         {"retrievable_until": "The last day on which the service hands out this package."},
         [TRIED_DAYS],
     ),

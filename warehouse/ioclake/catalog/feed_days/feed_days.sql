@@ -20,3 +20,4 @@ SELECT
     doubt
 FROM calendar
 FULL JOIN _tried_days USING (feed, feed_date)
+WHERE _tried_days.status = 'loaded' OR feed NOT IN (FROM _feeds_off)
