@@ -53,7 +53,7 @@ def test_a_wrong_value_names_the_setting_and_what_it_takes(name, text, expected)
 
 def test_settings_reach_a_child_whole_and_show_no_secret():
     settings = Settings(
-        api_key=Secret("hush-hush"), exports=("stix", "list:url"), reserve_share=0.25, base_url="http://a"
+        api_key=Secret("hush-hush"), exports=("stix, list:url",), reserve_share=0.25, base_url="http://a"
     )
     child = parse_settings(as_variables(settings))
     assert child.api_key.reveal() == "hush-hush"

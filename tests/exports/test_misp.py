@@ -82,9 +82,9 @@ def test_a_value_that_the_folder_held_is_deleted_and_can_come_back(small_events,
 
 
 def test_publishing_is_announced_and_can_be_turned_off(small_events, tmp_path):
-    assert "may mail its subscribers" in small_events.call("export", "misp", "--out", "feed").stderr
+    assert "may mail its subscribers" in small_events.call("export", "misp", "--out", "feed", "--publish").stderr
     before = events(tmp_path / "feed")
-    assert "mail" not in small_events.call("export", "misp", "--out", "feed", "--no-publish").stderr
+    assert "mail" not in small_events.call("export", "misp", "--out", "feed").stderr
     after = events(tmp_path / "feed")
     assert [event.published for event in before + after] == [True] * 3 + [False] * 3
     small_events.configure(misp_publish=False).call("export", "misp", "--out", "by setting")

@@ -26,6 +26,8 @@ Count = Annotated[int, msgspec.Meta(ge=0)]
 Days = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Globs = Annotated[tuple[str, ...], "A path may hold spaces, so only commas part them."]
+Commands = Annotated[tuple[str, ...], "They are split as a shell would, by their own reader."]
+Tlp = Literal["clear", "green", "amber", "amber+strict", "red"]
 
 
 class Secret:
@@ -75,9 +77,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     lifetime_url_days: Days | None = None
     lifetime_ip_days: Days | None = None
 
+    max_tlp_queries: Tlp = "green"
+    max_pap_queries: Literal["clear", "green", "amber", "red"] = "green"
+    max_tlp_webhook: Tlp = "green"
+    max_tlp_exports: Tlp = "amber+strict"
+    max_tlp_brief: Tlp = "amber+strict"
+
     logs: Globs = ()
-    exports: tuple[str, ...] = ()
-    misp_publish: bool = True
+    exports: Commands = ()
+    misp_publish: bool = False
     export_dir: str | None = None
     webhook_url: Secret | None = None
     grace_hours: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 24
@@ -148,12 +156,21 @@ def _convert(field: msgspec.structs.FieldInfo, text: str) -> Any:
         return Secret(text)
     if field.type == Globs:
         return _globs(text)
+    if field.type == Commands:
+        return (text,)
+    if field.name.startswith(("max_tlp", "max_pap")):
+        text = level_named(text)
     if field.type == tuple[str, ...]:
         return tuple(text.replace(",", " ").split())
     try:
         return msgspec.convert(text, field.type, strict=False) if field.type != str | None else text
     except msgspec.ValidationError as error:
         raise UsageError(f"{variable(field.name)} cannot be {text!r}: it must be {_expected(field.type)}.") from error
+
+
+def level_named(text: str) -> str:
+    """`TLP:WHITE` is `clear`."""
+    return text.lower().removeprefix("tlp:").removeprefix("pap:").replace("white", "clear")
 
 
 def _globs(text: str) -> tuple[str, ...]:

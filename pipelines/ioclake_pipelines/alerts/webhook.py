@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import requests
 
+from ioclake.catalog.views import working_views
 from ioclake.errors import IoclakeError
 from ioclake.formatting import for_people
 from ioclake.observables.kinds import defang
 from ioclake.settings import Settings
+from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse, fingerprint
 from ioclake_pipelines.service.connections import DeadlineSession, start_exchange
 from ioclake_pipelines.service.redaction import redact
@@ -29,7 +31,12 @@ class Alert(NamedTuple):
     kind: str
     value: str
     detail: str = ""
+    """Our own facts, such as counts, which are sent whatever the value's marking."""
     scope: str = ""
+    about: str = ""
+    """What the feeds or the service say of the value, which stays here if the value does."""
+    tlp: str | None = None
+    """The marking of a value that is neither listed nor related. The gate looks up the others."""
 
 
 def send_alert(settings: Settings, message: str) -> None:
@@ -55,13 +62,22 @@ def send_alert(settings: Settings, message: str) -> None:
 
 
 def alert_once(warehouse: Warehouse, settings: Settings, topic: str, heading: str, alerts: Iterable[Alert]) -> int:
-    """Send one message of the alerts that this topic has not sent before. Returns how many those were."""
+    """Send one message of the alerts that this topic has not sent before. Returns how many those were.
+
+    A value that is marked above the webhook's ceiling is masked.
+    """
     if settings.webhook_url is None:
         return 0
     by_key: dict[str, Alert] = {}
     for alert in alerts:
         by_key.setdefault(fingerprint(alert.scope, alert.kind, alert.value)[:16], alert)
-    return send_once(warehouse, settings, topic, by_key, lambda new: _listing(heading, [by_key[key] for key in new]))
+
+    def message(new: list[str]) -> str:
+        shown = [by_key[key] for key in new[:_MAX_LINES]]
+        view = "watched" if topic == "watches" else "sightings"
+        return _listing(heading, shown, _restrictions(warehouse, settings, shown), len(new), view)
+
+    return send_once(warehouse, settings, topic, by_key, message)
 
 
 def send_once(
@@ -80,15 +96,27 @@ def send_once(
     return len(new)
 
 
-def _listing(heading: str, alerts: list[Alert]) -> str:
+def _restrictions(warehouse: Warehouse, settings: Settings, alerts: list[Alert]) -> list[str | None]:
+    """For each alert, the marking that keeps its value from the webhook, if any does."""
+    columns = [[getattr(alert, name) for alert in alerts] for name in ("kind", "value", "tlp")]
+    with working_views(warehouse, settings, ["_related_markings", "_indicators", "_may_leave"]) as connection:
+        return [tlp for (tlp,) in connection.execute(read_sql(__file__, "restrictions"), columns).fetchall()]
+
+
+def _listing(heading: str, alerts: list[Alert], restrictions: list[str | None], total: int, view: str) -> str:
     lines, room = [], _MAX_LENGTH - _FRAME_LENGTH
-    for alert in alerts[:_MAX_LINES]:
-        line = for_people(f"{_cut(defang(alert.kind, alert.value))}  {_cut(alert.detail)}".rstrip())
+    for alert, tlp in zip(alerts, restrictions, strict=True):
+        subject = f"A TLP:{tlp.upper()} {alert.kind}" if tlp else defang(alert.kind, alert.value)
+        facts = ", ".join(filter(None, [alert.detail, "" if tlp else alert.about]))
+        line = for_people(f"{_cut(subject)}  {_cut(facts)}".rstrip())
         if (room := room - len(line) - 1) < 0:
             break
         lines.append(line)
-    rest = len(alerts) - len(lines)
-    return "\n".join([for_people(heading), *lines, *[f"and {rest:,} more"] * bool(rest)])
+    if rest := total - len(lines):
+        lines.append(f"and {rest:,} more")
+    if any(restrictions):
+        lines.append(f'Marked values stay in the warehouse. To see them: ioclake sql "FROM {view}"')
+    return "\n".join([for_people(heading), *lines])
 
 
 def _cut(text: str) -> str:

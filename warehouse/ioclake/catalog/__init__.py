@@ -7,9 +7,11 @@ from ioclake.catalog import (
     exports,
     feed_days,
     feeds,
+    gate,
     indicators,
     lifetimes,
     lookup,
+    protected,
     related,
     reports,
     sightings,
@@ -21,6 +23,8 @@ from ioclake.storage.table import Table
 
 DECLARATIONS: list[Declaration] = [
     *lifetimes.DECLARATIONS,
+    *gate.DECLARATIONS,
+    *protected.DECLARATIONS,
     *declared.DECLARATIONS,
     *feeds.DECLARATIONS,
     *feed_days.DECLARATIONS,

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ioclake.calendar import WINDOW_DAYS
-from ioclake.catalog import DECLARATIONS, lifetimes
+from ioclake.catalog import DECLARATIONS, gate, lifetimes
 from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.template import DEFERRED, catalog_file, create_view, declare_empty, definition, fill, home_macro
 from ioclake.catalog.watches import WATCH_LOG
@@ -113,7 +113,8 @@ def write_catalog(warehouse: Warehouse, settings: Settings, *, force: bool = Fal
         declared = [
             (one.comment, {} if isinstance(one, Macro) else one.comments, _definition(one)) for one in DECLARATIONS
         ]
-        source = fingerprint(files, warehouse.cache(), store.location, warehouse.marker, declared)
+        ceilings = gate.ceilings_macro(settings)
+        source = fingerprint(files, warehouse.cache(), store.location, warehouse.marker, declared, ceilings)
         with suppress(FileNotFoundError):
             if not force and (source, [_sha256(store.read(CATALOG))]) == (before.source, before.sha256):
                 return
@@ -205,6 +206,7 @@ def _constants(connection: Connection, warehouse: Warehouse, settings: Settings,
         f"CREATE MACRO _feeds() AS {list(FEEDS)};",
         f"CREATE MACRO _window_days() AS {WINDOW_DAYS};",
         lifetimes.macro(stored_days | lifetimes.own(settings)),
+        gate.ceilings_macro(settings),
         read_sql(__file__, "prelude"),
     ]
 

@@ -102,7 +102,7 @@ def _exporter(format: str, filters: Filters, state: Path | None = None) -> Expor
 def parse_exports(settings: Settings) -> dict[str, Planned]:
     """What each entry of `IOCLAKE_EXPORTS` asks for."""
     planned = {}
-    for entry in settings.exports:
+    for entry in " ".join(settings.exports).replace(",", " ").split():
         format, colon, kind = entry.lower().partition(":")
         if format not in FORMATS or (colon and kind not in KINDS):
             raise UsageError(

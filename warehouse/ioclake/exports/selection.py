@@ -58,7 +58,7 @@ def selection(
     warehouse: Warehouse, settings: Settings, filters: Filters, carried: str
 ) -> Iterator[tuple[Connection, dict[str | None, int]]]:
     """A connection with the view `chosen`, and the number of values withheld for each reason; under None, the rest."""
-    views, files = [*_VIEWS, *["related"] * filters.related], warehouse.published()
+    views, files = [*_VIEWS, *["_related_markings"] * filters.related], warehouse.published()
     # DuckDB reads many a damaged file without complaint, and a firewall would get what it made of it.
     check_sources(warehouse, views, files)
     with open_views(warehouse, settings, views, files) as connection:

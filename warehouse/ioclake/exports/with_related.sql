@@ -5,15 +5,6 @@ WITH found AS MATERIALIZED (
     FROM related
     JOIN _flagged USING (kind, value)
     WHERE related.verdict = 'malicious'
-),
-leads AS (SELECT value, unnest(led_by).source AS source FROM found),
-names AS (FROM leads UNION ALL SELECT leads.value, unnest(hashes) FROM leads JOIN _report_index ON key = source),
--- A value that only marked indicators led to would give them away. Any other lead shows that it is known more widely.
-markings AS (
-    SELECT names.value, nullif(min(coalesce(list_position(_tlp_levels(), tlp), 0)), 0) AS level
-    FROM _indicator_summary AS summary
-    JOIN names ON source = _question(kind, summary.value, host)
-    GROUP BY names.value
 )
 SELECT
     kind,
@@ -34,10 +25,10 @@ SELECT
     answered_at,
     malware_family AS family,
     CASE WHEN malware_family IS NOT NULL THEN 'service' END AS family_source,
-    _tlp_levels()[level] AS tlp,
+    tlp,
     coalesce(_is_private(host), kind = 'url') AS private
 FROM found
-LEFT JOIN markings USING (value)
+LEFT JOIN _related_markings USING (value)
 LEFT JOIN _suppressed USING (key);
 
 CREATE VIEW with_related AS

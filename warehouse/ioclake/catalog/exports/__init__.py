@@ -3,18 +3,35 @@
 from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.indicators import FULL_INDICATORS
 
+REASONS = {
+    "suppressed": "is suppressed as a false positive",
+    "revoked": "was revoked by its feed",
+    "superseded": "was dropped by a newer version of the object that named it",
+    "not_started": "is not yet valid",
+    "expired": "has expired",
+    "feed": "is listed only by feeds that were not declared with --export",
+    "context": "is only context in an event, such as a reference link or a victim",
+    "empty_file": "is the hash of the empty file",
+    "no_host": "is a URL with no host, which a proxy could match on any site",
+    "private": "is on a private address or a local name",
+    "conditional": "is listed only as part of a larger condition",
+    "benign": "is called benign by its feed or by the service",
+    "protected": "is a popular site, a public suffix, a public resolver or a very wide range",
+    "tlp": "is marked above the ceiling for exports",
+}
+"""Why a value is withheld, in the order in which they are tried. Each reads on from "it"."""
+
 ELIGIBILITY = View(
     "_export_eligibility",
     "_indicators, with the reason why each is withheld from exports, or NULL.",
-    {
-        "reason": "The first that applies of: suppressed, revoked, not_started, expired, empty_file, no_host, private, "
-        "conditional, benign (its producer says so, or the service did after the last listing), tlp (it is TLP:RED)."
-    },
+    {"reason": f"The first that applies of: {', '.join(REASONS)}."},
     [FULL_INDICATORS],
 )
 
 DECLARATIONS: list[Declaration] = [
+    View("_related_markings", "The marking that each related value takes from what led to it.", inherits=[ELIGIBILITY]),
     Macro("_with_withholding", "Rows like those of _indicators, and why each is withheld.", returns_table=True),
     ELIGIBILITY,
     View("withheld", "One row per indicator that exports leave out.", inherits=[ELIGIBILITY]),
+    View("exported", "One row per indicator that is safe to block: those not in withheld.", inherits=[ELIGIBILITY]),
 ]

@@ -1,7 +1,8 @@
 -- The rows of the table named `candidates`, which has the columns of _indicators, each with its reason or NULL.
 CREATE MACRO _with_withholding(candidates) AS TABLE
+WITH placed AS (SELECT *, _whole_site(kind, value, host, canonical_url) AS site FROM query_table(candidates))
 SELECT
-    *,
+    * EXCLUDE (site),
     CASE
         WHEN suppressed THEN 'suppressed'
         WHEN revoked THEN 'revoked'
@@ -18,9 +19,10 @@ SELECT
         -- A hash names one file, whatever else its pattern asks for.
         WHEN conditional AND _endpoint(kind) <> 'file' THEN 'conditional'
         WHEN _labelled_benign(labels) THEN 'benign'
-        -- A day's package arrives after that day, so it is newer than an answer of the same day.
-        WHEN verdict = 'benign' AND _utc_day(answered_at) > last_seen THEN 'benign'
+        -- A site can turn bad after its answer, and a file cannot. A day's package arrives after that day.
+        WHEN verdict = 'benign' AND (_endpoint(kind) = 'file' OR _utc_day(answered_at) > last_seen) THEN 'benign'
+        WHEN _is_protected(site) AND coalesce(canonical_url, '') NOT IN (FROM _unprotected) THEN 'protected'
         -- Last, so that `export --max-tlp red` lets through nothing that another reason holds back.
-        WHEN tlp = 'red' THEN 'tlp'
+        WHEN NOT _may_leave('exports', tlp) THEN 'tlp'
     END AS reason
-FROM query_table(candidates);
+FROM placed;
