@@ -24,7 +24,6 @@ from ioclake.storage.table import Table
 DECLARATIONS: list[Declaration] = [
     *lifetimes.DECLARATIONS,
     *gate.DECLARATIONS,
-    *protected.DECLARATIONS,
     *declared.DECLARATIONS,
     *feeds.DECLARATIONS,
     *feed_days.DECLARATIONS,

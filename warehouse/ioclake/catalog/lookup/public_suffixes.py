@@ -19,19 +19,13 @@ def top_level_domains() -> frozenset[str]:
     return frozenset([*labels, *map(_ascii, labels), *_RESERVED])
 
 
-@cache
-def suffix_rules() -> list[str]:
-    """The rules that have a dot."""
+def suffix_rules_macro() -> str:
+    """`_suffix_rules()`, so that plain DuckDB has the list too: the rules that have a dot, each between spaces."""
     rules = re.findall(r"\n([^\s/.]++\.\S++)", _text())
     for rule in [rule for rule in rules if not rule.isascii()]:
         # Python spells an international name in punycode, and _canonicalize with percent escapes.
         rules += ".".join(map(_ascii, rule.split("."))), quote(rule, safe="*!")
-    return list(filter(str.isascii, rules))
-
-
-def suffix_rules_macro() -> str:
-    """`_suffix_rules()`, so that plain DuckDB has the list too: each rule between spaces."""
-    text = " ".join(suffix_rules())
+    text = " ".join(filter(str.isascii, rules))
     return f"CREATE MACRO _suffix_rules() AS {literal(f' {text} ')};"
 
 

@@ -2,7 +2,7 @@
 
 from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.feeds import KIND
-from ioclake.catalog.protected.vital import vital_sql
+from ioclake.catalog.protected.vital import resolver_numbers_macro, vital_sql
 from ioclake.storage.table import SEQUENCE, Column, Log
 
 OVERRIDE_LOG = Log(
@@ -26,9 +26,11 @@ DECLARATIONS: list[Declaration] = [
     View(
         "_vital",
         "Popular names, public suffixes and public resolvers.",
-        {"entry": "A name, an address, a range that holds a resolver, or *.name where each child is a public suffix."},
-        from_state=lambda _: vital_sql(),
+        {"entry": "A name, an address, or a rule of the Public Suffix List."},
+        generated=vital_sql(),
+        materialized=True,
     ),
+    Macro("_resolver_numbers", "The public resolvers' addresses, as numbers.", generated=resolver_numbers_macro()),
     Macro("_is_protected", "Whether a canonical host, wildcard or range is protected, and no person has lifted that."),
     Macro("_whole_site", "The host or range that blocking a value would block whole. NULL for a file or a page."),
 ]
