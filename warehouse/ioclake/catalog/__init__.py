@@ -39,6 +39,7 @@ DECLARATIONS: list[Declaration] = [
     *sightings.DECLARATIONS,
     *watches.DECLARATIONS,
     *lookup.DECLARATIONS,
+    *protected.DECLARATIONS,
     *backlog.DECLARATIONS,
     *exports.DECLARATIONS,
 ]

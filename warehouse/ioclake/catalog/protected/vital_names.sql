@@ -1,13 +1,13 @@
 -- The lists take {size} bytes. Newer lists change this line, and so the stored rows are made again.
-WITH named AS (
+WITH RECURSIVE named AS (
     SELECT regexp_replace(lower(unnest("list")), '^[*.]*(www\.)?', '') AS name
     FROM read_json([{lists}], columns = {{'list': 'VARCHAR[]'}}, hive_partitioning = false)
     UNION ALL
     SELECT unnest(string_split(trim(_suffix_rules()), ' '))
 ),
 -- Most firewalls block a domain with all that is under it, so the names above a vital one are vital too.
-entries AS (SELECT unnest(_domains_of(name)) AS entry FROM named UNION SELECT unnest({resolvers}))
-FROM entries
+entries AS (SELECT name AS entry FROM named UNION SELECT substr(entry, instr(entry, '.') + 1) FROM entries)
+FROM (FROM entries UNION ALL SELECT unnest({resolvers}))
 -- Nothing depends on the example names, and people try out a blocklist with them.
 WHERE entry NOT IN ('', 'example.com', 'example.net', 'example.org')
     -- By the Public Suffix List each name under this is a suffix. In fact each is one tenant's machine.
