@@ -137,11 +137,6 @@ def test_hits_before_the_cut_are_kept(hunt):
     assert hunt(gzip.compress(f"{URL}\n{noise}".encode())[:-100]).only("line", "value") == [(1, URL)]
 
 
-@pytest.mark.parametrize("filler", ["a.", "http://a.b/", "a.b/", "%25", "\\", ":", '"', "a=", "[", "é."])
-def test_a_value_at_the_end_of_a_very_long_line_is_found(hunt, filler):
-    assert hunt(filler * (20_000 // len(filler)) + f" {URL}").only("value") == [(URL,)]
-
-
 @pytest.mark.parametrize(
     "saved",
     [

@@ -54,7 +54,8 @@ def test_each_spelling_gets_its_grade(hunt, hosts):
     result = hunt("\n".join(json.dumps(event) for event, _ in CASES), hosts=hosts)
     for line, (event, expected) in enumerate(CASES, 1):
         found = [(hit["value"], hit["match"]) for hit in result.hits if hit["line"] == line]
-        assert found == [hit for hit in expected if hosts or hit[1] != "host"], event
+        by_default = [("front.example", "host")] if "query" in event else [hit for hit in expected if hit[1] != "host"]
+        assert found == (expected if hosts else by_default), event
 
 
 def test_a_hit_carries_its_history_and_verdict_even_when_expired(hunt):

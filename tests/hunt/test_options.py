@@ -32,9 +32,10 @@ def test_filters_say_how_many_hits_they_left_out(hunt, lake):
 
 def test_related_values_and_names_under_a_listed_domain_match_by_default(hunt, lake):
     expected = {
-        incident.PAYLOAD_MD5: [(incident.PAYLOAD_MD5, "related", False)],
-        f"https://{incident.C2}/beacon": [(incident.C2, "related", False)],
-        "http://asked.example/b": [(incident.ASKED_URL, "related", False)],
+        incident.PAYLOAD_MD5: [(incident.PAYLOAD_MD5, "related", True)],
+        f"https://{incident.C2}/beacon": [(incident.C2, "related", True)],
+        incident.C2_ADDRESS: [(incident.C2_ADDRESS, "related", False)],
+        "http://asked.example/b": [(incident.ASKED_URL, "related", True)],
         incident.URL: [(incident.URL, "exact", True)],
         "a.b.wild.example": [("*.wild.example", "subdomain", True)],
         "http://a.bad.example/x": [("http://a.bad.example/x", "exact", True), ("bad.example", "subdomain", True)],
@@ -44,12 +45,10 @@ def test_related_values_and_names_under_a_listed_domain_match_by_default(hunt, l
     assert hits == [(line, *hit) for line, some in enumerate(expected.values(), 1) for hit in some]
 
 
-def test_the_footer_counts_the_host_matches_that_are_not_shown(hunt, lake, monkeypatch):
-    log = f"http://drop.example/other\nhttp://expired.example/b\n{incident.URL}\nhttp://ok.example/"
-    assert [match for (match,) in hunt(log, lake=lake, hosts=True).only("match")].count("host") == 2
-    assert "without --hosts: 2 host matches." in hunt(log, lake=lake).summary
-    monkeypatch.setattr("ioclake.hunt.MOST_COUNTED", 0)
-    assert "1 host match, and the host matches of about 1 line." in hunt(log, lake=lake).summary
+def test_the_footer_counts_the_other_lines_on_the_hosts_of_listed_urls(hunt, lake):
+    log = f"http://crowd.example/other\nGET http://expired.example/b\n{incident.URL}\nhttp://ok.example/"
+    assert {line for line, match in hunt(log, lake=lake, hosts=True).only("line", "match") if match == "host"} == {1, 2}
+    assert "without --hosts: 2 other lines on the hosts of listed URLs." in hunt(log, lake=lake).summary
 
 
 def test_a_summary_has_a_row_an_indicator(lake, tmp_path):

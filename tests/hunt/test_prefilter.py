@@ -55,7 +55,7 @@ def fields(choose):
     value = choose([value, respell(value, choose)])
     host, slash, path = value.removeprefix("http://").partition("/")
     wrapped = choose(["", "a"]) + choose(MARKS) + value + choose(MARKS) + choose(["", "b"])
-    apart = host + choose([" GET ", ",", "\t", "#011", " 8080 "]) + slash + path
+    apart = host + choose([" GET ", " CONNECT ", ",", "\t", "#011", " 8080 "]) + slash + path
     return choose([(value, "", "", ""), ("", host, slash + path, ""), ("", "", "", wrapped), ("", "", "", apart)])
 
 
@@ -72,7 +72,6 @@ def logs(seed, count):
 
 @pytest.mark.parametrize("hosts", [False, True])
 def test_the_prefilter_loses_no_hit(hunt, monkeypatch, hosts):
-    monkeypatch.setattr("ioclake.hunt.MOST_COUNTED", 0)  # or records on listed hosts are parsed anyway, to count them
     texts = logs(seed=hosts, count=800)
     sifted = hunt(*texts, hosts=hosts)
     for layout in (layouts.Layout, layouts.Json, layouts.Delimited):
@@ -90,7 +89,7 @@ def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, t
     lines = [f"1700000000.012 5 10.0.0.2 TCP_MISS/200 0 GET {url} - HIER_DIRECT/203.0.113.1 text/html" for url in urls]
     (tmp_path / "log").write_text("\n".join(lines))
     with hunting(hunted_lake.warehouse, hunted_lake.settings, ["log"], Options()) as search:
-        assert search.prefilter(count_hosts=False) == 1
+        assert search.prefilter() == 1
 
 
 def test_the_index_of_a_log_loses_no_hit(hunt, hunted_lake, tmp_path):

@@ -67,7 +67,7 @@ def test_an_unchanged_log_is_hunted_for_whatever_is_learnt_later(lake, logs):
     lake.publish_views()
     assert hunt(lake)[1:3] == (0, 1)
     state = "SELECT match, active, inactive_reason, verdict FROM sightings WHERE value = ?"
-    assert lake.rows(state, DROPPED) == [("related", False, "not_listed", "malicious")]
+    assert lake.rows(state, DROPPED) == [("related", True, None, "malicious")]
     lake.load(ago(1), [indicator(DROPPED)])
     lake.publish_views()
     hunt(lake)

@@ -126,7 +126,7 @@ def _hunt(
         index.narrow(hunt, {path: warehouse.store.address(_index_key(name)) for name, path in logs.items()})
         if not hunt.logs.paths:
             return Recorded(0, [])
-        hunt.prefilter(count_hosts=False)
+        hunt.prefilter()
         hunt.match()
         problems |= hunt.logs.problems
         return record(warehouse, hunt)

@@ -36,10 +36,10 @@ DECLARATIONS: list[Declaration] = [
     *suppressions.DECLARATIONS,
     *(one for one in indicators.DECLARATIONS if one not in indicators.SUMMARY_DECLARATIONS),
     *related.DECLARATIONS[2:],
-    *sightings.DECLARATIONS,
     *watches.DECLARATIONS,
     *lookup.DECLARATIONS,
     *protected.DECLARATIONS,
+    *sightings.DECLARATIONS,
     *backlog.DECLARATIONS,
     *exports.DECLARATIONS,
 ]

@@ -59,6 +59,7 @@ class Source:
     """The last line has no end, so a program may still be writing it."""
     stray: int = 0
     """How many bytes were not of the encoding."""
+    long_events: int = 0
     unreadable: int = 0
     first_unreadable: list[int] = field(default_factory=list)
     problem: str | None = None

@@ -1,7 +1,7 @@
 """Matching raw logs against all history, offline.
 
-paths, containers, files -> reading, layouts -> prefilter -> fields, events, parsing -> join.sql, hits.sql
-bytes                       records             may match    observables                graded hits
+paths, containers, files -> reading, layouts -> long_records, prefilter -> fields, events, parsing -> join.sql, hits.sql
+bytes                       records             may match                  observables                graded hits
 """
 
 import tempfile
@@ -33,8 +33,6 @@ COLUMNS = ("file", "line", "observed", "kind", "value", "match", *_STATE, "time"
 SUMMARY_COLUMNS = ("kind", "value", "match", "events", "clients", "first_time", "last_time", *_STATE, *_KNOWLEDGE)
 # A shared host can have thousands of listed URLs, and each line that visits it would bring them all.
 MOST_SIMILAR = 10
-# Up to this many records on listed URLs' hosts are parsed only to count their host matches.
-MOST_COUNTED = 2000
 
 
 class Options(NamedTuple):
@@ -49,7 +47,7 @@ def hunting(
     warehouse: Warehouse, settings: Settings, paths: Sequence[str], options: Options, new: Sequence[str] | None = None
 ) -> Iterator["Hunt"]:
     """A hunt in bounded memory. With `new`, files of `listings`, it may pass over hits on what those do not list."""
-    views = ["_found", "_flagged", "_report_index", "_enrichment_state", "feed_days", "_sighting_log"]
+    views = ["_matches", "_as_hits", "_is_too_wide", "_event_time", "_flagged", "feed_days", "_sighting_log"]
     # Lines that spill stay out of the warehouse, which may be shared or read-only, and away from other users.
     with (
         tempfile.TemporaryDirectory(prefix="ioclake-") as spill,
@@ -71,35 +69,33 @@ class Hunt:
 
     def __init__(self, connection: Connection, logs: Logs, options: Options) -> None:
         self.connection, self.logs, self._options = connection, logs, options
-        self._near = 0
         landmarks = connection.sql("FROM landmark_tokens WHERE token <> ''").to_arrow_table()
         self.keys = keys_of(landmarks["token"].combine_chunks())
         """Those of the landmarks."""
         connection.register("landmarks", landmarks.append_column("key", pa.array(self.keys)))
 
-    def prefilter(self, advance: Advance = int, *, count_hosts: bool = True) -> int:
+    def prefilter(self, advance: Advance = int) -> int:
         """Read the logs, reporting bytes. Returns how many records `match` has to parse."""
         dotless = "SELECT least(min(strlen(token)), 64) FROM landmarks WHERE '.' NOT IN token AND ':' NOT IN token"
-        sift = partial(prefilter.sift, KeySet(self.keys), self.connection.execute(dotless).fetchall()[0][0])
+        octets = (2, 3) if self._count("landmarks WHERE host IS NULL AND token LIKE '%.'") else ()
+        sift = partial(prefilter.sift, KeySet(self.keys), self.connection.execute(dotless).fetchall()[0][0], octets)
         sifted = prefilter.in_threads(sift, self.logs.numbered(advance))
         self.connection.register("stream", Stream(prefilter.SCHEMA, sifted))
         self.connection.execute(read_sql(__file__, "prefilter"))
-        near = self._count("near")
-        if self._options.hosts or (count_hosts and near <= MOST_COUNTED):
-            self.connection.execute("INSERT INTO kept FROM near")
-        else:
-            self._near = near
-        with_hosts = self._options.hosts or count_hosts
-        since = f"DATE '{self._options.new_since}'" if self._options.new_since else "NULL::DATE"
-        variables = {"with_hosts": with_hosts, "show_hosts": self._options.hosts, "most_similar": MOST_SIMILAR}
-        for name, value in (variables | {"only_active": self._options.active, "new_since": since}).items():
-            self.connection.execute(f"SET VARIABLE {name} = {value}")
-        return self._count("kept")
+        if self._options.hosts:
+            self.connection.execute("INSERT INTO kept SELECT batch, line, piece FROM near")
+        elif self._count("near WHERE may_be_pathless"):
+            self.connection.execute(read_sql(__file__, "possible_visits"))
+        return self._count("(SELECT DISTINCT * FROM kept)")
 
     def match(self, advance: Advance = int) -> int:
         """Parse those records, reporting each. Returns the number of hits."""
         parse_kept(self.connection, self.logs, self._unfinished(), advance)
         self.connection.execute("DROP VIEW shows; DROP TABLE seen")
+        since = f"DATE '{self._options.new_since}'" if self._options.new_since else "NULL::DATE"
+        variables = {"show_hosts": self._options.hosts, "only_active": self._options.active}
+        for name, value in (variables | {"most_similar": MOST_SIMILAR, "new_since": since}).items():
+            self.connection.execute(f"SET VARIABLE {name} = {value}")
         for step in ("join", "hits", "times", "shown"):
             self.connection.execute(read_sql(__file__, step))
         return self._count("shown")
@@ -121,8 +117,9 @@ class Hunt:
         return valid_text(self.logs.sources[source].name)
 
     def footer(self) -> str:
-        left_out = [self._count(f"hits WHERE left_out = '{why}'") for why in ("filtered", "crowd", "host")]
-        counts = Counts(self._count("shown"), left_out[0], left_out[1], left_out[2], self._near)
+        filtered, crowded = (self._count(f"hits WHERE left_out = '{why}'") for why in ("filtered", "crowd"))
+        near = 0 if self._options.hosts else self.connection.execute(read_sql(__file__, "near")).fetchall()[0][0]
+        counts = Counts(self._count("shown"), filtered, crowded, near)
         coverage = describe_coverage(self.connection)
         return footer(
             self.logs.sources, counts, coverage, most_similar=MOST_SIMILAR, detected=not self._options.encoding

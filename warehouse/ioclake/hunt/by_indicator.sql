@@ -1,13 +1,13 @@
 -- A time that stays as it was written has no place in an order.
-WITH dated AS (SELECT *, CASE WHEN regexp_matches(time, '^\d{4}-\d\d-\d\d') THEN time END AS moment FROM shown)
+WITH dated AS (SELECT *, _event_time(time) AS moment FROM shown)
 SELECT
     kind,
     value,
     arg_min(match, grade) AS match,
     count(*) AS events,
     count(DISTINCT client) AS clients,
-    min(moment) AS first_time,
-    max(moment) AS last_time,
+    arg_min(time, moment) AS first_time,
+    arg_max(time, moment) AS last_time,
     first(first_seen),
     first(last_seen),
     first(active),

@@ -1,3 +1,3 @@
-SELECT DISTINCT ON (batch, line) batch, line, record
+SELECT DISTINCT ON (batch, line, piece) batch, line, piece, record
 FROM seen
-SEMI JOIN kept USING (batch, line)
+SEMI JOIN kept USING (batch, line, piece)

@@ -15,7 +15,7 @@ _SOURCE = (
 _ADDRESS_NAMES = [
     r"\bid\.?origh$|\brxhosts$",
     rf"(client|\bc)\.?{_ADDRESS}$",
-    rf"{_SOURCE}\.?(endpoint|host|device|network|machine|nw)?\.?{_ADDRESS}$|\b(ip\.?(src|source|client)|saddr|remoteaddr|cintip)$",
+    rf"{_SOURCE}\.?(endpoint|host|device|network|machine|nw)?\.?{_ADDRESS}$|\b(ip\.?(src|source|client)|saddr|remoteaddr|cintip|rip)$",
     r"\b(client|src|source|srchost|sourcehost|clienthost|shost|principal\.ip)$|request\.?remoteip$",
 ]
 _MACHINE_NAMES = [
@@ -36,6 +36,7 @@ _LINES = [
     re.compile(pattern)
     for pattern in (
         rf"(?<![^\s\"])({_IP}|[\w.-]++)(?:, \S++)*+ (?:-|\w++) \S++ \[\d\d/\w{{3}}/\d{{4}}:",  # Apache and nginx
+        rf"{_IP} [A-Z]{{3,8}} /\S*+ \S++ \d++ \S++ ({_IP}) ",  # IIS, with no header
         rf"\bclient (?:@\w+ )?({_IP})[#:\]]",  # BIND, and Apache's errors
         rf"\b(?:Rcv|Snd) ({_IP})(?!\S)",  # Windows DNS
         rf"(?<![\w.:])({_IP})(?:[:./]\d+|\(\d+\))? ?-?> ?\S",  # packet filters and sensors
@@ -44,7 +45,11 @@ _LINES = [
     )
 ]
 _CELL = re.compile(rf"(?<![^\s,;|\"'\[])(?<!\bto )(?<!\bis )(?<!> )({_IP})(?::\d+)?(?![^\s,;|\"'\]])")
+_ENDPOINT = re.compile(rf"(?<![\w.:])\[?({_IP})\]?:(\d{{1,5}})(?![\w.:])")
+_END = re.compile(rf"(local|remote|peer|foreign)\.?(?:(port)|(?:endpoint\.?)?(?:{_ADDRESS}|endpoint)?)$")
 _SYSLOG_HEADER = re.compile(r"(?:<\d+>)?(?:\w{3} +\d+ [\d:]{8}|1 \S+) \S+ ")
+# The first port that is not well known, and the first that today's systems give to a connection that they open.
+_CLIENT_PORTS_START = (1024, 32768)
 _ASKS = re.compile(r"\b(?:GET|POST|HEAD|PUT|CONNECT|IN)\b|\w://")
 
 
@@ -60,10 +65,23 @@ def _candidates(named: list[Field], line: str, is_request: bool) -> Iterator[str
     if any(_under([r"\bdip$"], named)):
         yield from filter(None, map(_address, _under([r"\bsip$"], named)))
     yield from (found[1] for shape in _LINES if (found := shape.search(line)) and _is_machine(found[1]))
+    yield from _caller(named, line)
     yield from (text for text in _under(_MACHINE_NAMES, named) if _is_machine(text))
     loose = _under(_REMOTE_NAMES * is_request + _LOOSE_NAMES, named)
     yield from (address for address in map(_address, loose) if address and (is_request or _is_private(address)))
     yield from _by_position(line, {text for name, text in named if _OTHER_END.search(name)})
+
+
+def _caller(named: list[Field], line: str) -> Iterator[str]:
+    """A server names its own end first, or as the local one. The ports tell: a service has the lower."""
+    parts = {(found[1] == "local", bool(found[2])): text for name, text in named if (found := _END.search(name))}
+    if is_named := (True, False) in parts and (False, False) in parts:
+        ends = ((parts[local, False], parts.get((local, True))) for local in (True, False))
+        line = " ".join(f"[{address}]:{port}" if port else address for address, port in ends)
+    if len(pairs := _ENDPOINT.findall(line)[:2]) == 2:
+        for (_, service), (address, port) in (pairs, pairs[::-1]) if is_named else (pairs,):
+            if _address(address) and any(int(service) < start <= int(port) for start in _CLIENT_PORTS_START):
+                yield address
 
 
 def _by_position(line: str, others: set[str]) -> Iterator[str]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ioclake.hunt.clients import find_client
 from ioclake.hunt.fields import EMPTY, Field, Role, holds_line, json_fields, parse_json, role, text_fields
+from ioclake.hunt.pathless import pathless_hosts
 from ioclake.hunt.requests import AUTHORITY, Cells, Request, is_referrer, origin_of
 from ioclake.hunt.times import Stamp, find_times
 from ioclake.observables.extract import Observable, has_scheme, inside_url, is_version, mentions, of_host, of_url
@@ -27,6 +28,8 @@ class Event(NamedTuple):
     requests: list[Request]
     stamps: list[Stamp]
     client: str | None
+    pathless: set[str]
+    """The hosts that it names without being able to show a page on them."""
     text: str | None = None
     """What tells it from the others, where a record has several."""
 
@@ -52,13 +55,14 @@ def read_event(groups: Sequence[Sequence[Field]]) -> Event:
         found, joined = _read_group(group, its_cells, client)
         observables |= found
         requests += joined
+    pathless = pathless_hosts(everything, cells, observables)
     # A name that the record gives as a host is no visit to that host's front page.
     hosts = {s.host for s in observables if not (s.is_host and s.url)}
     observables = {s._replace(url=None) if s.is_host and s.host in hosts else s for s in observables}
     # A URL's host is an observable of its own, which matches a listed domain or address.
     observables |= {of_host(s.observed, s.host) for s in observables if s.host and not s.is_host}
     observables = {s for s in observables if s.hash not in _EMPTY_FILE}
-    return Event(observables, requests, find_times(filled[0]) or find_times(everything), client)
+    return Event(observables, requests, find_times(filled[0]) or find_times(everything), client, pathless)
 
 
 def _filled(fields: Iterable[Field], *, in_line: bool = False) -> list[Field]:

@@ -47,7 +47,7 @@ _KEY = re.compile(
     r"|(?<![^\t])([a-z_]{2,}+):(?!//)(?=[^\t]*+\t|/))"  # LTSV
     r"""(?:"([^"]*+)"|'([^']*+)')?"""
 )
-_ELEMENT = re.compile(r"""<([\w:.-]++)(?: [Nn]ame=["']([^"'<>]*+)["'])?[^<>]*+>([^<]++)""")
+_ELEMENT = re.compile(r"""<([^\W\d][\w:.-]*+)(?: [Nn]ame=["']([^"'<>]*+)["'])?[^<>]*+>([^<]++)""")
 _QUESTION = re.compile(r"[A-Z]\] +[A-Z]+ +(\S++)\s*$|(?<!\S)(\S++) (?:IN [A-Z]+|[A-Z]+ IN)\b|query\[\w+\] (\S++)")
 _APACHE_REFERRER = re.compile(r'HTTP/[\d.]++" \d{3} \S++ "([^"]++)" "')
 _WRAPPER = re.compile(r"(message|msg|raw|log|original)$")

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ioclake.files.streams import Source
+from ioclake.hunt.long_records import MAX_EVENT_BYTES
 from ioclake.hunt.parsing import LINES_NAMED
 from ioclake.text import counted, valid_text
 
@@ -14,10 +15,8 @@ class Counts(NamedTuple):
     """Hits that --active or --new-since left out."""
     crowded: int
     """Observed values with more similar URLs than are shown."""
-    by_host: int
-    """The rows that --hosts would add."""
     near: int
-    """Records on the hosts of listed URLs, if they were too many to parse only for a count."""
+    """Lines that name the host of a listed URL, and gave no hit."""
 
 
 def footer(sources: Sequence[Source], counts: Counts, coverage: str, *, most_similar: int, detected: bool) -> str:
@@ -40,10 +39,8 @@ def _left_out(counts: Counts, most_similar: int) -> Iterator[str]:
         )
     if counts.filtered:
         yield f"--active or --new-since left out {counted(counts.filtered, 'hit')}."
-    by_host = [counted(counts.by_host, "host match", "host matches")] * bool(counts.by_host)
-    by_host += [f"the host matches of about {counted(counts.near, 'line')}"] * bool(counts.near)
-    if by_host:
-        yield f"Not shown without --hosts: {', and '.join(by_host)}."
+    if counts.near:
+        yield f"Not shown without --hosts: {counted(counts.near, 'other line')} on the hosts of listed URLs."
 
 
 def _account(source: Source, detected: bool) -> str:
@@ -54,6 +51,8 @@ def _account(source: Source, detected: bool) -> str:
         text += f" Read as {source.encoding}; if it is not, name its encoding with --encoding."
     if source.stray:
         text += f" {counted(source.stray, 'stray byte')} replaced."
+    if source.long_events:
+        text += f" {counted(source.long_events, 'event')} of over {MAX_EVENT_BYTES >> 10} KB searched as plain text."
     if source.unreadable:
         more = ", ..." * (source.unreadable > LINES_NAMED)
         where = ", ".join(map(str, source.first_unreadable)) + more

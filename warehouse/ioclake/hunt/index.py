@@ -21,7 +21,7 @@ from ioclake.hunt.tokens import Keys, Tokens, hexadecimal, keys_of, tokenise
 from ioclake.observables.extract import Observable
 from ioclake.storage.engine import file_literal, read_sql
 
-VERSION = 1
+VERSION = 2
 """Raise it when a hunt comes to find more, or keys change: every log is then indexed and hunted anew."""
 
 _SCHEMA = pa.schema({"member": pa.int32(), "line": pa.int64(), "key": pa.uint32()})
@@ -60,7 +60,7 @@ def narrow(hunt: Hunt, indexes: Mapping[str, str]) -> None:
 def _index(logs: Logs, number: int, whole: Batch) -> list[pa.RecordBatch]:
     lines, keys = [], []
     for batch, texts, odd in spelled(whole):
-        found, long = tokenise(texts, 1)
+        found, long = tokenise(texts, 1, octets=[2])
         digits = hexadecimal(texts.take(long))
         for some in (found, Tokens(long[digits.rows], digits.keys), _parsed(batch, odd)):
             lines.append(batch.numbers.to_numpy()[some.rows])
@@ -87,6 +87,7 @@ def _landmarks(observable: Observable) -> Iterator[str]:
     if observable.host is None:
         yield from re.findall(r"[\w.-]+", observable.hash or observable.url or "", re.ASCII)
         return
+    yield from re.findall(r"(\d+\.\d+\.)\d+\.\d+$", observable.host) or ["ipv6:"] * (":" in observable.host)
     for token in re.findall(r"[\w.:-]+", re.sub("%..", " ", observable.host), re.ASCII):
         yield token
         yield from (token[dot.start() :] for dot in re.compile(r"\.").finditer(token, max(len(token) - 254, 0)))

@@ -15,8 +15,30 @@ named AS MATERIALIZED (
         host,
         listed AS decisive
     FROM hosts
+),
+-- A range has a token for each /16 that it touches, and if it is narrower, for each /24 as well.
+blocks AS (
+    SELECT size, length, unnest(range(number >> (32 - size), (number + (1 << (32 - length)) - 1 >> (32 - size)) + 1)) AS block
+    FROM (
+        SELECT _address_number(split_part(value, '/', 1))::BIGINT AS number, split_part(value, '/', 2)::BIGINT AS length
+        FROM _sought
+        WHERE kind = 'range' AND ':' NOT IN value AND NOT _is_too_wide(value)
+    ), (VALUES (16), (24)) AS sizes (size)
+    WHERE size = 16 OR length > 16
+),
+networks AS (
+    SELECT
+        CASE size WHEN 24 THEN (block >> 16) || '.' ELSE '' END || (block >> 8 & 255) || '.' || (block & 255) || '.' AS token,
+        size,
+        size = 24 OR length <= 16 AS decisive
+    FROM blocks
 )
 FROM named
+UNION ALL
+SELECT DISTINCT token, NULL, decisive FROM networks WHERE NOT _is_private(token || if(size = 24, '1', '255.1'))
+UNION ALL
+-- Every record with an IPv6 address is parsed. Only a log's index has this token.
+SELECT DISTINCT 'ipv6:', NULL, false FROM _sought WHERE kind = 'range' AND ':' IN value
 UNION ALL
 -- A name under a listed domain, or the domain of a wildcard.
 SELECT CASE WHEN token LIKE '.%' THEN token[2:] ELSE '.' || token END, host, true

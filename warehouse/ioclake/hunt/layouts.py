@@ -66,9 +66,8 @@ class Squid(Layout):
         if not (found := self._RECORD.match(record)):
             raise Malformed
         time, client, method, target, rest = found.groups()
-        return [
-            [("time", time), ("client", client), ("host" if method == "CONNECT" else "url", target), ("rest", rest)]
-        ]
+        name = "host" if method == "CONNECT" else "url"
+        return [[("time", time), ("client", client), ("method", method), (name, target), ("rest", rest)]]
 
 
 class Json(Layout):
@@ -94,29 +93,29 @@ class Json(Layout):
             return
         for spelling in (text, text.removeprefix("["), text.removesuffix("]")):
             try:
-                documents = self._documents(parse_json(spelling))
+                events = documents(parse_json(spelling))
                 # By content, so that an event is the same one whatever else its array comes to hold.
-                texts = [json.dumps(document) for document in documents]
+                texts = [json.dumps(document) for document in events]
             except (ValueError, RecursionError):
                 continue
-            for document, content in zip(documents, texts, strict=True):
+            for document, content in zip(events, texts, strict=True):
                 yield read_event(json_fields(document))._replace(text=content)
             return
         raise Malformed
 
-    @staticmethod
-    def _documents(document: object) -> list[object]:
-        """The events of an array, or of an envelope such as `{"Records": [...]}`, which has no time of its own."""
-        if not isinstance(document, Members):
-            return list(document) if isinstance(document, list) else [document]
-        for member in document:
-            # Elasticsearch's envelope is two deep.
-            events = Json._documents(member[1])
-            if events and events[0] is not member[1] and isinstance(events[0], Members):
-                rest = Members(other for other in document if other is not member)
-                if find_times(json_fields(events[0])[0]) and not find_times(json_fields(rest)[0]):
-                    return [*events, rest]
-        return [document]
+
+def documents(document: object) -> list[object]:
+    """The events of an array, or of an envelope such as `{"Records": [...]}`, which has no time of its own."""
+    if not isinstance(document, Members):
+        return list(document) if isinstance(document, list) else [document]
+    for member in document:
+        # Elasticsearch's envelope is two deep.
+        events = documents(member[1])
+        if events and events[0] is not member[1] and isinstance(events[0], Members):
+            rest = Members(other for other in document if other is not member)
+            if find_times(json_fields(events[0])[0]) and not find_times(json_fields(rest)[0]):
+                return [*events, rest]
+    return [document]
 
 
 class Parquet(Json):

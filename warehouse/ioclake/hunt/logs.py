@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from ioclake.files.streams import Source
 from ioclake.hunt.containers import read_log
 from ioclake.hunt.layouts import Layout
+from ioclake.hunt.long_records import in_pieces
 from ioclake.hunt.paths import STANDARD_INPUT
 from ioclake.hunt.reading import Batch
 
@@ -39,9 +40,10 @@ class Logs:
             for batch in self._read(path, advance):
                 if lines is not None and len(batch.records):
                     batch = _only(batch, lines.get(len(self.sources) - 1 - first, ()))
-                if len(batch.records):
-                    self.batches.append((len(self.sources) - 1, batch.layout))
-                    yield len(self.batches) - 1, batch
+                for piece in in_pieces(batch):
+                    if len(piece.records):
+                        self.batches.append((len(self.sources) - 1, piece.layout))
+                        yield len(self.batches) - 1, piece
             if problems := [f"{source.name} {source.problem}" for source in self.sources[first:] if source.problem]:
                 self.problems[path] = problems
 

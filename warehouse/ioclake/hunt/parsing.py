@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ioclake.hunt.events import Event
 from ioclake.hunt.logs import Advance, Logs
+from ioclake.hunt.long_records import Excerpts
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.text import valid_text
 
@@ -28,9 +29,13 @@ def _list_of(*names: str) -> pa.DataType:
 _PLACE = {"source": pa.int32(), "line": pa.int64(), "event": pa.int32()}
 _TABLES = {
     "events": _texts("digest", "client")
-    | {"unfinished_bytes": pa.int32(), "stamps": _list_of("written", "day", "clock", "fraction", "zone")},
+    | {
+        "batch": pa.int32(),
+        "unfinished_bytes": pa.int32(),
+        "stamps": _list_of("written", "day", "clock", "fraction", "zone"),
+    },
     "observables": _texts("observed", "hash", "host", "url", "written")
-    | {"is_host": pa.bool_(), "by_port": pa.bool_()},
+    | {"is_host": pa.bool_(), "by_port": pa.bool_(), "pathless": pa.bool_()},
     "requests": {
         "origins": _list_of("host", "written", "port"),
         "targets": _list_of("written", "canonical"),
@@ -47,15 +52,21 @@ def parse_kept(connection: Connection, logs: Logs, unfinished: Unfinished, advan
         cursor.execute(read_sql(__file__, "candidates"))
         while candidates := cursor.fetchmany(5000):
             rows: dict[str, list[dict[str, Any]]] = {name: [] for name in schemas}
-            for batch, line, record in candidates:
-                _parse(rows, logs, unfinished, batch, line, record)
+            for candidate in candidates:
+                _parse(rows, logs, unfinished, *candidate)
             for name, schema in schemas.items():
                 connection.from_arrow(pa.Table.from_pylist(rows[name], schema)).insert_into(name)
             advance(len(candidates))
 
 
 def _parse(
-    rows: dict[str, list[dict[str, Any]]], logs: Logs, unfinished: Unfinished, batch: int, line: int, record: bytes
+    rows: dict[str, list[dict[str, Any]]],
+    logs: Logs,
+    unfinished: Unfinished,
+    batch: int,
+    line: int,
+    piece: int,
+    record: bytes,
 ) -> None:
     number, layout = logs.batches[batch]
     source = logs.sources[number]
@@ -65,19 +76,24 @@ def _parse(
         source.first_unreadable = sorted([*source.first_unreadable, line])[:LINES_NAMED]
     record = record.removeprefix("\ufeff".encode()).strip()
     for index, event in enumerate(events):
-        place = {"source": number, "line": line, "event": index}
         # With a time in it, the start of a line is not the start of any other.
         is_open = source.unfinished and line == source.lines and event.text is None and bool(event.stamps)
+        if isinstance(layout, Excerpts):
+            order, digest, is_open = layout.offset, layout.digest, False
+        else:
+            order, digest = (
+                piece + index,
+                _identity(event, record, unfinished.get(line, ()) if len(events) == 1 else ()),
+            )
+        place = {"source": number, "line": line, "event": order}
+        client, length = event.client and valid_text(event.client), len(record) if is_open else None
         rows["events"].append(
-            place
-            | {
-                "digest": _identity(event, record, unfinished.get(line, ()) if len(events) == 1 else ()),
-                "unfinished_bytes": len(record) if is_open else None,
-                "client": event.client and valid_text(event.client),
-                "stamps": event.stamps,
-            }
+            dict(place, batch=batch, digest=digest, unfinished_bytes=length, client=client, stamps=event.stamps)
         )
-        rows["observables"] += (place | observable.as_row() for observable in event.observables)
+        rows["observables"] += (
+            dict(place, **each.as_row(), pathless=each.is_host and each.host in event.pathless)
+            for each in event.observables
+        )
         rows["requests"] += (place | request._asdict() for request in event.requests)
 
 

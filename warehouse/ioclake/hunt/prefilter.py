@@ -1,6 +1,6 @@
 """Which records are worth parsing. Parsing a record takes a hundred times as long as the prefilter does.
 
-No hit is lost, because every hit needs a listed host or hash, and a record shows one in only three ways:
+No hit is lost, because every hit needs a listed host, hash or range, and a record shows one in only three ways:
 
 1. as a token, in any case, which is looked up among the landmarks (tokens.py, landmarks.sql).
 2. as such a token once it is unwrapped, or its percent or backslash escapes are undone. Those texts are tokenised too.
@@ -11,7 +11,7 @@ A property test compares a hunt through the prefilter with one that parses every
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
@@ -26,7 +26,7 @@ from ioclake.observables.canonical import unescape
 from ioclake.observables.unwrap import HIDDEN_WORDS, unwrap
 
 SCHEMA = pa.schema(
-    {"batch": pa.int32(), "line": pa.int64(), "record": pa.binary(), "words": pa.string()}
+    {"batch": pa.int32(), "line": pa.int64(), "piece": pa.int32(), "record": pa.binary(), "words": pa.string()}
     | {"keys": pa.list_(pa.uint64()), "odd": pa.bool_(), "long": pa.bool_()}
 )
 
@@ -77,16 +77,17 @@ def in_threads(work: Callable[[int, Batch], list[T]], batches: Iterable[tuple[in
             yield from future.result()
 
 
-def sift(landmarks: KeySet, shortest: int, number: int, whole: Batch) -> list[pa.RecordBatch]:
+def sift(landmarks: KeySet, shortest: int, octets: Sequence[int], number: int, whole: Batch) -> list[pa.RecordBatch]:
     """The records that are odd, or hold a landmark or what may be a hash, as prefilter.sql takes them."""
     sifted = []
     for batch, texts, odd in spelled(whole):
-        found, long = tokenise(texts, shortest, landmarks)
+        found, long = tokenise(texts, shortest, octets, landmarks)
         rows = np.unique(np.concatenate([found.rows, long, pc.indices_nonzero(odd).to_numpy().astype(np.int64)]))
         if len(rows):
             order = np.argsort(found.rows, kind="stable")
             offsets = np.append(np.searchsorted(found.rows[order], rows), len(order)).astype(np.int32)
-            columns = [np.full(len(rows), number, np.int32), batch.numbers.take(rows), batch.records.take(rows)]
+            pieces = np.zeros(len(rows), np.int32) if batch.offsets is None else batch.offsets.take(rows)
+            columns = [np.full(len(rows), number, np.int32), batch.numbers.take(rows), pieces, batch.records.take(rows)]
             columns += [_words(texts.take(rows)), pa.ListArray.from_arrays(offsets, found.keys[order])]
             sifted.append(pa.record_batch([*columns, odd.take(rows), np.isin(rows, long)], schema=SCHEMA))
     return sifted

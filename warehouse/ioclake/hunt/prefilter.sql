@@ -3,7 +3,7 @@ CREATE TABLE seen AS FROM stream;
 
 CREATE TABLE met AS FROM landmarks SEMI JOIN (SELECT unnest(keys) AS key FROM seen) USING (key);
 
-CREATE VIEW shows AS SELECT batch, line, words, unnest(keys) AS key FROM seen;
+CREATE VIEW shows AS SELECT batch, line, piece, record, words, unnest(keys) AS key FROM seen;
 
 -- Below, the right side of each join is the one to hold in memory. The planner cannot tell how many words will come.
 SET disabled_optimizers = 'join_order,build_side_probe_side';
@@ -19,29 +19,35 @@ WITH witnesses AS MATERIALIZED (
     JOIN met USING (host)
     WHERE NOT decisive
 ),
-words AS (SELECT batch, line, key, unnest(string_split(words, ' ')) AS word FROM shows SEMI JOIN witnesses USING (key)),
-hashes AS MATERIALIZED (SELECT batch, line, unnest(regexp_extract_all(words, '[0-9a-f]{32,}')) AS value FROM seen WHERE long),
+words AS (SELECT batch, line, piece, key, unnest(string_split(words, ' ')) AS word FROM shows SEMI JOIN witnesses USING (key)),
+hashes AS MATERIALIZED (SELECT batch, line, piece, unnest(regexp_extract_all(words, '[0-9a-f]{32,}')) AS value FROM seen WHERE long),
 known_hashes AS (
     SELECT value FROM _sought SEMI JOIN hashes USING (value) WHERE host IS NULL AND EXISTS (FROM hashes)
     UNION ALL
     SELECT key FROM _report_index WHERE hashes IS NOT NULL
 )
-SELECT batch, line FROM seen WHERE odd
+SELECT batch, line, piece FROM seen WHERE odd
 UNION
-SELECT batch, line FROM shows
+SELECT batch, line, piece FROM shows
 WHERE key IN (SELECT key FROM met WHERE decisive UNION SELECT key FROM witnesses WHERE word IS NULL)
 UNION
-SELECT batch, line FROM (FROM words WHERE word <> '') SEMI JOIN witnesses USING (key, word)
+SELECT batch, line, piece FROM (FROM words WHERE word <> '') SEMI JOIN witnesses USING (key, word)
 UNION
-SELECT batch, line FROM hashes SEMI JOIN known_hashes USING (value);
+SELECT batch, line, piece FROM hashes SEMI JOIN known_hashes USING (value);
 
--- These can match only by host.
+-- These name the host of a listed URL.
 CREATE TABLE near AS
-SELECT DISTINCT batch, line
+SELECT batch, line, piece, host, CASE
+    -- A record of one event that has a request's method, or a page of that host, is not a possible visit.
+    WHEN contains(words, ' connect ') OR regexp_matches(decode(record), '\}\s*,\s*\{|</Event>.') THEN true
+    WHEN regexp_matches(decode(record), '(^|[\s",|;]|method=)(GET|POST|HEAD|PUT)[\s",|;]') THEN false
+    ELSE NOT regexp_matches(left(split_part(decode(record), '://' || host || '/', 2), 1), '\w')
+END AS may_be_pathless
 FROM shows
-SEMI JOIN (
-    FROM met ANTI JOIN (SELECT value AS host FROM _enrichment_state WHERE verdict = 'benign') USING (host)
-) USING (key)
-ANTI JOIN kept USING (batch, line);
+JOIN (
+    SELECT key, host FROM met
+    ANTI JOIN (SELECT value AS host FROM _enrichment_state WHERE verdict = 'benign') USING (host)
+    WHERE host IS NOT NULL AND NOT decisive
+) USING (key);
 
 RESET disabled_optimizers;

@@ -24,9 +24,12 @@ class Batch(NamedTuple):
     numbers: pa.Int64Array
     """The line on which each record starts."""
     records: pa.BinaryArray
+    offsets: pa.Int32Array | None = None
+    """What tells the pieces of one long line apart."""
 
     def filter(self, mask: pa.BooleanArray) -> "Batch":
-        return self._replace(numbers=self.numbers.filter(mask), records=self.records.filter(mask))
+        offsets = None if self.offsets is None else self.offsets.filter(mask)
+        return self._replace(numbers=self.numbers.filter(mask), records=self.records.filter(mask), offsets=offsets)
 
 
 def read_text(source: Source, blocks: Iterator[bytes]) -> Iterator[Batch]:
@@ -109,7 +112,9 @@ def _sections(batches: Iterable[Batch]) -> Iterator[Batch]:
                 if header.startswith("#fields"):
                     layout = Zeek(header[7], header[8:].split(header[7]))
                 else:
-                    layout = Delimited("\t" if "\t" in header else " ", header.split()[1:], "W3C extended log")
+                    names = header.removeprefix("#Fields:").strip()
+                    delimiter = next((mark for mark in "\t," if mark in names), " ")
+                    layout = Delimited(delimiter, names.replace(",", " ").split(), "W3C extended log")
                 batch.source.format = layout.name
             yield _part(batch, layout, start + 1, stop)
 

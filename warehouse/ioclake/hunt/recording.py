@@ -28,15 +28,15 @@ def record(warehouse: Warehouse, hunt: Hunt) -> Recorded:
         stored = scan(warehouse, SIGHTING_LOG, warehouse.published().get(SIGHTING_LOG.name, ()))
         hunt.connection.execute(f"CREATE VIEW stored AS {stored}")
         hunt.connection.execute(read_sql(__file__, "unrecorded"))
-        columns = [column[0] for column in hunt.connection.description or ()][1:]
+        columns = [column[0] for column in hunt.connection.description or ()][2:]
         found_at, new = calendar.now(), 0
         while hits := hunt.connection.fetchmany(_ROWS_A_FILE):
             rows = [
                 dict(zip(columns, rest, strict=True), file=_absolute(hunt.file(source)), found_at=found_at)
-                for source, *rest in hits
+                for source, _, *rest in hits
             ]
             damage += append(warehouse, SIGHTING_LOG, rows)
-            new += len(rows)
+            new += sum(is_new for _, is_new, *_ in hits)
     return Recorded(new, list(dict.fromkeys(damage)))
 
 

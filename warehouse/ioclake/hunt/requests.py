@@ -74,8 +74,8 @@ class Cells:
         # `Host: a.example:8081` is on that port, even if the record also has the bare name.
         with_port = {origin.host for origin in origins if origin.port}
         origins = {origin for origin in origins if origin.port or origin.host not in with_port}
-        named = [origin for origin in origins if not _is_address(origin.host)]
-        addresses = [origin for origin in origins if _is_address(origin.host)]
+        named = [origin for origin in origins if not is_address(origin.host)]
+        addresses = [origin for origin in origins if is_address(origin.host)]
         # The front page of one site is not that of the address, which it may share.
         deep = [target for target in self.targets if target.canonical != "/" or not (named and self.is_request)]
         found = [Request(named, self.targets, qualifiers), Request(addresses, deep, qualifiers)]
@@ -161,5 +161,5 @@ def _words(text: str) -> Iterator[str]:
         yield from (_BRACKETED.sub(r"\1", piece) for piece in pieces if piece)
 
 
-def _is_address(host: str) -> bool:
+def is_address(host: str) -> bool:
     return host[-1].isdigit() or ":" in host

@@ -4,7 +4,8 @@ WITH numbered AS (
     SELECT
         source, line, event, client, unfinished_bytes,
         digest || '-' || row_number() OVER (PARTITION BY source, digest ORDER BY line, event) AS id
-    FROM events
+    -- Each excerpt of a long event has a row.
+    FROM (SELECT DISTINCT source, line, event, client, unfinished_bytes, digest FROM events)
     SEMI JOIN hits USING (source, line, event)
 )
 FROM hits

@@ -35,6 +35,10 @@ _STAMP = re.compile(rf"{_DAY}(?:T|[-,:@_ ]{{1,3}}| at ){_CLOCK}", re.IGNORECASE)
 _DATE = re.compile(_DAY, re.IGNORECASE)
 _COMPACT = re.compile(r"\A(20\d\d)(\d\d)(\d\d)[T _-]?(\d\d):?(\d\d):?(\d\d)")
 _EPOCH = re.compile(r"(?:/Date\()?([12]\d{9})(?:[.,](\d+)|((?:\d{3}){0,3}))(?:[-+\d]*\)/)?")
+# `13 Dec 20 08:31:07` is a count or a length and then a syslog header, unless a weekday shows that 13 is the day.
+_NUMBER_BEFORE_HEADER = re.compile(
+    rf"(?<![\w-])(?<![a-z]{{3}}, )(?!20\d\d )\d+(?= +{_MONTH} +\d\d? \d\d?:\d\d)", re.IGNORECASE
+)
 _EPOCH_IN_LINE = re.compile(r"(?:^\s*\[?|audit\(| (?=\d{10}\.\d{3,9} ))(1\d{9}(?:\.\d+|\d{3})?)(?![\w.])")
 
 
@@ -64,9 +68,12 @@ def _candidates(fields: Sequence[Field]) -> Iterator[Stamp]:
         named += [(rank, stamp)] if stamp else []
     yield from (stamp for rank, stamp in named if rank < len(_NAMES))
     in_line = list(_in_line(" ".join(text for name, text in fields if not name)[:2000]))
-    yield from (stamp for stamp in in_line if stamp.day.count(" ") > 1)
-    yield from (stamp for _, stamp in named)
-    yield from in_line
+    others = [*in_line, *(stamp for _, stamp in named)]
+    if in_line and not _has_year(in_line[0]):
+        # A syslog header has no year. Another time has one, but may be that of something else.
+        yield from (stamp for stamp in others if _has_year(stamp) and _agree(stamp, in_line[0]))
+        yield in_line[0]
+    yield from others
     for name, text in fields:
         if name and not _NOT_THE_EVENTS.search(plain_name(name)) and (found := _STAMP.match(text)):
             yield _stamp(found)
@@ -96,12 +103,24 @@ def _of_field(text: str) -> Stamp | None:
 def _in_line(line: str) -> Iterator[Stamp]:
     if (epoch := _EPOCH_IN_LINE.search(line)) and (stamp := _of_field(epoch[1])):
         yield stamp
-    # Not one in a URL or under a name of its own.
-    stamps = [
-        found for found in _STAMP.finditer(line) if not re.search(r"(?:=[\"']?|\?)\Z", line[: found.start()][-2:])
-    ]
-    # A syslog header has no year. A later time has one, and is the event's too if they agree on the minute.
-    yield from (_stamp(found) for found in stamps if found["clock"][-2:] == stamps[0]["clock"][-2:])
+    line = _NUMBER_BEFORE_HEADER.sub("|", line)
+    for found in _STAMP.finditer(line):
+        # Not one in a URL or under a name of its own.
+        if not line.endswith(("=", '="', "='", "?"), 0, found.start()):
+            yield _stamp(found)
+
+
+def _has_year(stamp: Stamp) -> bool:
+    return stamp.day.count(" ") > 1
+
+
+def _agree(stamp: Stamp, header: Stamp) -> bool:
+    """Whether both are in the same minute of the hour, and within a day: their zones may differ."""
+    if (stamp.clock or "").split(":")[1:2] != (header.clock or "").split(":")[1:2]:
+        return False
+    *_, day = header.day.split()
+    apart = {abs(int(part) - int(day)) for part in stamp.day.split() if part.isdigit() and len(part) <= 2}
+    return not apart.isdisjoint((0, 1) if 1 < int(day) < 28 else (0, 1, 27, 28, 29, 30))
 
 
 def _stamp(found: re.Match[str]) -> Stamp:

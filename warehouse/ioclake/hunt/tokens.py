@@ -5,7 +5,7 @@ Two tokens may share a key, which costs only a record parsed in vain.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -67,11 +67,14 @@ def keys_of(tokens: pa.Array) -> Keys:
     return np.concatenate([np.empty(0, np.uint64), *parts])
 
 
-def tokenise(texts: pa.Array, shortest: int, wanted: KeySet | None = None) -> tuple[Tokens, Places]:
+def tokenise(
+    texts: pa.Array, shortest: int, octets: Sequence[int], wanted: KeySet | None = None
+) -> tuple[Tokens, Places]:
     """The tokens that have a dot or at least `shortest` bytes; and the rows with a word long enough to be a hash.
 
-    `a.b.example` also gives `.b.example`, the token of all names under that domain. With nothing `wanted`, every token
-    comes but short numbers and fractions, which fill a log and are never sought.
+    `a.b.example` also gives `.b.example`, the token of all names under that domain. `192.0.2.7` also gives its first
+    so many `octets`, as in `192.0.`. With nothing `wanted`, every token comes but short numbers and fractions, which
+    fill a log and are never sought.
     """
     rows, keys, long = [], [], []
     for first, data, offsets in _chunks(texts, _FOLD):
@@ -83,16 +86,22 @@ def tokenise(texts: pa.Array, shortest: int, wanted: KeySet | None = None) -> tu
         words = np.flatnonzero(lengths > min(shortest, HASH_DIGITS))
         long.append(first + np.searchsorted(offsets, marks[words[lengths[words] > HASH_DIGITS]], "right") - 1)
         words = words[~(is_dot[words] | is_dot[words + 1])]
-        names = np.flatnonzero((after - before > 2) & (data.take(marks[after] - 1) > _NINE))
+        ends_in_letter = data.take(marks[after] - 1) > _NINE
+        names = np.flatnonzero((after - before > 2) & ends_in_letter)
         counts = (after - before - 2)[names]
         inner = np.repeat(before[names] + 1 - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
-        starts = np.concatenate([marks[before] + 1, marks[words] + 1, marks[inner]])
-        ends = np.concatenate([marks[after], marks[words + 1], np.repeat(marks[after[names]], counts)])
+        addresses = before[(after - before == 4) & ~ends_in_letter] if octets else before[:0]
+        starts = np.concatenate(
+            [marks[before] + 1, marks[words] + 1, marks[inner], *[marks[addresses] + 1] * len(octets)]
+        )
+        networks = (marks[addresses + count] + 1 for count in octets)
+        ends = np.concatenate([marks[after], marks[words + 1], np.repeat(marks[after[names]], counts), *networks])
         found = _keys(data, starts, ends)
         if wanted:
             kept = wanted.find(found)
         else:
-            most = np.concatenate([np.where(after - before == 2, 16, 0), np.full(len(words), 7), 0 * inner])
+            most = np.concatenate([np.where(after - before == 2, 16, 0), np.full(len(words), 7)])
+            most = np.pad(most, (0, len(starts) - len(most)))
             head, tail = (_eight(data, at) for at in (starts, np.maximum(ends - 8, starts)))
             kept = np.flatnonzero((ends - starts > most) | ((head | tail) & _masks(ends - starts) & _LETTER_BITS > 0))
         rows.append(first + np.searchsorted(offsets, starts[kept], "right") - 1)

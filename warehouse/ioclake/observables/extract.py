@@ -59,6 +59,14 @@ _AFTER_SLASH = re.compile(r"(?:[\w.:~%$)-]\\+|(?<!\\)\\|(?<!/)/)\Z")
 _HOST_AFTER_SLASH = re.compile(rf"(?<![\w-])(?:{_BEFORE_HOST})\\?/\Z")
 # Java writes an address as `name/192.0.2.7`, and may have no name.
 _ADDRESS_AFTER_SLASH = re.compile(r"(?:^|[\s=\[(])(?:[\w-]+\.[a-z0-9.-]+)?/\Z")
+# `/opt/`, `./`, `~/`, a Windows path, a request's path, or a URL with no scheme.
+_IN_PATH = re.compile(r"(?:(?<![\w/.)\]-])(?:~|\.\.?|\$\w+|[\w-]+\.[\w.-]+(?::\d+)?)?/|\\)[^\s\"'=,;|]*\Z")
+# `Chrome/`, or any product in a user agent.
+_PRODUCT = re.compile(r"(?<![\w/.-])[\w.-]*[A-Z][a-z][\w.-]*/\Z|(?i:mozilla/|agent\b|\bua=).*/\Z")
+_FILE_NAME = re.compile(
+    r".*\.(?:zip|mov|app|one|pub|cab|run|java|sh|p[ylms]|rs|md|so|cc|exe|dll|txt|log|pdf|html?|php|js|json|xml|docx?|xlsx?)",
+    re.IGNORECASE,
+)
 _VERSION_LABEL = re.compile(
     r"(?:version|(?<![a-z])(?:ver|rv|rev|build|release|firmware))\W{1,5}\Z"
     r'|(?:CEF|LEEF):[\d.]+(?:\|[^|]*){2}\|\Z|";v=\\?"\Z',
@@ -262,7 +270,12 @@ def _is_no_host(name: str, before: str) -> bool:
     """Whether what stands before a name makes it a file (`Downloads/q4.zip`) or a version (`Chrome/131.0.0.0`)."""
     numeric = name[-1].isdigit()
     if before.endswith(("/", "\\")) and _AFTER_SLASH.search(before):
-        return not (_HOST_AFTER_SLASH.search(before) or (numeric and _ADDRESS_AFTER_SLASH.search(before)))
+        if _HOST_AFTER_SLASH.search(before) or (numeric and _ADDRESS_AFTER_SLASH.search(before)):
+            return False
+        # Else the slash may only stand between two fields, as in `ESP/0xc41d07aa/192.0.2.7` or `pat/vpn.example`.
+        if _IN_PATH.search(before):
+            return True
+        return bool((name.endswith(".0") or _PRODUCT.search(before)) if numeric else _FILE_NAME.fullmatch(name))
     if numeric:
         return bool(_VERSION_LABEL.search(before) or _BROWSER_VERSION.search(before + name))
     return bool(_FILE_LABEL.search(before))

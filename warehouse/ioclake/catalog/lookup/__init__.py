@@ -12,6 +12,7 @@ DECLARATIONS: list[Declaration] = [
     Macro("_suffix_rules", "The Public Suffix List.", generated=suffix_rules_macro()),
     Macro("_crosses_suffix", "Whether a public suffix stands between a name and a parent of it."),
     Macro("_matches", "The summary or flagged value that each asked value matches, and how well.", returns_table=True),
+    Macro("_inactive_reason", "Why a value is not active."),
     Macro("_described", "Those matches as rows of indicators.", returns_table=True),
     Macro("_found", "The indicators that each asked value matches, and how well.", returns_table=True),
     Macro("_is_best", "Whether a look-up shows a match, given the best grade that the value has."),
@@ -19,8 +20,8 @@ DECLARATIONS: list[Declaration] = [
         "lookup",
         "lookup(query): the indicators that best match a hash, URL, domain or address, defanged or not. "
         "The column match is exact, else alias (another hash of the file), path (the same but for the query), "
-        "host (only the host is the same) or subdomain (it is under a listed domain). A row whose match is related is "
-        "no indicator, but a value of the view related.",
+        "host (only the host is the same), subdomain (it is under a listed domain) or range (it is inside a listed "
+        "range). A row whose match is related is no indicator, but a value of the view related.",
         returns_table=True,
     ),
 ]

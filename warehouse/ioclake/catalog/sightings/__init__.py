@@ -14,7 +14,7 @@ SIGHTING_LOG = Log(
         Column("observed", "VARCHAR", "What the log had."),
         KIND,
         VALUE,
-        Column("match", "VARCHAR", "How well it matches: exact, alias, path, subdomain, related or host."),
+        Column("match", "VARCHAR", "How well it matches: exact, alias, path, subdomain, range, related or host."),
         Column(
             "time", "VARCHAR", "The event's time as ISO 8601, in UTC if its zone is known; as written if ambiguous."
         ),
@@ -27,14 +27,24 @@ SIGHTING_LOG = Log(
     folder="sightings",
 )
 
+_EVENT_TIME = {"event_time": "time as a moment, in UTC if the log gives no zone. NULL with no year, or if ambiguous."}
+
 DECLARATIONS: list[Declaration] = [
     SIGHTING_LOG,
-    Macro("_inactive_reason", "Why a value is not active."),
-    View("_sightings", "sightings, without what is known of each indicator now.", inherits=[SIGHTING_LOG]),
+    Macro("_event_time", "The moment that a hit's time stands for."),
+    Macro("_is_too_wide", "Whether a range is too wide to hunt for."),
+    Macro("_as_hits", "Matches with their present state, as hunts and sightings show them.", returns_table=True),
+    View("_sightings", "sightings, without what is known of each indicator now.", _EVENT_TIME, [SIGHTING_LOG]),
     View(
         "sightings",
         "One row per event in our own logs and indicator that it shows, with the indicator's present state.",
-        {"inactive_reason": "Why it is not active: suppressed, revoked, not_started, expired or not_listed."},
+        {
+            "value": "The indicator or the related value. For a possible visit, whose match is host, the host.",
+            "active": "The indicator is in force, the service calls the related value malicious, or the host has an "
+            "active URL.",
+            "inactive_reason": "Why not: as in indicators, not_listed, or for a host benign, private or protected.",
+            **_EVENT_TIME,
+        },
         [SIGHTING_LOG, FULL_INDICATORS],
     ),
 ]

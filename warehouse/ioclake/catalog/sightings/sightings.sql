@@ -1,28 +1,42 @@
--- A filter on _indicators would still work out the state of every indicator.
-WITH sighted AS MATERIALIZED (FROM _indicator_summary JOIN (SELECT DISTINCT kind, value FROM _sighting_log) USING (kind, value))
+WITH recorded AS NOT MATERIALIZED (SELECT *, match = 'host' AND kind <> 'url' AS by_host FROM _sightings),
+sighted AS MATERIALIZED (SELECT DISTINCT kind, value, by_host FROM recorded),
+listed AS MATERIALIZED (FROM _indicator_summary JOIN (FROM sighted WHERE NOT by_host) USING (kind, value)),
+candidates AS (
+    SELECT *, 1 AS grade, value AS observable FROM listed
+    UNION ALL BY NAME
+    SELECT *, true AS by_host, 4 AS grade, host AS observable
+    FROM _indicator_summary
+    JOIN (SELECT value AS host FROM sighted WHERE by_host) USING (host)
+    WHERE kind = 'url'
+    UNION ALL BY NAME
+    SELECT
+        kind, value, host, canonical_url, false AS by_host, 6 AS grade, value AS observable,
+        verdict AS flagged_verdict, answered_at AS flagged_at
+    FROM _flagged
+    JOIN (FROM sighted WHERE NOT by_host AND value NOT IN (SELECT value FROM listed)) USING (kind, value)
+)
 SELECT
     file,
     line,
     observed,
-    _sightings.kind,
-    _sightings.value,
-    CASE WHEN match = 'related' AND first_seen IS NOT NULL THEN 'exact' ELSE match END AS match,
+    kind,
+    value,
+    CASE WHEN recorded.match = 'related' AND first_seen IS NOT NULL THEN 'exact' ELSE recorded.match END AS match,
     first_seen,
     last_seen,
     coalesce(active, false) AS active,
-    coalesce(status.verdict, flagged.verdict) AS verdict,
-    coalesce(status.malware_family, flagged.malware_family) AS malware_family,
+    verdict,
+    malware_family,
     time,
     client,
     event,
     found_at,
-    _inactive_reason(active, suppressed, first_seen IS NOT NULL, revoked, valid_from) AS inactive_reason,
-    coalesce(status.family, flagged.malware_family) AS family,
-    coalesce(family_source, CASE WHEN flagged.malware_family IS NOT NULL THEN 'service' END) AS family_source,
+    CASE WHEN active IS NULL THEN 'not_listed' ELSE inactive_reason END AS inactive_reason,
+    family,
+    family_source,
     labels,
     confidence,
-    tlp
-FROM _sightings
-LEFT JOIN _indicator_status('sighted', '_enrichment_state') AS status USING (kind, value)
-LEFT JOIN (SELECT value, verdict, malware_family FROM _flagged) AS flagged
-    ON flagged.value = CASE WHEN first_seen IS NULL THEN _sightings.value END
+    tlp,
+    event_time
+FROM recorded
+LEFT JOIN _as_hits('candidates') USING (kind, value, by_host)
