@@ -1,6 +1,12 @@
--- A host match says only that another page of the host is listed.
-SELECT kind, value, count(DISTINCT client) AS clients, count(*) AS events, any_value(family)
+SELECT
+    CASE match WHEN 'host' THEN 'possible-visits' WHEN 'related' THEN 'related-sightings' ELSE 'sightings' END AS topic,
+    kind,
+    value,
+    count(DISTINCT client) AS clients,
+    count(*) AS events,
+    any_value(family)
 FROM sightings
-WHERE active AND match <> 'host'
-GROUP BY kind, value
+-- What `hunt --hosts` recorded of a URL says only that another page of its host was asked for.
+WHERE active AND NOT (match = 'host' AND kind = 'url')
+GROUP BY ALL
 ORDER BY clients DESC, events DESC, value

@@ -23,6 +23,11 @@ from ioclake_pipelines.sightings.last_pass import LAST_PASS, LastPass, read_last
 
 INDEXES = "cache/logs/"
 _SAMPLE_BYTES = 1 << 16
+_HEADINGS = {
+    "sightings": "Active indicators were seen in our logs:",
+    "related-sightings": "Values that no feed lists, but that the service calls malicious, were seen in our logs:",
+    "possible-visits": "Possible visits to active URLs on these hosts, in logs that show no page:",
+}
 
 
 class Pass(NamedTuple):
@@ -54,16 +59,16 @@ def hunt_logs(warehouse: Warehouse, settings: Settings) -> Pass:
 
 
 def announce_sightings(warehouse: Warehouse, settings: Settings) -> int:
-    """Tell the webhook of each active indicator that was sighted, once. Returns how many were new."""
+    """Tell the webhook once of each active value that was sighted, and of each possible visit. Returns how many."""
     if settings.webhook_url is None:
         return 0
     with working_views(warehouse, settings, ["sightings"]) as connection:
         rows = connection.execute(read_sql(__file__, "sighted")).fetchall()
-    alerts = [
-        Alert(kind, value, ", ".join(filter(None, [_clients(clients), counted(events, "event"), family])))
-        for kind, value, clients, events, family in rows
-    ]
-    return alert_once(warehouse, settings, "sightings", "Active indicators were seen in our logs:", alerts)
+    alerts: dict[str, list[Alert]] = {topic: [] for topic in _HEADINGS}
+    for topic, kind, value, clients, events, family in rows:
+        detail = ", ".join(filter(None, [_clients(clients), counted(events, "event"), family]))
+        alerts[topic].append(Alert(kind, value, detail))
+    return sum(alert_once(warehouse, settings, topic, _HEADINGS[topic], some) for topic, some in alerts.items())
 
 
 def _clients(count: int) -> str:

@@ -20,7 +20,7 @@ MAX_EVENT_BYTES = 64 << 10
 _STEP = 2048
 _OVERLAP = 256
 _PIECES_A_BATCH = 2000
-# Where to cut, the safest first, and how far on to seek it. A word with no dot is no host that the word before explains.
+# Where to cut, the safest first, and how far on to seek it. A word with no dot needs no word before it.
 _CUTS = [
     (re.compile(rb"\s(?=[^\s.]++\s)"), _OVERLAP),
     *((re.compile(mark), 8192) for mark in (rb"\s", rb'["<]', rb"[,;|]", rb"[^\x80-\xbf]|$")),

@@ -9,6 +9,6 @@ their_states AS MATERIALIZED (
 SELECT
     * EXCLUDE (canonical_url, file_hash, valid_from, private, flagged_verdict, flagged_at)
     REPLACE (coalesce(flagged_verdict, verdict) AS verdict, coalesce(flagged_at, answered_at) AS answered_at),
-    ['exact', 'alias', 'path', 'host', if(kind = 'range', 'range', 'subdomain'), 'related'][grade] AS match,
+    ['exact', 'alias', 'path', 'host', CASE kind WHEN 'range' THEN 'range' ELSE 'subdomain' END, 'related'][grade] AS match,
     _inactive_reason(active, suppressed, grade <> 6, revoked, valid_from) AS inactive_reason
 FROM _indicator_status('summaries', 'their_states');

@@ -78,22 +78,22 @@ FROM (
     JOIN filed USING (key)
     WHERE CASE WHEN grade = 5 THEN NOT _crosses_suffix(observable.host, ltrim(key[6:], '*.')) ELSE true END
     UNION ALL BY NAME
-    SELECT observable, if(observable.url = value, 1, 5) AS grade, ranges.* EXCLUDE (first, rest)
+    SELECT observable, CASE WHEN observable.url = value THEN 1 ELSE 5 END AS grade, ranges.* EXCLUDE (first, rest)
     FROM (
         SELECT
             *,
             _address_number(split_part(value, '/', 1)) AS first,
-            ~0::UHUGEINT >> (if(contains(value, ':'), 0, 96) + try_cast(split_part(value, '/', 2) AS INTEGER))::UHUGEINT AS rest
+            ~0::UHUGEINT >> (96 * (':' NOT IN value)::INTEGER + try_cast(split_part(value, '/', 2) AS INTEGER))::UHUGEINT AS rest
         FROM _indicator_summary
         WHERE sort_key = '/'
     ) AS ranges
     JOIN (
         SELECT observable, _address_number(name) AS number
         FROM names
-        WHERE name = observable.host AND regexp_full_match(name, '(::ffff:)?\d{1,3}(\.\d{1,3}){3}|[0-9a-f]*:[0-9a-f:]+')
-            AND NOT _is_private(name)
+        WHERE name = observable.host AND NOT _is_private(name)
+            AND regexp_full_match(name || '.', '(::ffff:)?((25[0-5]|2[0-4]\d|1?\d?\d)\.){4}|([0-9a-f]{0,4}:){2,7}[0-9a-f]{0,4}\.')
     -- An IPv4 address has a number under 2^32, which no IPv6 range is to hold.
-    ) ON number BETWEEN greatest(first, if(contains(value, ':'), 4294967296, 0)::UHUGEINT) AND first | rest
+    ) ON number BETWEEN greatest(first, (':' IN value)::UHUGEINT << 32) AND first | rest
     UNION ALL BY NAME
     SELECT
         observable, 6 AS grade, kind, value, host, canonical_url,
