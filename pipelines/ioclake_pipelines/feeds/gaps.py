@@ -76,7 +76,7 @@ def wanted(
         usual = doubts.usual_listings(records, record.feed, record.day)
         if refetch or not record.downloaded or doubts.needs_another_look(record, usual, recheck=settings.recheck):
             found[record.feed, record.day] = record
-    for key, held in stored_days(warehouse).items():
+    for key, held in stored_days(warehouse, FEEDS).items():
         record = records.get(key) or DayRecord(feed=key[0], day=key[1])
         # Days that have come since can change which revision is the one to load.
         if not is_parsed(record, held) or (
@@ -152,7 +152,9 @@ def check_range(first: date | None, last: date | None) -> list[str]:
 
 def first_day(warehouse: Warehouse) -> date:
     """Where the partitions start. An import moves it earlier, as does setting right a clock that was ahead."""
-    return min([warehouse.marker.first_day, calendar.window_start(), *(day for _, day in stored_days(warehouse))])
+    return min(
+        [warehouse.marker.first_day, calendar.window_start(), *(day for _, day in stored_days(warehouse, FEEDS))]
+    )
 
 
 def spans(records: Iterable[DayRecord]) -> list[tuple[list[date], set[Feed]]]:

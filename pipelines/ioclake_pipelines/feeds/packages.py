@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import zipfile
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from datetime import date, datetime
 from pathlib import Path
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from ioclake import calendar
 from ioclake.catalog.feed_days import SETTLED_DAYS
 from ioclake.settings import Settings
-from ioclake.sources.feeds import FEEDS, Feed
+from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.logs import append
 from ioclake.storage.warehouse import RawFile, Warehouse, file_sha256, fingerprint
@@ -37,7 +38,7 @@ def partition(feed: Feed, day: date) -> str:
 def day_of(key: str) -> tuple[Feed, date]:
     """The feed and day of a package's key."""
     feed, day = (part.partition("=")[2] for part in key.split("/")[2:4])
-    return next(one for one in FEEDS if one == feed), date.fromisoformat(day)
+    return feed, date.fromisoformat(day)
 
 
 def revisions(warehouse: Warehouse, feed: Feed, day: date) -> list[RawFile]:
@@ -45,11 +46,11 @@ def revisions(warehouse: Warehouse, feed: Feed, day: date) -> list[RawFile]:
     return warehouse.raw_files(f"{PACKAGES}{partition(feed, day)}/")
 
 
-def stored_days(warehouse: Warehouse) -> dict[tuple[Feed, date], list[RawFile]]:
-    """The revisions of each day that has one."""
+def stored_days(warehouse: Warehouse, feeds: Iterable[Feed] | None = None) -> dict[tuple[Feed, date], list[RawFile]]:
+    """The packages of each day that has one: of these feeds, or of all."""
     days: dict[tuple[Feed, date], list[RawFile]] = {}
-    for feed in FEEDS:
-        for file in warehouse.raw_files(f"{PACKAGES}feed={feed}/"):
+    for prefix in [PACKAGES] if feeds is None else [f"{PACKAGES}feed={feed}/" for feed in feeds]:
+        for file in warehouse.raw_files(prefix):
             days.setdefault(day_of(file.key), []).append(file)
     return days
 

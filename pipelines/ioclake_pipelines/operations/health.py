@@ -13,7 +13,7 @@ from ioclake import calendar
 from ioclake.catalog.views import explained_errors, open_views
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings
-from ioclake.sources.feeds import Feed, subscribed
+from ioclake.sources.feeds import FEEDS, Feed, subscribed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
@@ -147,7 +147,7 @@ def _compare_with_published(warehouse: Warehouse, settings: Settings, records: R
     """Find the days whose packages readers do not see as they are stored, and count those that are lost."""
     unparsed = {
         key: record
-        for key, held in stored_days(warehouse).items()
+        for key, held in stored_days(warehouse, FEEDS).items()
         if (record := records.get(key) or DayRecord(feed=key[0], day=key[1]))
         and held[-1].key not in (record.revision, *record.parsed, *record.unreadable)
     }

@@ -61,6 +61,7 @@ class Downloader:
         headers: Mapping[str, str] = {},
         credentials: Mapping[str, str] = {},
         check: Callable[[Response], None] = check_status,
+        attempts: int = ATTEMPTS,
     ) -> Response:
         """Leave the body at `target`, and return the response for its status and headers.
 
@@ -80,7 +81,7 @@ class Downloader:
         retrying = Retrying(
             retry=retry_if_exception_type((TransientError, Unreachable)),
             # In an outage, backing off for each of 180 packages would take an hour.
-            stop=stop_after_attempt(ATTEMPTS if self._failures_in_a_row < _PATIENCE else 1),
+            stop=stop_after_attempt(attempts if self._failures_in_a_row < _PATIENCE else 1),
             wait=lambda state: self.transport.pause(state.attempt_number, self._held_until - time.monotonic()),
             reraise=True,
         )

@@ -1,12 +1,11 @@
-"""The feeds. A feed's path, assets, folders and rows in feed_days all follow from its name."""
-
-from typing import Literal, get_args
+"""The service's feeds. A feed's path, assets, folders and rows in feed_days all follow from its name."""
 
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
 
-Feed = Literal["hash", "url"]
-FEEDS: tuple[Feed, ...] = get_args(Feed)
+Feed = str
+"""Any feed's name. The view `feeds` has them all."""
+FEEDS: tuple[Feed, ...] = ("hash", "url")
 
 
 def subscribed(settings: Settings) -> tuple[Feed, ...]:

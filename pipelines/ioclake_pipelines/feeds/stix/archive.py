@@ -54,7 +54,7 @@ def members(path: Path, feed: Feed, day: date) -> Generator[tuple[str | None, It
             raise PackageError("The ZIP has no member but folders and an archiver's metadata.")
         # Alone, a member is read whatever it is. Beside JSON, a read-me or a checksum is passed over.
         entries = [entry for entry in entries if _holds_json(archive, entry)] or entries
-        for entry in entries:
+        for entry in entries if feed in FEEDS else ():
             _check_name(_name(entry), feed, day)
         for entry in sorted(entries, key=_name):
             with archive.open(entry) as member:

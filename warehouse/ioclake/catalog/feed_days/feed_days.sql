@@ -19,5 +19,5 @@ SELECT
     note,
     doubt
 FROM calendar
-FULL JOIN _tried_days USING (feed, feed_date)
+FULL JOIN (FROM _tried_days WHERE list_contains(_feeds(), feed)) AS _tried_days USING (feed, feed_date)
 WHERE _tried_days.status = 'loaded' OR feed NOT IN (FROM _feeds_off)
