@@ -1,1 +1,1 @@
-pipelines/ioclake_pipelines/assets/dagster.yaml
+pipelines/ioclake_pipelines/ui/dagster.yaml

@@ -12,8 +12,8 @@ from unittest import mock
 import dagster as dg
 import requests
 
-from ioclake_pipelines.assets.instance import instance_folder
 from ioclake_pipelines.assets.runs import UNFINISHED
+from ioclake_pipelines.ui.instance import instance_folder
 from tests.cluster.servers import free_ports
 from tests.lake import wait_for
 

@@ -1,8 +1,11 @@
 """A lake's definitions on an instance, with ticks and runs made by the test as the daemon would make them."""
 
 import os
+import shutil
 from contextlib import contextmanager
 from datetime import UTC, datetime, time
+from functools import cache
+from tempfile import TemporaryDirectory
 from unittest import mock
 
 import dagster as dg
@@ -10,20 +13,35 @@ from msgspec.structs import replace
 
 from ioclake import calendar
 from ioclake.sources.feeds import FEEDS
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines import build_definitions
 from ioclake_pipelines.assets import jobs
 from ioclake_pipelines.feeds.stix import READER_VERSION
-from tests.daemon import open_instance
+from ioclake_pipelines.ui.instance import instance_folder
 from tests.lake import ago
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
+@cache
+def _empty_instance():
+    """Making Dagster's databases takes a second, and copying them no time."""
+    folder = TemporaryDirectory()
+    instance_folder(Warehouse.create(folder.name))
+    return folder
+
+
+def new_instance(lake):
+    folder = shutil.copytree(f"{_empty_instance().name}/dagster", lake.home / "dagster", dirs_exist_ok=True)
+    return dg.DagsterInstance.from_config(str(folder))
+
+
 class Deployment:
     def __init__(self, lake, *hosts, **arguments):
-        self.lake, self.instance, self.cursors = lake, open_instance(lake), {}
+        self.lake, self.instance, self.cursors = lake, new_instance(lake), {}
         with self._environment():
             self.definitions = dg.Definitions.merge(build_definitions(**arguments), dg.Definitions(), *hosts)
+        self.cursors = {one.name: "0" for one in self.definitions.sensors if one.name.endswith("alert_on_failure")}
         self._shared = {"instance": self.instance, "repository_def": self.definitions.get_repository_def()}
 
     @contextmanager
@@ -51,14 +69,6 @@ class Deployment:
         for event in tick.asset_events:
             self.instance.report_runless_asset_event(event)
         return tick.run_requests
-
-    def sense_failure(self, run, name="alert_on_failure"):
-        (failure,) = self.instance.all_logs(run.run_id, of_type=dg.DagsterEventType.RUN_FAILURE)
-        with self._environment():
-            context = dg.build_run_status_sensor_context(
-                name, failure.dagster_event, self.instance, run, resources=self.definitions.resources
-            )
-            self.definitions.resolve_sensor_def(name)(context)
 
     def execute(self, job, tags=None, *, assets=None, checks=None, ops=None):
         job = self.definitions.resolve_job_def(job)

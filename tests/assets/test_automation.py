@@ -43,7 +43,7 @@ def test_the_code_location_loads_with_its_automation_on(lake):
     ]
     root = Path(__file__).parents[2]
     assert "ioclake_pipelines.definitions" in (root / "workspace.yaml").read_text()
-    assert os.path.samefile(root / "dagster.yaml", root / "pipelines/ioclake_pipelines/assets/dagster.yaml")  # noqa: PTH121
+    assert os.path.samefile(root / "dagster.yaml", root / "pipelines/ioclake_pipelines/ui/dagster.yaml")  # noqa: PTH121
 
 
 def test_the_schedule_keeps_trying_until_yesterday_is_held_then_enriches_once(lake, sim):
@@ -150,7 +150,8 @@ def test_the_webhook_hears_of_failed_runs_and_once_a_day_of_days_about_to_be_los
 
     sim.fail("html", "url_feed")
     failed = daemon.execute("load_feeds", jobs.span_tags([ago(88)]))
-    daemon.sense_failure(failed.dagster_run)
+    assert not failed.success
+    daemon.sense("alert_on_failure")
     daemon.sense("alert_on_expiry")
     daemon.sense("alert_on_expiry")
     failure, loss = alerts

@@ -76,7 +76,10 @@ def test_two_warehouses_mount_beside_a_host_and_change_nothing_of_its(lake, sim,
     assert daemon.load(2, job="a_load_feeds").success
     assert daemon.load(3, job="b_load_feeds").success
     assert [len(daemon.sense(f"{prefix}_refresh_when_settled")) for prefix in "ab"] == [1, 1]
-    assert [("exports", None) in made(daemon.execute(f"{prefix}_publish")) for prefix in "ab"] == [False, True]
+    assert ["list:url" in made(daemon.execute(f"{prefix}_publish"))["exports", None] for prefix in "ab"] == [
+        False,
+        True,
+    ]
     assert daemon.instance.get_materialized_partitions(dg.AssetKey(["a", "url_listings"])) == {str(ago(2))}
     days = "SELECT DISTINCT feed_date FROM listings"
     assert (lake.rows(days), Lake(tmp_path / "second").rows(days)) == ([(ago(2),)], [(ago(3),)])
@@ -90,7 +93,8 @@ def test_the_sensors_leave_a_hosts_runs_alone(lake, monkeypatch):
     hold(lake, range(2, 91))
     with webhook() as (url, alerts):
         daemon = Deployment(lake.configure(webhook_url=Secret(url), stall_seconds=10), HOST, key_prefix="a")
-        daemon.sense_failure(daemon.execute("publish").dagster_run, "a_alert_on_failure")
+        assert not daemon.execute("publish").success
+        daemon.sense("a_alert_on_failure")
     assert (alerts, daemon.sense("a_refresh_when_settled")) == ([], [])
 
     silent = daemon.start("enrich", jobs.span_tags([ago(1)]))

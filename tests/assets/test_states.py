@@ -3,10 +3,8 @@
 import dagster as dg
 
 from ioclake.settings import Secret
-from ioclake_pipelines.assets import feeds
-from ioclake_pipelines.assets.in_process import runs_in_process
-from ioclake_pipelines.assets.step_log import Watcher
 from ioclake_pipelines.simulator import zipped
+from ioclake_pipelines.steps import loading as feeds
 from tests.assets.deployment import Deployment, cause, checks, made, observed
 from tests.lake import ago, bundle, indicator
 from tests.webhook import webhook
@@ -43,12 +41,13 @@ def test_a_day_that_is_not_published_is_no_success_and_no_alert(lake, sim):
     with webhook() as (url, alerts):
         daemon = Deployment(lake.configure(sim, webhook_url=Secret(url)))
         waiting = daemon.load(1, assets=URL)
-        daemon.sense_failure(waiting.dagster_run)
+        daemon.sense("alert_on_failure")
         assert "does not have this day" in cause(waiting)
         assert (alerts, daemon.sense("refresh_when_settled")) == ([], [])
 
         sim.fail("html", "hash_feed")
-        daemon.sense_failure(daemon.load(1).dagster_run)
+        daemon.load(1)
+        daemon.sense("alert_on_failure")
         assert (len(alerts), "HTML" in alerts[0], "does not have" in alerts[0]) == (1, True, False)
         assert len(daemon.sense("refresh_when_settled")) == 1  # so that feed_days shows the failure
 
@@ -109,7 +108,7 @@ def test_quota_and_backlog_show_before_enrichment_and_when_it_fails(lake, sim):
     daemon = Deployment(lake)
     published = daemon.execute("publish")
     assert {"domain today": "0 of 10", "backlog": 20}.items() <= observed(published)["raw_answers"].items()
-    assert ("exports", None) not in made(published)
+    assert "names no format" in made(published)["exports", None]["outcome"]
     columns = made(published)["reports", None]["domain_reports columns"].columns
     assert all(column.description for column in columns)
 
@@ -142,8 +141,8 @@ def test_days_loaded_elsewhere_show_and_are_published_once(lake):
     assert daemon.sense("refresh_when_settled") == []
     daemon.instance.delete_run(busy.run_id)
     daemon.start("enrich")  # feed data never waits for it
-    assert len(daemon.sense("refresh_when_settled")) == 1
-    assert daemon.execute("publish").success
+    (request,) = daemon.sense("refresh_when_settled")
+    assert daemon.execute("publish", request.tags).success
     assert (daemon.sense("refresh_when_settled"), lake.rows("SELECT value FROM indicators")) == ([], [("a.example",)])
     assert daemon.execute("publish", assets=["indicators"]).success
     assert len(daemon.sense("refresh_when_settled")) == 1
@@ -155,14 +154,3 @@ def test_publishing_that_was_killed_is_tried_once_more(lake):
         daemon.instance.report_run_failed(daemon.start("publish", requests[0].tags if requests else None), "Killed.")
         requests += daemon.sense("refresh_when_settled")
     assert len(requests) == 1
-
-
-def test_a_commands_run_names_the_code_location_and_is_not_alerted_again(lake, sim):
-    sim.fail("html", "url_feed")
-    with webhook() as (url, alerts):
-        daemon = Deployment(lake.configure(sim, webhook_url=Secret(url)))
-        with runs_in_process(lake.settings, Watcher(), feeds=True) as runs:
-            runs.load([lake.warehouse.day("url", ago(1))])
-        (run,) = daemon.instance.get_runs()
-        daemon.sense_failure(run)
-    assert (run.remote_job_origin.location_name, ["HTML" in text for text in alerts]) == ("ioclake", [True])

@@ -1,10 +1,9 @@
-"""`ioclake run` and `ioclake import`, through the Dagster assets."""
+"""`ioclake run` and `ioclake import`."""
 
 import json
 import socket
 import subprocess
 
-import dagster as dg
 import pytest
 
 from ioclake.observables.kinds import normalise
@@ -36,11 +35,6 @@ def test_a_run_loads_and_enriches_and_a_second_asks_for_nothing(lake, sim):
     assert lake.call("run", "--from", ago(3)).returncode == 0
     assert sim.count() == before
 
-    with dg.DagsterInstance.from_config(str(lake.home / "dagster")) as instance:
-        assert instance.get_materialized_partitions(dg.AssetKey("url_listings")) == {str(ago(n)) for n in (1, 2, 3)}
-        assert [run.job_name for run in instance.get_runs()] == ["enrich", "enrich", "load_feeds"]
-        assert not instance.telemetry_enabled
-
 
 def test_each_bad_day_names_its_cause_and_stops_no_other(lake, sim):
     faults = {
@@ -62,7 +56,7 @@ def test_each_bad_day_names_its_cause_and_stops_no_other(lake, sim):
     for fault, day in days.items():
         assert faults[fault] in next(line for line in done.stderr.splitlines() if f"url {day}: " in line)
     expected = {(feed, ago(n)): "loaded" for feed in ("hash", "url") for n in range(1, 11)}
-    expected |= {("url", day): "missing" if fault == "unpublished" else "failed" for fault, day in days.items()}
+    expected |= {("url", day): "failed" for day in days.values()}
     assert statuses(lake, ago(10)) == expected
     assert lake.rows("SELECT DISTINCT feed_date FROM listings WHERE feed = 'url' ORDER BY 1") == [(ago(10),), (ago(1),)]
     assert [day for feed, day in packages.stored_days(lake.warehouse) if feed == "url"] == [

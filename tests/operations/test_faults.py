@@ -14,7 +14,6 @@ import pytest
 import ioclake
 from ioclake.storage import folder
 from ioclake_pipelines.simulator import Simulator
-from tests.daemon import is_idle, open_instance
 from tests.lake import COMMAND, Lake, ago, indicator
 
 RUN = ["run", "--from", str(ago(2))]
@@ -77,8 +76,6 @@ def test_sigkill_at_many_points(lake, undisturbed):
     assert lake.call(*RUN).returncode == 0
     assert tables(lake) == undisturbed
     assert not list((lake.home / "tmp").iterdir())
-    with open_instance(lake) as instance:
-        assert is_idle(instance)
 
 
 def test_two_runs_at_once_with_a_reader_throughout(lake, sim, undisturbed):

@@ -59,5 +59,5 @@ def test_no_secret_reaches_output_the_warehouse_or_dagster(lake):
     assert lake.rows("SELECT DISTINCT file_name FROM file_reports") == [("[redacted]",)]
     assert MARK not in output
     files = [path for path in lake.home.rglob("*") if path.is_file()]
-    assert {".db", ".parquet", ".json", ".duckdb"} <= {path.suffix for path in files}
+    assert {".parquet", ".json", ".duckdb"} <= {path.suffix for path in files}
     assert [path for path in files if any(MARK.encode() in data for data in contents(path))] == []

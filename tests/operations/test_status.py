@@ -13,7 +13,7 @@ from ioclake.settings import Secret
 from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.feeds.packages import download_day
-from ioclake_pipelines.operations.health import alert_health
+from ioclake_pipelines.operations.health import assess, tell_health
 from ioclake_pipelines.service.feeds import FeedClient
 from ioclake_pipelines.simulator import Simulator
 from tests.days import hold, load, set_clock, urls
@@ -46,6 +46,10 @@ def status(lake):
     found = json.loads(done.stdout)
     assert done.returncode == found["person_needed"] == bool(found["reasons"])
     return found
+
+
+def alert_health(warehouse, settings, **options):
+    tell_health(warehouse, settings, assess(warehouse, settings), **options)
 
 
 def codes(lake):

@@ -3,7 +3,6 @@
 import difflib
 import os
 from collections.abc import Mapping
-from datetime import date
 
 import dagster as dg
 
@@ -13,9 +12,9 @@ from ioclake.settings import Settings, configured, environment_kept, parse_setti
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage import open_store
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.assets import catalog, exports, indicators, raw_answers, reports, sightings
+from ioclake_pipelines.assets import catalog, commands, exports, indicators, raw_answers, reports, sightings
 from ioclake_pipelines.assets.feeds import feed_assets
-from ioclake_pipelines.assets.jobs import build_jobs
+from ioclake_pipelines.assets.jobs import Job, build_jobs
 from ioclake_pipelines.assets.mount import SERVICE, WAREHOUSE, WEBHOOK, Mount
 from ioclake_pipelines.assets.resources import SECRETS, ServiceResource, WarehouseResource, WebhookResource
 from ioclake_pipelines.assets.schedules import build_schedules
@@ -43,15 +42,9 @@ def build_definitions(key_prefix: str | None = None, **settings: object) -> dg.D
         SERVICE: ServiceResource(**{name: _secret(name, settings) for name in ServiceResource.model_fields}),
         WEBHOOK: WebhookResource(webhook_url=_secret("webhook_url", settings)),
     }
-    return assemble(mount, resources, first_day, heal_seconds=now.heal_seconds)
-
-
-def assemble(
-    mount: Mount, resources: Mapping[str, object], first_day: date, *, heal_seconds: int, with_today: bool = False
-) -> dg.Definitions:
-    """It names no executor and no IO manager: those are the host's, and the assets keep their own files."""
-    partitions = dg.DailyPartitionsDefinition(start_date=str(first_day), timezone="UTC", end_offset=int(with_today))
-    jobs = build_jobs(mount)
+    partitions = dg.DailyPartitionsDefinition(start_date=str(first_day), timezone="UTC")
+    jobs = build_jobs(mount) | {Job.COMMAND: commands.build_job(mount)}
+    # No executor and no IO manager: those are the host's, and the assets keep their own files.
     return dg.Definitions(
         assets=[
             *(feed_assets(mount, feed, partitions) for feed in FEEDS),
@@ -59,7 +52,7 @@ def assemble(
         ],
         jobs=jobs.values(),
         schedules=build_schedules(mount, jobs),
-        sensors=build_sensors(mount, jobs, heal_seconds),
+        sensors=build_sensors(mount, jobs, partitions, now.heal_seconds),
         resources={mount.name(key): resource for key, resource in resources.items()},
     )
 

@@ -4,17 +4,11 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from ioclake.catalog.views import CATALOG
 from ioclake.quota.spending import spending
-from ioclake_pipelines.alerts.watches import alert_watched
-from ioclake_pipelines.assets.checks import check_damage, damage_spec
-from ioclake_pipelines.assets.indicators import note_lifetimes
+from ioclake_pipelines.assets.checks import check_damage, check_result, damage_spec
 from ioclake_pipelines.assets.mount import WEBHOOK, Mount
-from ioclake_pipelines.assets.raw_answers import quota_metadata
-from ioclake_pipelines.assets.step_log import Event, StepLog, step_log
-from ioclake_pipelines.publish.indicators import publish_catalog
-from ioclake_pipelines.publish.repair import verify_daily
-from ioclake_pipelines.sightings.standing import announce_sightings
+from ioclake_pipelines.assets.running import Event, dagster_step, result
+from ioclake_pipelines.steps import enriching, publishing
 
 
 def build(mount: Mount) -> dg.AssetsDefinition:
@@ -30,23 +24,14 @@ def build(mount: Mount) -> dg.AssetsDefinition:
 
     @mount.assets("catalog", spec, secrets=[WEBHOOK], check_specs=[damage_spec(spec.key)])
     def catalog(context: dg.AssetExecutionContext) -> Iterator[Event]:
-        with step_log(context, mount) as step:
+        with dagster_step(context, mount) as step:
             if context.selected_asset_keys:
-                yield from _publish(step)
+                yield result(step, spec.key, publishing.catalog(step))
+                if (answers := mount.key("raw_answers")) not in context.job_def.asset_layer.selected_asset_keys:
+                    # New indicators have joined the backlog, and enrichment may be a day away.
+                    facts = enriching.quota_facts(spending(step.warehouse, step.settings))
+                    yield dg.AssetObservation(answers, metadata=facts)
             if context.selected_asset_check_keys:
-                yield check_damage(step)
+                yield check_result(spec.key, check_damage(step))
 
     return catalog
-
-
-def _publish(step: StepLog) -> Iterator[Event]:
-    warehouse, settings, answers = step.warehouse, step.settings, step.mount.key("raw_answers")
-    note_lifetimes(step)
-    step.found_damage(publish_catalog(warehouse, settings))
-    step.alert(alert_watched)
-    step.alert(announce_sightings)
-    step.found_damage(verify_daily(warehouse, settings))
-    yield step.made("catalog", {"path": f"{warehouse.store.location}/{CATALOG}"})
-    if answers not in step.context.job_def.asset_layer.selected_asset_keys:
-        # New indicators have joined the backlog, and enrichment may be a day away.
-        yield dg.AssetObservation(answers, metadata=quota_metadata(spending(warehouse, settings)))

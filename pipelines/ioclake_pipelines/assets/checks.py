@@ -1,26 +1,21 @@
 """Asset checks. Each runs in its asset's step, also when that fails, and judges the warehouse, not only that run."""
 
-from collections.abc import Collection, Iterator
-from datetime import date
+from typing import Any
 
 import dagster as dg
 
 from ioclake import calendar
 from ioclake.catalog.views import open_views
-from ioclake.settings import Settings
-from ioclake.sources.feeds import Feed
-from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.assets.step_log import StepLog
 from ioclake_pipelines.enrichment.drift import recent_drift
 from ioclake_pipelines.operations.health import assess
 from ioclake_pipelines.publish.health import known_damage
+from ioclake_pipelines.steps.step import Check, Step
 
-_WARN, _ERROR = dg.AssetCheckSeverity.WARN, dg.AssetCheckSeverity.ERROR
 _MOST_FINDINGS = 50
 _PACKAGE_CHECKS = {
-    "reject_share": "Each package that has objects yields listings, and no unusual share of rejects.",
-    "volume": "Each day has between a quarter of, and four times, the median listings of the week before.",
-    "stix2_sample": "On a sample of each package, the OASIS grammar finds the same values as our reader.",
+    "reject_share": "Fails when a package has objects but no listing, or an unusual share of rejects.",
+    "volume": "Fails when a day has under a quarter of, or over four times, the median listings of the week before.",
+    "stix2_sample": "Fails when the OASIS grammar and our reader disagree on a value, in a sample of a package.",
 }
 
 
@@ -31,81 +26,63 @@ def package_check_specs(asset: dg.AssetKey) -> list[dg.AssetCheckSpec]:
     ]
 
 
-def check_packages(
-    step: StepLog, feed: Feed, asset: dg.AssetKey, new: Collection[date]
-) -> Iterator[dg.AssetCheckResult]:
-    """Only what is found in the `new` days is also a warning in the log."""
-    from ioclake_pipelines.feeds.findings import package_findings  # stix2 is slow to import
-
-    # Held until Dagster has the results, so that of two runs at once, the one that saw more reports last.
-    with step.warehouse.store.lock(f"checks-{feed}"):
-        for name, findings in package_findings(step.warehouse, feed).items():
-            lines = []
-            for day, sentences in reversed(findings.by_day.items()):
-                lines.append(f"{feed} {day}: {' '.join(sentences)}")
-                if day in new:
-                    step.warn(lines[-1])
-            if dg.AssetCheckKey(asset, name) in step.context.selected_asset_check_keys:
-                result = _result(name, lines, _ERROR if name == "stix2_sample" else _WARN, findings.counts, asset)
-                yield result
-                _correct_later_run(step.context.instance, dg.AssetCheckKey(asset, name), result)
-
-
-def _correct_later_run(instance: dg.DagsterInstance, key: dg.AssetCheckKey, result: dg.AssetCheckResult) -> None:
+def correct_later_run(instance: dg.DagsterInstance, found: dg.AssetCheckEvaluation) -> None:
     """Dagster shows the result of the run that was launched last, which may have ended before this one."""
-    shown = instance.get_latest_asset_check_evaluation_record(key)
-    if shown and shown.status.value == ("FAILED" if result.passed else "SUCCEEDED"):
-        instance.report_runless_asset_event(
-            dg.AssetCheckEvaluation(
-                asset_key=key.asset_key,
-                check_name=key.name,
-                passed=result.passed,
-                metadata=result.metadata,
-                severity=result.severity,
-            )
-        )
+    shown = instance.get_latest_asset_check_evaluation_record(found.asset_check_key)
+    if shown and shown.status.value == ("FAILED" if found.passed else "SUCCEEDED"):
+        instance.report_runless_asset_event(found)
 
 
 def coverage_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
-    return dg.AssetCheckSpec("coverage", asset=asset, description="No person is needed, as `ioclake status` judges it.")
+    text = "Fails when `ioclake status` asks for a person: a day is late, doubted or about to expire, for example."
+    return dg.AssetCheckSpec("coverage", asset=asset, description=text)
 
 
-def check_coverage(warehouse: Warehouse, settings: Settings, *, publishing: bool) -> dg.AssetCheckResult:
-    health = assess(warehouse, settings, publishing=publishing)
-    severity = _WARN if all(reason.code == "late" for reason in health.reasons) else _ERROR
-    return _result("coverage", [reason.text for reason in health.reasons], severity, {"gaps": len(health.gaps)})
+def check_coverage(step: Step, *, publishing: bool) -> Check:
+    health = assess(step.warehouse, step.settings, publishing=publishing)
+    grave = any(reason.code != "late" for reason in health.reasons)
+    return Check("coverage", [reason.text for reason in health.reasons], {"gaps": len(health.gaps)}, grave)
 
 
 def damage_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
-    text = "Today's slice of `ioclake verify` found no damage, and none that was found earlier remains."
+    text = "Fails when today's slice of `ioclake verify` finds damage, or some that was found earlier remains."
     return dg.AssetCheckSpec("undamaged", asset=asset, description=text)
 
 
-def check_damage(step: StepLog) -> dg.AssetCheckResult:
-    return _result("undamaged", step.damage or known_damage(step.warehouse), _ERROR, {})
+def check_damage(step: Step) -> Check:
+    return Check("undamaged", step.damage or known_damage(step.warehouse), {}, grave=True)
 
 
 def drift_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
-    text = "The last week's answers can be read, and have no field that is new or of another type."
+    text = "Fails when an answer of the last week cannot be read, or has a field that is new or of another type."
     return dg.AssetCheckSpec("answer_drift", asset=asset, description=text)
 
 
-def check_drift(warehouse: Warehouse, settings: Settings) -> dg.AssetCheckResult:
-    with open_views(warehouse, settings, ["answer_drift"]) as connection:
+def check_drift(step: Step) -> Check:
+    with open_views(step.warehouse, step.settings, ["answer_drift"]) as connection:
         rows = recent_drift(connection)
     # The vendor's own examples leave fields out, so that alone is counted but passes.
     changed = [f"{api} {field}: {problem} in {count:,}" for api, field, problem, count in rows if problem != "missing"]
     counts = {"changed fields": len(changed), "missing fields": len(rows) - len(changed)}
-    return _result("answer_drift", changed, _WARN, counts)
+    return Check("answer_drift", changed, counts)
 
 
-def _result(
-    name: str,
-    lines: list[str],
-    severity: dg.AssetCheckSeverity,
-    counts: dict[str, int],
-    asset: dg.AssetKey | None = None,
-) -> dg.AssetCheckResult:
+def check_result(asset: dg.AssetKey, check: Check) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(**_fields(asset, check))
+
+
+def evaluation(asset: dg.AssetKey, check: Check) -> dg.AssetCheckEvaluation:
+    """The same, as Dagster takes it from outside the check's own step."""
+    return dg.AssetCheckEvaluation(**_fields(asset, check))
+
+
+def _fields(asset: dg.AssetKey, check: Check) -> dict[str, Any]:
+    lines = check.findings
     more = [f"and {len(lines) - _MOST_FINDINGS:,} more"] if len(lines) > _MOST_FINDINGS else []
-    metadata: dict[str, int | str] = {**counts, "findings": "\n".join(lines[:_MOST_FINDINGS] + more)}
-    return dg.AssetCheckResult(asset_key=asset, check_name=name, passed=not lines, severity=severity, metadata=metadata)
+    return {
+        "asset_key": asset,
+        "check_name": check.name,
+        "passed": not lines,
+        "severity": dg.AssetCheckSeverity.ERROR if check.grave else dg.AssetCheckSeverity.WARN,
+        "metadata": {**check.counts, "findings": "\n".join(lines[:_MOST_FINDINGS] + more)},
+    }

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from ioclake.exports import refresh_exports
-from ioclake_pipelines.assets.indicators import catch_up
 from ioclake_pipelines.assets.mount import Mount
-from ioclake_pipelines.assets.step_log import Event, step_log
+from ioclake_pipelines.assets.running import Event, dagster_step, result
+from ioclake_pipelines.steps import publishing
 
 
 def build(mount: Mount) -> dg.AssetsDefinition:
@@ -15,21 +14,14 @@ def build(mount: Mount) -> dg.AssetsDefinition:
         "exports",
         group="warehouse",
         deps=["catalog"],
-        description="The active indicators, in each format that IOCLAKE_EXPORTS names. Not made while it names none.",
+        description="The active indicators, in each format that IOCLAKE_EXPORTS names.",
         kinds={"file"},
         code_version="1",
     )
 
     @mount.assets("exports", spec)
     def exports(context: dg.AssetExecutionContext) -> Iterator[Event]:
-        with step_log(context, mount) as step:
-            if not step.settings.exports:
-                context.log.info("Nothing was exported, since IOCLAKE_EXPORTS names no format.")
-                return
-            catch_up(step)
-            written = {name: done.written for name, done in refresh_exports(step.warehouse, step.settings).items()}
-            for name, count in written.items():
-                step.note(f"Exported {count:,} indicators as {name}.")
-            yield step.made("exports", written)
+        with dagster_step(context, mount) as step:
+            yield result(step, spec.key, publishing.exports(step))
 
     return exports

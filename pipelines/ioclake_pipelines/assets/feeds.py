@@ -13,19 +13,18 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from ioclake import calendar
 from ioclake.catalog.feeds import LISTINGS
 from ioclake.errors import UsageError
 from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import RawFile, Warehouse
-from ioclake_pipelines.assets.checks import check_packages, package_check_specs
+from ioclake_pipelines.assets.checks import check_result, correct_later_run, evaluation, package_check_specs
 from ioclake_pipelines.assets.jobs import Job, feed_asset_names
 from ioclake_pipelines.assets.mount import SERVICE, Mount
-from ioclake_pipelines.assets.step_log import Event, StepLog, columns_of, step_log
-from ioclake_pipelines.feeds.load import Outcome, load_day
+from ioclake_pipelines.assets.running import Event, columns_of, dagster_step
+from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.feeds.stix import READER_VERSION
-from ioclake_pipelines.service.clock import judge_clock
+from ioclake_pipelines.steps.loading import check_packages, load_days
 
 _RAW_VERSION = "1"
 _DATA_VERSION = "dagster/data_version"
@@ -65,21 +64,22 @@ def feed_assets(mount: Mount, feed: Feed, partitions: dg.DailyPartitionsDefiniti
         pool=mount.name("ioclake_feeds"),
     )
     def assets(context: dg.AssetExecutionContext, config: FeedConfig) -> Iterator[Event]:
-        with step_log(context, mount) as step:
-            new = []
+        with dagster_step(context, mount) as step:
+            loaded = []
             with step.attempt():
-                for day in _days(context, config):
-                    if loaded := _load(step, config, feed, day):
-                        record, outcome, words = loaded
-                        new += [day] * (outcome == Outcome.LOADED)
-                        yield from (
-                            _reported(context, event) for event in day_events(mount, step.warehouse, record, words)
-                        )
-                    step.advance()
-            if wrong_clock := judge_clock(step.warehouse, mount.service(context).clock_offset()):
-                step.fail(str(wrong_clock))  # as text, since downloads are to go on
+                days = [(feed, day) for day in _days(context, config)]
+                refetch = config.refetch or context.job_name == mount.name(Job.REFETCH)
+                file = Path(config.import_file) if config.import_file else None
+                for one in load_days(step, days, refetch=refetch, import_file=file):
+                    loaded.append(one)
+                    record = read_record(step.warehouse, feed, one.day)
+                    for event in day_events(mount, step.warehouse, record, one.outcome):
+                        yield _reported(context, event)
             # Whatever failed: Dagster shows a check that was planned and did not run as failed.
-            yield from check_packages(step, feed, mount.key(listings), new)
+            for check in check_packages(step, feed, loaded):
+                if dg.AssetCheckKey(mount.key(listings), check.name) in context.selected_asset_check_keys:
+                    yield check_result(mount.key(listings), check)
+                    correct_later_run(context.instance, evaluation(mount.key(listings), check))
 
     return assets
 
@@ -93,41 +93,6 @@ def _days(context: dg.AssetExecutionContext, config: FeedConfig) -> list[date]:
     if config.import_file and not (len(days) == 1 and Path(config.import_file).is_file()):
         raise UsageError(f"import_file takes one day, and a file on the machine that runs it: {config.import_file}")
     return days
-
-
-def _load(step: StepLog, config: FeedConfig, feed: Feed, day: date) -> tuple[DayRecord, Outcome, str] | None:
-    """The day's record and what was done, unless what was asked for failed."""
-    mount, warehouse, settings = step.mount, step.warehouse, step.settings
-    refetch = config.refetch or step.context.job_name == mount.name(Job.REFETCH)
-    result = load_day(
-        warehouse,
-        settings,
-        feed,
-        day,
-        client=lambda: mount.service(step.context).feeds(warehouse, settings),
-        refetch=refetch,
-        import_file=Path(config.import_file) if config.import_file else None,
-    )
-    record, said = result.record, "\n".join(result.messages)
-    if result.outcome == Outcome.UNPUBLISHED:
-        step.wait(said or f"{feed} {day}: {record.problem}")
-    elif result.outcome in (Outcome.FAILED, Outcome.EXPIRED):
-        step.fail(said)
-    elif refetch and not result.fetched:
-        cause = said or f"{feed} {day}: The service keeps a day for {calendar.WINDOW_DAYS} days, so it has expired."
-        step.fail(f"{cause} It was not fetched again, and the package that is held stays loaded.")
-    else:
-        for message in result.messages:
-            (step.warn if result.outcome == Outcome.SET_ASIDE else step.note)(message)
-        if config.import_file:
-            words = "Imported."
-        elif result.fetched:
-            words = "Downloaded." if result.outcome == Outcome.LOADED else "Downloaded again. What was held stays."
-        else:
-            words = f"Already held, so nothing was downloaded. To fetch it again, run {mount.name(Job.REFETCH)}."
-        step.context.log.info(f"{feed} {day}: {words}")
-        return record, result.outcome, words
-    return None
 
 
 def _reported(context: dg.AssetExecutionContext, event: dg.AssetMaterialization) -> Event:

@@ -13,6 +13,8 @@ from ioclake_pipelines.assets.mount import Mount
 
 _FIRST, _LAST = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
 _PUBLISHED = ["indicators", "reports", "catalog", "exports"]
+ENRICHMENT_QUEUE = {"dagster-celery/queue": "enrichment"}
+"""For runs that may send queries. With Celery workers, the key is bound to one machine's address."""
 
 
 class Job(StrEnum):
@@ -21,6 +23,7 @@ class Job(StrEnum):
     PUBLISH = "publish"
     HUNT = "hunt_logs"
     ENRICH = "enrich"
+    COMMAND = "command"
 
 
 Jobs = dict[Job, Any]
@@ -43,8 +46,7 @@ def build_jobs(mount: Mount) -> Jobs:
                 Job.ENRICH,
                 [*_PUBLISHED, "raw_answers"],
                 "Publish, work off the backlog within budget, publish again.",
-                # With Celery workers: the key is bound to one machine's address.
-                tags={"dagster-celery/queue": "enrichment"},
+                tags=ENRICHMENT_QUEUE,
             ),
         ]
     )
@@ -63,7 +65,6 @@ def span_tags(span: Sequence[date]) -> dict[str, str]:
 
 
 def days_of(run: dg.DagsterRun | dg.RunRequest) -> list[date]:
-    """Of a run that has a feed's step."""
     one = run.tags.get("dagster/partition")
     first, last = run.tags.get(_FIRST, one), run.tags.get(_LAST, one)
     return calendar.between(date.fromisoformat(first), date.fromisoformat(last)) if first and last else []

@@ -10,16 +10,14 @@ import dagster as dg
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.assets.resources import SecretsResource, ServiceResource, WarehouseResource
+from ioclake_pipelines.assets.resources import SecretsResource, WarehouseResource
 
 WAREHOUSE, SERVICE, WEBHOOK = "ioclake", "ioclake_service", "ioclake_webhook"
 """The resources' keys, before any prefix."""
 MOUNT_TAG = "ioclake/mount"
 _WORD = re.compile(r"[A-Za-z]\w*", re.ASCII)
 
-Context = (
-    dg.AssetExecutionContext | dg.ScheduleEvaluationContext | dg.SensorEvaluationContext | dg.RunStatusSensorContext
-)
+Context = dg.AssetExecutionContext | dg.OpExecutionContext | dg.ScheduleEvaluationContext | dg.SensorEvaluationContext
 
 
 @dataclass(frozen=True)
@@ -70,10 +68,6 @@ class Mount:
     def warehouse(self, context: Context) -> Warehouse:
         resource: WarehouseResource = getattr(context.resources, self.name(WAREHOUSE))
         return resource.create()
-
-    def service(self, context: Context) -> ServiceResource:
-        resource: ServiceResource = getattr(context.resources, self.name(SERVICE))
-        return resource
 
     def settings(self, context: Context) -> Settings:
         """With only those secrets whose resources the step, schedule or sensor has asked for."""

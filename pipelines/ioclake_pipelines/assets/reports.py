@@ -8,11 +8,12 @@ from ioclake.catalog.declaration import View
 from ioclake.catalog.reports import DECLARATIONS
 from ioclake.catalog.views import open_views
 from ioclake.sources.endpoints import ENDPOINTS
-from ioclake_pipelines.assets.checks import check_drift, drift_spec
+from ioclake_pipelines.assets.checks import check_drift, check_result, drift_spec
 from ioclake_pipelines.assets.mount import WEBHOOK, Mount
-from ioclake_pipelines.assets.step_log import Event, StepLog, step_log, view_schema
+from ioclake_pipelines.assets.running import Event, dagster_step, result, view_schema
 from ioclake_pipelines.enrichment.answers import REPORTS_VERSION
-from ioclake_pipelines.enrichment.reports import publish_reports
+from ioclake_pipelines.steps import publishing
+from ioclake_pipelines.steps.step import Step
 
 _NAMES = [*(endpoint.view for endpoint in ENDPOINTS.values()), "relations"]
 _VIEWS = [one for one in DECLARATIONS if isinstance(one, View) and one.name in _NAMES]
@@ -31,17 +32,17 @@ def build(mount: Mount) -> dg.AssetsDefinition:
 
     @mount.assets("reports", spec, secrets=[WEBHOOK], check_specs=[drift_spec(spec.key)])
     def reports(context: dg.AssetExecutionContext) -> Iterator[Event]:
-        with step_log(context, mount) as step:
+        with dagster_step(context, mount) as step:
             if context.selected_asset_keys:
-                step.found_damage(publish_reports(step.warehouse, step.settings))
-                yield step.made("reports", _tables(step))
+                publishing.reports(step)
+                yield result(step, spec.key, _tables(step))
             if context.selected_asset_check_keys:
-                yield check_drift(step.warehouse, step.settings)
+                yield check_result(spec.key, check_drift(step))
 
     return reports
 
 
-def _tables(step: StepLog) -> dict[str, int | dg.TableSchema]:
+def _tables(step: Step) -> dict[str, int | dg.TableSchema]:
     metadata: dict[str, int | dg.TableSchema] = {}
     with open_views(step.warehouse, step.settings, _NAMES) as connection:
         for view in _VIEWS:

@@ -1,18 +1,15 @@
 """What the assets work with: the warehouse, the service's credentials and the webhook's address."""
 
-from datetime import timedelta
 from typing import Any
 
 import dagster as dg
 import duckdb
 from msgspec.structs import replace
-from pydantic import Field, PrivateAttr
+from pydantic import Field
 
 from ioclake.catalog.views import commented_views
-from ioclake.settings import Secret, Settings, configured, parse_settings, variable
+from ioclake.settings import Secret, Settings, configured, environment_kept, parse_settings, variable
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.operations.synthetic import keep_synthetic_apart
-from ioclake_pipelines.service.feeds import FeedClient
 
 
 def _secret(setting: str) -> Any:
@@ -27,8 +24,9 @@ class WarehouseResource(dg.ConfigurableResource["WarehouseResource"]):
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A connection in memory with every view and macro. It takes no lock, and sees what is published now."""
-        settings = self.get_settings()  # first, since it exports the AWS variables of `.env`
-        return commented_views(Warehouse.open(settings.home), settings)
+        with environment_kept():
+            settings = self.get_settings()  # first, since it exports the AWS variables of `.env`
+            return commented_views(Warehouse.open(settings.home), settings)
 
     def create(self) -> Warehouse:
         return Warehouse.create(self.get_settings().home)
@@ -56,19 +54,6 @@ class ServiceResource(SecretsResource):
 
     api_key: str | None = _secret("api_key")
     feed_token: str | None = _secret("feed_token")
-    _feeds: FeedClient | None = PrivateAttr(None)
-
-    def feeds(self, warehouse: Warehouse, settings: Settings) -> FeedClient:
-        """One client for all days, since it stops backing off in an outage."""
-        if self._feeds is None:
-            client = FeedClient(settings)
-            keep_synthetic_apart(warehouse, settings)
-            self._feeds = client
-        return self._feeds
-
-    def clock_offset(self) -> timedelta | None:
-        """How far this machine's clock is from the service's, if a download has told."""
-        return self._feeds.transport.clock_offset if self._feeds else None
 
 
 class WebhookResource(SecretsResource):

@@ -1,20 +1,17 @@
 """Telling one warehouse's runs from a host's, and from another warehouse's."""
 
-import socket
 import time
 from datetime import date
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import dagster as dg
 
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS
-from ioclake.storage.scratch import is_abandoned
 from ioclake_pipelines.assets.jobs import days_of
 from ioclake_pipelines.assets.mount import MOUNT_TAG, Mount
-from ioclake_pipelines.assets.step_log import AWAITED
+from ioclake_pipelines.assets.running import AWAITED
 
 UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,
@@ -23,7 +20,6 @@ UNFINISHED = [
     dg.DagsterRunStatus.STARTED,
     dg.DagsterRunStatus.CANCELING,
 ]
-_HOLDER = "ioclake/holder"
 
 
 class OurRun(NamedTuple):
@@ -78,10 +74,7 @@ class History:
         `launched_too` is for an instance that serves only us, while nothing that could run a launched run is up.
         """
         for run in self._instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
-            host, _, scratch = run.tags.get(_HOLDER, "").partition(":")
-            if is_a_commands(run) and host == socket.gethostname():
-                dead = is_abandoned(Path(scratch))
-            elif launched_too:
+            if launched_too:
                 dead = run.status != dg.DagsterRunStatus.QUEUED
             elif run.status == dg.DagsterRunStatus.STARTED and (ours := self.ours(run)) and not ours.shared:
                 # Celery goes on calling a dead worker's task started, so only its silence tells.
@@ -100,13 +93,3 @@ class History:
         steps = [step for step in plan.steps if step.key in plan.step_keys_to_execute] if plan else []
         ours = frozenset(step.key for step in steps if (step.tags or {}).get(MOUNT_TAG) == self._mount.tags[MOUNT_TAG])
         return ours, len(ours) < len(steps)
-
-
-def is_a_commands(run: dg.DagsterRun) -> bool:
-    """Whether a command runs it in its own process. Re-executing it from the UI copies its tags, but adds the code."""
-    return _HOLDER in run.tags and run.job_code_origin is None
-
-
-def holder_tags(scratch: Path) -> dict[str, str]:
-    """Tags for a run in this process, by which others can tell when it has been killed."""
-    return {_HOLDER: f"{socket.gethostname()}:{scratch}"}

@@ -1,20 +1,18 @@
 """What the daemon does each day. All of it is on by default."""
 
 from collections.abc import Callable
-from datetime import datetime
 from typing import Any
 
 import dagster as dg
 
 from ioclake import calendar
-from ioclake.sources.feeds import FEEDS
-from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.assets import sightings
+from ioclake.sources.feeds import subscribed
 from ioclake_pipelines.assets.jobs import Job, Jobs, keys_of
 from ioclake_pipelines.assets.mount import Mount
 from ioclake_pipelines.assets.runs import History
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.operations.health import LATE_HOUR
+from ioclake_pipelines.steps import hunting
 
 ENRICHMENT_TIME = (
     f"once a day, at the first HH:45 UTC when yesterday's packages are loaded, or at {LATE_HOUR}:45 UTC without them"
@@ -40,7 +38,9 @@ def build_schedules(mount: Mount, jobs: Jobs) -> list[dg.ScheduleDefinition]:
     @hourly("daily_feeds", Job.LOAD, 15, "Loads yesterday's packages. It tries each hour until it has them.")
     def daily_feeds(context: dg.ScheduleEvaluationContext) -> Tick:
         day, warehouse = context.scheduled_execution_time.date() - calendar.ONE_DAY, mount.warehouse(context)
-        feeds = [feed for feed in FEEDS if not read_record(warehouse, feed, day).downloaded]
+        feeds = [
+            feed for feed in subscribed(mount.settings(context)) if not read_record(warehouse, feed, day).downloaded
+        ]
         if not feeds or day in History(context.instance, mount).days_in_hand():
             return dg.SkipReason(f"{day} is {'being loaded' if feeds else 'held'}.")
         tags = {"dagster/priority": "1"}
@@ -49,16 +49,16 @@ def build_schedules(mount: Mount, jobs: Jobs) -> list[dg.ScheduleDefinition]:
     @hourly("daily_sightings", Job.HUNT, 30, "Hunts the logs once a day, a quarter of an hour before enrichment.")
     def daily_sightings(context: dg.ScheduleEvaluationContext) -> Tick:
         warehouse = mount.warehouse(context)
-        if not sightings.has_work(warehouse, mount.settings(context)):
+        if not hunting.has_work(warehouse, mount.settings(context)):
             return dg.SkipReason("IOCLAKE_LOGS names no logs.")
-        if _waits_for_yesterday(warehouse, context.scheduled_execution_time):
+        if _waits_for_yesterday(context, mount):
             return dg.SkipReason("Yesterday's packages come first, so that their indicators are hunted too.")
         return _once_a_day(context, mount, _HUNTED_DAY, "Today's hunt")
 
     @hourly("daily_enrichment", Job.ENRICH, 45, f"Enriches {ENRICHMENT_TIME}. Every other hour's tick is skipped.")
     def daily_enrichment(context: dg.ScheduleEvaluationContext) -> Tick:
-        warehouse, moment = mount.warehouse(context), context.scheduled_execution_time
-        if _waits_for_yesterday(warehouse, moment):
+        moment = context.scheduled_execution_time
+        if _waits_for_yesterday(context, mount):
             return dg.SkipReason("Yesterday's packages come first: the budget goes to the newest indicators.")
         if moment.hour < LATE_HOUR and mount.settings(context).logs and _waits_for_hunt(context, mount):
             return dg.SkipReason("Today's hunt comes first: what is sighted is enriched first.")
@@ -67,9 +67,10 @@ def build_schedules(mount: Mount, jobs: Jobs) -> list[dg.ScheduleDefinition]:
     return [daily_feeds, daily_sightings, daily_enrichment]
 
 
-def _waits_for_yesterday(warehouse: Warehouse, moment: datetime) -> bool:
-    yesterday = moment.date() - calendar.ONE_DAY
-    return moment.hour < LATE_HOUR and not all(read_record(warehouse, feed, yesterday).revision for feed in FEEDS)
+def _waits_for_yesterday(context: dg.ScheduleEvaluationContext, mount: Mount) -> bool:
+    warehouse, moment = mount.warehouse(context), context.scheduled_execution_time
+    yesterday, feeds = moment.date() - calendar.ONE_DAY, subscribed(mount.settings(context))
+    return moment.hour < LATE_HOUR and not all(read_record(warehouse, feed, yesterday).revision for feed in feeds)
 
 
 def _waits_for_hunt(context: dg.ScheduleEvaluationContext, mount: Mount) -> bool:

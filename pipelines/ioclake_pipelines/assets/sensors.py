@@ -1,7 +1,6 @@
 """What the daemon does as things change. All of it is on by default, and looks only at this warehouse's runs."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from datetime import date, datetime
 from itertools import islice
 from typing import Any
@@ -10,16 +9,19 @@ import dagster as dg
 import msgspec
 
 from ioclake import calendar
+from ioclake.errors import IoclakeError
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.alerts.outbox import send_kept
 from ioclake_pipelines.alerts.webhook import send_alert
+from ioclake_pipelines.assets import commands
 from ioclake_pipelines.assets.feeds import day_events
 from ioclake_pipelines.assets.jobs import Job, Jobs, feed_asset_names, keys_of, span_tags
 from ioclake_pipelines.assets.mount import WEBHOOK, Mount
-from ioclake_pipelines.assets.runs import History, is_a_commands
+from ioclake_pipelines.assets.runs import History
 from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.records import read_records
-from ioclake_pipelines.operations.health import alert_health
+from ioclake_pipelines.operations.health import assess, tell_health
 
 _ON = dg.DefaultSensorStatus.RUNNING
 _PUBLISHED_FROM = [
@@ -33,10 +35,12 @@ _PUBLISHED_FROM = [
 # A tick has a minute.
 _REPORTED_PER_TICK = 200
 _FAILURES_PER_TICK = 25
-_SECOND_TRY = "ioclake/second_try"
+_REFRESHES, _SECOND_TRY = "ioclake/refreshes", "ioclake/second_try"
 
 
-def build_sensors(mount: Mount, jobs: Jobs, heal_seconds: int) -> list[dg.SensorDefinition]:
+def build_sensors(
+    mount: Mount, jobs: Jobs, partitions: dg.PartitionsDefinition, heal_seconds: int
+) -> list[dg.SensorDefinition]:
     def sensor(name: str, seconds: int, text: str, *secrets: str, **more: Any) -> Callable[[Any], dg.SensorDefinition]:
         return dg.sensor(
             name=mount.name(name),
@@ -51,11 +55,11 @@ def build_sensors(mount: Mount, jobs: Jobs, heal_seconds: int) -> list[dg.Sensor
         "heal_gaps",
         heal_seconds,
         "Loads what the warehouse lacks: yesterday first, then the days nearest to expiry. It also fetches doubted "
-        "days again, and shows days that were loaded without this Dagster instance.",
+        "days again, and turns every day green that is loaded.",
         job=jobs[Job.LOAD],
     )
     def heal_gaps(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        return _heal_gaps(context, mount)
+        return _heal_gaps(context, mount, partitions)
 
     # Not an automation condition: Dagster refuses those beside a host's sensor that targets all assets.
     @sensor(
@@ -69,28 +73,55 @@ def build_sensors(mount: Mount, jobs: Jobs, heal_seconds: int) -> list[dg.Sensor
 
     @sensor("alert_on_expiry", 900, "Tells the webhook, once a day, when a person is needed.", WEBHOOK)
     def alert_on_expiry(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        health = alert_health(mount.warehouse(context), mount.settings(context), busy=True)
+        warehouse, settings = mount.warehouse(context), mount.settings(context)
+        tell_health(warehouse, settings, health := assess(warehouse, settings), busy=True)
         return dg.SkipReason(" ".join(reason.text for reason in health.reasons) or "No person is needed.")
 
-    def alert_on_failure(context: dg.RunStatusSensorContext, **_resources: object) -> None:
-        if is_a_commands(context.dagster_run):  # a command tells the webhook itself
-            return
-        history = History(context.instance, mount)
-        if (ours := history.ours(context.dagster_run)) and (causes := history.causes(ours)):
-            send_alert(mount.settings(context), "\n".join([f"Run {ours.run.run_id[:8]} failed.", *causes]))
-
-    on_failure = dg.RunStatusSensorDefinition(
-        mount.name("alert_on_failure"),
-        dg.DagsterRunStatus.FAILURE,
-        alert_on_failure,
-        description="Tells the webhook of each failed run, but not of a day that the service has yet to publish.",
-        default_status=_ON,
-        required_resource_keys=mount.resource_keys(WEBHOOK),
+    # Not a run status sensor: that goes on to the next run even if the webhook did not take this one's alert.
+    @sensor(
+        "alert_on_failure",
+        min(heal_seconds, 30),
+        "Tells the webhook of each failed run, but not of a day that the service has yet to publish.",
+        WEBHOOK,
     )
-    return [heal_gaps, refresh_when_settled, alert_on_expiry, on_failure]
+    def alert_on_failure(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        try:
+            _alert_on_failure(context, mount)
+        except IoclakeError as error:
+            return dg.SkipReason(f"{error} The next tick tries again.")
+        return dg.SkipReason("No alert waits to be sent.")
+
+    @sensor(
+        "show_commands",
+        min(heal_seconds, 15),
+        "Shows each `ioclake run`, `import` and `enrich` as a run, once it has ended.",
+        job=jobs[Job.COMMAND],
+    )
+    def show_commands(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        return commands.show_commands(context, mount)
+
+    return [heal_gaps, refresh_when_settled, alert_on_expiry, alert_on_failure, show_commands]
 
 
-def _heal_gaps(context: dg.SensorEvaluationContext, mount: Mount) -> dg.SensorResult:
+def _alert_on_failure(context: dg.SensorEvaluationContext, mount: Mount) -> None:
+    """The cursor is the last failure that is dealt with. Without one, only those from now on are news."""
+    instance, settings, failure = context.instance, mount.settings(context), dg.DagsterEventType.RUN_FAILURE
+    if not (context.cursor and context.cursor.isdigit()):
+        newest = instance.fetch_run_status_changes(failure, limit=1).records
+        context.update_cursor(str(newest[0].storage_id if newest else 0))
+        return
+    history = History(instance, mount)
+    since = dg.RunStatusChangeRecordsFilter(failure, after_storage_id=int(context.cursor))
+    for record in instance.fetch_run_status_changes(since, limit=_FAILURES_PER_TICK, ascending=True).records:
+        if (ours := history.ours(instance.get_run_by_id(record.run_id))) and (causes := history.causes(ours)):
+            send_alert(settings, "\n".join([f"Run {record.run_id[:8]} failed.", *causes]))
+        context.update_cursor(str(record.storage_id))
+    send_kept(mount.warehouse(context), settings)
+
+
+def _heal_gaps(
+    context: dg.SensorEvaluationContext, mount: Mount, partitions: dg.PartitionsDefinition
+) -> dg.SensorResult:
     warehouse, settings, history = mount.warehouse(context), mount.settings(context), History(context.instance, mount)
     history.fail_abandoned(settings)
     in_hand = history.days_in_hand()
@@ -108,7 +139,7 @@ def _heal_gaps(context: dg.SensorEvaluationContext, mount: Mount) -> dg.SensorRe
         dg.RunRequest(asset_selection=keys_of(mount, feeds), tags=span_tags(span) | {"dagster/priority": str(-place)})
         for place, (span, feeds) in enumerate(gaps.spans(newest) + gaps.spans(older))
     ]
-    unseen = islice(_unseen_days(context.instance, mount, warehouse, in_hand), _REPORTED_PER_TICK)
+    unseen = islice(_not_green(context.instance, mount, warehouse, partitions, in_hand), _REPORTED_PER_TICK)
     waiting = f"{len(tries)} packages are being loaded, or wait for their next try." if tries else "Nothing is missing."
     return dg.SensorResult(
         requests,
@@ -118,14 +149,27 @@ def _heal_gaps(context: dg.SensorEvaluationContext, mount: Mount) -> dg.SensorRe
     )
 
 
-def _unseen_days(
-    instance: dg.DagsterInstance, mount: Mount, warehouse: Warehouse, in_hand: set[date]
+def _not_green(
+    instance: dg.DagsterInstance,
+    mount: Mount,
+    warehouse: Warehouse,
+    partitions: dg.PartitionsDefinition,
+    in_hand: set[date],
 ) -> Iterator[list[dg.AssetMaterialization]]:
-    """The events of loaded days that this instance has no record of, the newest first."""
-    seen = {feed: instance.get_materialized_partitions(mount.key(feed_asset_names(feed)[1])) for feed in FEEDS}
+    """The events of loaded days that this instance has no record of, or shows as failed. The newest come first."""
+    days = partitions.get_partition_keys()
+    shown = {feed: dict.fromkeys(days) for feed in FEEDS}
+    for feed, statuses in shown.items():
+        statuses |= instance.get_status_by_partition(mount.key(feed_asset_names(feed)[1]), days, partitions) or {}
+    outcomes = {
+        None: "Found in the warehouse. No run of this instance loaded it.",
+        "FAILED": "Held. The last run for this day failed or was interrupted, and what was held stays loaded.",
+    }
     for record in sorted(read_records(warehouse).values(), key=lambda record: record.day, reverse=True):
-        if record.revision and record.day not in in_hand and str(record.day) not in seen[record.feed]:
-            yield day_events(mount, warehouse, record, "Found in the warehouse. No run of this instance loaded it.")
+        if record.revision and record.day not in in_hand and str(record.day) in shown[record.feed]:
+            status = shown[record.feed][str(record.day)]
+            if outcome := outcomes.get(status and status.value):
+                yield day_events(mount, warehouse, record, outcome)
 
 
 def _refresh_when_settled(context: dg.SensorEvaluationContext, mount: Mount) -> dg.RunRequest | dg.SkipReason:
@@ -133,14 +177,13 @@ def _refresh_when_settled(context: dg.SensorEvaluationContext, mount: Mount) -> 
     # Feed data never waits for enrichment, or for a hunt.
     if any(not history.has_step(run, "raw_answers", "sightings") for run in history.unfinished()):
         return dg.SkipReason("Loading or publishing is under way.")
-    handled = 0.0
-    with suppress(ValueError):  # the release's cursor is no number
-        handled = float(context.cursor or 0)
+    ours = {_REFRESHES: mount.name(Job.PUBLISH.value)}
+    last = context.instance.get_run_records(dg.RunsFilter(tags=ours), limit=1)
+    handled = (last[0].start_time or last[0].end_time or 0) if last else 0
     newest, again = max(_changes(context.instance, history, mount), default=(0, False))
-    if newest <= handled:
+    if not newest or newest < handled:
         return dg.SkipReason("Nothing has changed since the last publishing.")
-    context.update_cursor(repr(newest))
-    return dg.RunRequest(tags={_SECOND_TRY: "true"} if again else {})
+    return dg.RunRequest(tags=ours | ({_SECOND_TRY: "true"} if again else {}))
 
 
 def _changes(instance: dg.DagsterInstance, history: History, mount: Mount) -> Iterator[tuple[float, bool]]:

@@ -71,7 +71,7 @@ def ui(port: PortOption = 3000) -> None:
       ioclake ui --port 3001
     """
     from ioclake_pipelines.demo.service import simulated_for_demo
-    from ioclake_pipelines.operations.server import serve
+    from ioclake_pipelines.ui.server import serve
 
     with simulated_for_demo(load_settings()) as settings:
         serve(settings, port, note)

@@ -47,7 +47,7 @@ def demo(
         sys.stdout.flush()
         _suggest(tour.sample_value(settings))
         if ui:
-            from ioclake_pipelines.operations.server import serve
+            from ioclake_pipelines.ui.server import serve
 
             serve(settings, port, note)
 

@@ -78,10 +78,10 @@ def _asked(arguments: list[str], encoding: str | None) -> list[Value]:
 def _enrich(settings: Settings, asked: list[Value]) -> None:
     if not asked:
         Warehouse.open(settings.home)  # with no warehouse there is no backlog, only a wrong IOCLAKE_HOME
-    from ioclake_pipelines.cli.runs import dagster_runs
+    from ioclake_pipelines.cli.runs import running
 
-    with dagster_runs(settings, queries=True) as runs:
-        runs.enrich([value.value for value in asked])
+    with running("enrich", settings, queries=True) as command:
+        command.enrich([value.value for value in asked])
         if asked:
             _show_states(settings, asked)
 

@@ -40,14 +40,14 @@ def load_and_enrich(
     enrich: bool = True,
     refetch: bool = False,
 ) -> None:
-    from ioclake_pipelines.assets.sequences import daily_run
-    from ioclake_pipelines.cli.runs import dagster_runs
+    from ioclake_pipelines.cli.runs import running
     from ioclake_pipelines.feeds.gaps import check_range
+    from ioclake_pipelines.steps.sequences import daily_run
 
     for line in check_range(first, last):
         note(line)
-    with dagster_runs(settings, feeds=True, queries=enrich) as runs:
-        daily_run(runs, first, last, enrich=enrich, refetch=refetch)
+    with running("run", settings, feeds=True, queries=enrich) as command:
+        daily_run(command, first, last, enrich=enrich, refetch=refetch)
 
 
 @app.command("import")
@@ -63,8 +63,8 @@ def import_(
     Example:
       ioclake import url_20250301.zip --feed url --date 2025-03-01
     """
-    from ioclake_pipelines.assets.sequences import import_package
-    from ioclake_pipelines.cli.runs import dagster_runs
+    from ioclake_pipelines.cli.runs import running
+    from ioclake_pipelines.steps.sequences import import_package
 
-    with dagster_runs(load_settings()) as runs:
-        import_package(runs, file, feed, day, replace=replace)
+    with running("import", load_settings()) as command:
+        import_package(command, file, feed, day, replace=replace)

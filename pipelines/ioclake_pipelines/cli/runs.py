@@ -1,30 +1,26 @@
-"""Showing runs of the Dagster jobs in the terminal."""
+"""Showing a command's steps in the terminal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import typer
 
-from ioclake.errors import IoclakeError
 from ioclake.settings import Settings
-from ioclake_pipelines.assets.in_process import Runs, runs_in_process
-from ioclake_pipelines.assets.step_log import Watcher
 from ioclake_pipelines.cli.console import note, progress_bar
 from ioclake_pipelines.demo.service import simulated_for_demo
+from ioclake_pipelines.steps.command import Command, command
+from ioclake_pipelines.steps.step import Level, Listener
+
+_PREFIXES = {"info": "", "warning": "Warning: ", "error": "Error: "}
 
 
-class Terminal(Watcher):
+class Terminal(Listener):
     def __init__(self) -> None:
-        super().__init__()
         self._advance: Callable[[], None] = lambda: None
 
-    def note(self, message: str) -> None:
-        note(message)
-
-    def failure(self, error: IoclakeError) -> None:
-        if str(error) not in map(str, self.failures):
-            note(f"Error: {error}")
-            super().failure(error)
+    def say(self, level: Level, message: str) -> None:
+        if level in _PREFIXES:
+            note(_PREFIXES[level] + message)
 
     def advance(self) -> None:
         self._advance()
@@ -41,13 +37,12 @@ class Terminal(Watcher):
 
 
 @contextmanager
-def dagster_runs(settings: Settings, *, feeds: bool = False, queries: bool = False) -> Iterator[Runs]:
-    """On leaving, any failure becomes the exit status."""
-    terminal = Terminal()
+def running(name: str, settings: Settings, *, feeds: bool = False, queries: bool = False) -> Iterator[Command]:
+    """The command of this name. On leaving, any failure becomes the exit status."""
     with (
         simulated_for_demo(settings) as settings,
-        runs_in_process(settings, terminal, feeds=feeds, queries=queries) as runs,
+        command(name, settings, Terminal(), feeds=feeds, queries=queries) as steps,
     ):
-        yield runs
-    if terminal.failures:
-        raise typer.Exit(max(error.exit_status for error in terminal.failures))
+        yield steps
+    if steps.failures:
+        raise typer.Exit(max(error.exit_status for error in steps.failures))

@@ -97,11 +97,10 @@ def assess(warehouse: Warehouse, settings: Settings, *, publishing: bool = False
     return health
 
 
-def alert_health(warehouse: Warehouse, settings: Settings, *, busy: bool = False) -> Health:
+def tell_health(warehouse: Warehouse, settings: Settings, health: Health, *, busy: bool = False) -> None:
     """Tell the webhook, at most once a UTC day. `busy` is for the daemon, whose work may be under way."""
-    health = assess(warehouse, settings)
     if settings.webhook_url is None:
-        return health
+        return
     reasons = health.reasons
     if busy and warehouse.marker.first_day == calendar.window_start():
         # A warehouse made today has untried days only because its first backfill is under way.
@@ -118,7 +117,6 @@ def alert_health(warehouse: Warehouse, settings: Settings, *, busy: bool = False
     ]
     if lines := lines + others[-_NAMED:]:
         send_once(warehouse, settings, "health", [str(calendar.today())], lambda _: "\n".join([heading, *lines]))
-    return health
 
 
 def _of_days(window: list[DayRecord], doubted: dict[tuple[Feed, date], str]) -> Iterator[Reason]:

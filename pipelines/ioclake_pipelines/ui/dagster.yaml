@@ -8,7 +8,7 @@ python_logs:
 concurrency:
   runs:
     max_concurrent_runs: 3
-# The assets log through Dagster, and capturing standard output would take over the command line's terminal.
+# The assets log through Dagster. Capturing standard output too would cost each run more processes and files.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager

@@ -18,13 +18,13 @@ import dagster as dg
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.settings import Settings, as_variables
 from ioclake.storage.scratch import file_lock
-from ioclake_pipelines.assets.instance import LOCATION, NO_TELEMETRY, instance_folder, own_folder
 from ioclake_pipelines.assets.mount import Mount
 from ioclake_pipelines.assets.runs import History
 from ioclake_pipelines.assets.schedules import ENRICHMENT_TIME
-from ioclake_pipelines.operations import supervisor
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
+from ioclake_pipelines.ui import supervisor
+from ioclake_pipelines.ui.instance import LOCATION, NO_TELEMETRY, instance_folder, own_folder
 
 HOST = "127.0.0.1"
 # Dagster fails a run whose process takes a minute to start, as it can on a busy machine.

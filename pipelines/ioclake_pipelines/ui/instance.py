@@ -1,12 +1,10 @@
-"""The lasting Dagster instance, which the command line and the UI share."""
+"""The lasting Dagster instance of `ioclake ui`."""
 
 import os
 import shutil
 from pathlib import Path
-from typing import Any
 
 import dagster as dg
-from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
 
 from ioclake.storage.folder import flush
 from ioclake.storage.scratch import Scratch
@@ -43,14 +41,3 @@ def instance_folder(warehouse: Warehouse) -> Path:
                     instance.get_runs_count(), instance.all_asset_keys(), instance.all_instigator_state()
                 (scratch / "dagster").rename(folder)
     return folder
-
-
-def credit_runs_to_location(instance: dg.DagsterInstance) -> None:
-    """Dagster has no argument for this, and its "Re-execute" button crashes on a run that names no code location."""
-    create = instance.create_run_for_job
-    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(LOCATION), "__repository__")
-
-    def create_with_origin(job_def: dg.JobDefinition, **more: Any) -> dg.DagsterRun:
-        return create(job_def, **more, remote_job_origin=RemoteJobOrigin(repository, job_def.name))
-
-    instance.create_run_for_job = create_with_origin  # type: ignore[method-assign, assignment]

@@ -1,0 +1,58 @@
+"""Showing readers what is stored, and writing the standing exports."""
+
+from ioclake.catalog.views import CATALOG
+from ioclake.curation.lifetimes import record_lifetimes
+from ioclake.exports import refresh_exports
+from ioclake_pipelines.alerts.watches import alert_watched
+from ioclake_pipelines.enrichment.reports import publish_reports
+from ioclake_pipelines.feeds.gaps import record_subscriptions
+from ioclake_pipelines.feeds.reparse import parse_again
+from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
+from ioclake_pipelines.publish.repair import verify_daily
+from ioclake_pipelines.sightings.standing import announce_sightings
+from ioclake_pipelines.steps.step import Facts, Step
+
+
+def indicators(step: Step) -> Facts:
+    _note_settings(step)
+    step.found_damage(publish_indicators(step.warehouse, step.settings))
+    return {}
+
+
+def reports(step: Step) -> Facts:
+    step.found_damage(publish_reports(step.warehouse, step.settings))
+    return {}
+
+
+def catalog(step: Step) -> Facts:
+    _note_settings(step)
+    step.found_damage(publish_catalog(step.warehouse, step.settings))
+    step.alert(alert_watched)
+    step.alert(announce_sightings)
+    step.found_damage(verify_daily(step.warehouse, step.settings))
+    return {"path": f"{step.warehouse.store.location}/{CATALOG}"}
+
+
+def exports(step: Step) -> Facts:
+    if not step.settings.exports:
+        return {"outcome": "Nothing was exported, since IOCLAKE_EXPORTS names no format."}
+    catch_up(step)
+    written: Facts = {}
+    for name, done in refresh_exports(step.warehouse, step.settings).items():
+        step.note(f"Exported {done.written:,} indicators as {name}.")
+        written[name] = done.written
+    return written
+
+
+def catch_up(step: Step) -> None:
+    """For each step that reads the indicators, since any asset can be materialized alone."""
+    if parse_again(step.warehouse, step.settings):
+        step.note("Parsed the stored packages again, after an upgrade.")
+
+
+def _note_settings(step: Step) -> None:
+    for sentence in [
+        *record_lifetimes(step.warehouse, step.settings),
+        *record_subscriptions(step.warehouse, step.settings),
+    ]:
+        step.note(sentence)

@@ -1,0 +1,1 @@
+"""`ioclake ui`: Dagster's web server, behind a token, and its daemon."""
