@@ -6,7 +6,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-NAMES = ("reading", "publishing", "enriching", "querying", "hunting", "exporting", "backfill", "age")
+NAMES = (
+    "running",
+    "reading",
+    "publishing",
+    "growth",
+    "age",
+    "s3",
+    "enriching",
+    "querying",
+    "hunting",
+    "exporting",
+    "backfill",
+)
 
 
 def print_rows(name: str) -> None:

@@ -11,7 +11,7 @@ from unittest import mock
 
 from msgspec.structs import replace
 
-from benchmarks.measure import Cost, Row, run_ioclake, run_python
+from benchmarks.measure import Cost, Row, run_ioclake, run_python, service_variables
 from ioclake import calendar
 from ioclake.quota import ledger
 from ioclake.settings import Settings
@@ -89,18 +89,17 @@ def _values(day: date, number: int) -> list[str]:
     return [f"{serial:064x}", f"http://h{serial}.example/a", f"h{serial}.example", address]
 
 
+def answered_hash() -> str:
+    return _values(calendar.today() - timedelta(days=9), 0)[0]
+
+
 def _costs(home: Path, days: int) -> dict[str, Cost]:
     from ioclake_pipelines.simulator import Simulator
 
     run_python(["-m", "benchmarks.age", str(home), str(days)])
     with Simulator(per_day=INDICATORS // 2) as simulator:
-        variables = {f"IOCLAKE_BUDGET_{endpoint.upper()}": str(ANSWERS // len(_APIS)) for endpoint in _APIS} | {
-            "IOCLAKE_HOME": str(home),
-            "IOCLAKE_BASE_URL": simulator.url,
-            "IOCLAKE_API_KEY": simulator.api_key,
-            "IOCLAKE_RATE_PER_MINUTE": "60000",
-            "IOCLAKE_RECHECK": "false",
-        }
+        variables = {f"IOCLAKE_BUDGET_{endpoint.upper()}": str(ANSWERS // len(_APIS)) for endpoint in _APIS}
+        variables |= service_variables(simulator, home) | {"IOCLAKE_RECHECK": "false"}
         first = str(calendar.today() - timedelta(days=YOUNG))
         # The first run makes Dagster's own storage.
         run_ioclake(
@@ -109,7 +108,7 @@ def _costs(home: Path, days: int) -> dict[str, Cost]:
         (home / "commits/verified.json").unlink(missing_ok=True)  # so that the measured run checks its slice
         daily = run_ioclake("run", "--from", first, **variables)
     commands = {
-        "`lookup`": ["-m", "ioclake_pipelines.cli", "lookup", _values(calendar.today() - timedelta(days=9), 0)[0]],
+        "`lookup`": ["-m", "ioclake_pipelines.cli", "lookup", answered_hash()],
         "`status`": ["-c", _STATUS, "status"],
         "a count of `file_reports`": ["-c", _COUNT],
     }
@@ -126,8 +125,8 @@ def run(folder: Path) -> Iterator[Row]:
             f"At {OLD:,} days against {YOUNG}: {name}",
             f"{time_ratio:.2f}× the CPU time ({after.cpu_seconds:.1f} s), "
             f"{memory_ratio:.2f}× the memory ({after.peak_mb:.0f} MB)",
-            "1.75× (aim 1.2×)",
-            max(time_ratio, memory_ratio) <= 1.75,
+            "1.5× (aim 1.2×)",
+            max(time_ratio, memory_ratio) <= 1.5,
         )
 
 

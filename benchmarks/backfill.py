@@ -46,7 +46,7 @@ def run(folder: Path) -> Iterator[Row]:
     result = f"{now}, against the release's {then}"
     yield Row("A 90-day first load by the daemon, from starting `ioclake ui`", result, "aim 300 s", now.wall < 300)
     then, now = (_by_hand(folder / f"hand-{name}", variables) for name, variables in versions.items())
-    result = f"{now} in {len(BY_HAND)} runs, against the release's {then} in 2"
+    result = f"{now}, against the release's {then}"
     yield Row(f"A backfill of {len(BY_HAND)} days launched by hand", result)
 
 

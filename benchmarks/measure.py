@@ -5,7 +5,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from ioclake_pipelines.simulator import Simulator
 
 
 class Row(NamedTuple):
@@ -35,6 +39,17 @@ def run_python(arguments: Sequence[str], **variables: str) -> Cost:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, arguments)
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+
+
+def service_variables(simulator: "Simulator", home: Path | str) -> dict[str, str]:
+    """The settings under which today's code, or the release, fills this warehouse from the simulator."""
+    return {
+        "IOCLAKE_HOME": str(home),
+        "IOCLAKE_BASE_URL": simulator.url,
+        "IOCLAKE_API_KEY": simulator.api_key,
+        "IOCLAKE_FEED_DATE_PARAMETER": "time",
+        "IOCLAKE_RATE_PER_MINUTE": "60000",
+    }
 
 
 def run_ioclake(*arguments: str, **variables: str) -> Cost:

@@ -44,8 +44,8 @@ def _whole_import(folder: Path) -> Row:
     return Row(
         "A whole `ioclake import` of 1M, against stix2",
         f"{ratio:.0f}× faster ({whole.cpu_seconds:.0f} s of CPU), {whole.peak_mb:.0f} MB",
-        "45×, 1.5 GB (aim 100×)",
-        ratio >= 45 and whole.peak_mb <= 1500,
+        "55×, 1 GB (aim 100×)",
+        ratio >= 55 and whole.peak_mb <= 1000,
     )
 
 

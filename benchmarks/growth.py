@@ -1,0 +1,36 @@
+"""What a small change costs in a warehouse of four million indicators, against one of 400,000."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import Row, run_ioclake, run_python
+from benchmarks.packages import write_package
+from ioclake import calendar
+
+# A tenth of each day's values are repeats.
+_HISTORY = "import sys; from benchmarks.history import *; make_history(Path(sys.argv[1]), 40, int(sys.argv[2]), 2)"
+_PER_DAY = (11_100, 111_000)
+
+
+def run(folder: Path) -> Iterator[Row]:
+    write_package(folder / "more.zip", 10_000)
+    suppressing, importing = [], []
+    for per_day in _PER_DAY:
+        home = str(folder / str(per_day))
+        run_python(["-c", _HISTORY, home, str(per_day)])
+        listed = "SELECT value FROM listings WHERE kind = 'url' LIMIT 3"
+        values = run_ioclake("sql", listed, "--format", "csv", IOCLAKE_HOME=home).output.split()[1:]
+        costs = [run_ioclake("suppress", value, "--reason", "ours", IOCLAKE_HOME=home) for value in values]
+        suppressing.append(min(costs).cpu_seconds)
+        more = ["import", str(folder / "more.zip"), "--feed", "hash", "--date", str(calendar.yesterday())]
+        importing.append(run_ioclake(*more, IOCLAKE_HOME=home).cpu_seconds)
+    for measure, (small, large), must, aim in (
+        ("One `suppress`", suppressing, 1.3, 1.1),
+        ("Importing 10,000 more", importing, 2, 1.2),
+    ):
+        yield Row(
+            f"{measure} at 4M indicators, against 400,000",
+            f"{large / small:.2f}× ({large:.1f} s of CPU against {small:.1f})",
+            f"{must}× (aim {aim}×)",
+            large / small <= must,
+        )
