@@ -23,9 +23,10 @@ from ioclake.storage.table import Table
 from ioclake.storage.warehouse import fingerprint
 
 DEFERRED = "WITH (DEFER_BINDING)"
-"""Such a view is not planned, and opens no file, until a query uses it."""
+"""Such a view is not planned, and opens no file, until a query uses it. DuckDB 1.4 cannot read one."""
 
 _KEY = "cache/catalog-template"
+_VERSION = 1
 
 
 class _Template(NamedTuple):
@@ -42,8 +43,8 @@ def home_macro(store: Store) -> str:
     return f"CREATE MACRO _home() AS {literal(store.location)};"
 
 
-def create_view(name: str, select: str) -> str:
-    return f"CREATE OR REPLACE VIEW {name} {DEFERRED} AS\n{select};"
+def create_view(name: str, select: str, options: str = DEFERRED) -> str:
+    return f"CREATE OR REPLACE VIEW {name} {options} AS\n{select};"
 
 
 def definition(view: Table | View) -> str:
@@ -60,7 +61,7 @@ def declared() -> str:
     )
 
 
-def declare_empty(connection: Connection, constants: Sequence[str]) -> dict[str, str]:
+def declare_empty(connection: Connection, constants: Sequence[str], options: str = DEFERRED) -> dict[str, str]:
     """Make everything, as for a warehouse with no rows. Returns the SELECT of each view that varies with the rows."""
     connection.execute("\n".join(constants))
     varying = {}
@@ -71,21 +72,21 @@ def declare_empty(connection: Connection, constants: Sequence[str]) -> dict[str,
             select = one.from_state(connection) if isinstance(one, View) and one.from_state else definition(one)
             if isinstance(one, Table) or one.materialized or one.from_state:
                 varying[one.name] = select
-                connection.execute(create_view(_holder(one.name), select))
+                connection.execute(create_view(_holder(one.name), select, options))
                 select = f"FROM {_holder(one.name)}"
             if one.name not in varying or _holder(one.name) != one.name:
-                connection.execute(create_view(one.name, select))
+                connection.execute(create_view(one.name, select, options))
             if not one.name.startswith("_"):
                 _comment_view(connection, one)
     _comment_macros(connection)
     return varying
 
 
-def fill(connection: Connection, selects: Iterable[tuple[str, str]]) -> dict[str, str]:
+def fill(connection: Connection, selects: Iterable[tuple[str, str]], options: str = DEFERRED) -> dict[str, str]:
     """Give these views of `declare_empty` another SELECT."""
     done = {}
     for name, select in selects:
-        connection.execute(create_view(_holder(name), select))
+        connection.execute(create_view(_holder(name), select, options))
         done[name] = select
     return done
 
@@ -99,7 +100,7 @@ def catalog_file(
         (path := Path(folder, "catalog.duckdb")).write_bytes(template.database)
         with _editing(connection, path):
             connection.execute(home_macro(store))
-            current = template.selects | fill(connection, selects)
+            current = template.selects | fill(connection, selects, options="")
             for macro in template.macros:
                 connection.execute(with_selects(macro, current))
             _comment_macros(connection)
@@ -108,7 +109,7 @@ def catalog_file(
 
 def _template(store: Store, connection: Connection, constants: Sequence[str]) -> _Template:
     """From the store if it has the right one whole, else from this process's last, else made now."""
-    name = fingerprint(declared(), constants, duckdb.__version__)
+    name = fingerprint(declared(), constants, duckdb.__version__, _VERSION)
 
     def seal(data: bytes) -> bytes:
         return hashlib.sha256(name.encode() + data).digest()
@@ -120,7 +121,7 @@ def _template(store: Store, connection: Connection, constants: Sequence[str]) ->
     if name not in _templates:
         with tempfile.TemporaryDirectory() as folder:
             with _editing(connection, path := Path(folder, "template.duckdb")):
-                varying = declare_empty(connection, constants)
+                varying = declare_empty(connection, constants, options="")
                 macros = inlined_macros(connection, varying)
             _templates[name] = msgspec.msgpack.encode(_Template(path.read_bytes(), macros, varying))
     store.write(_KEY, seal(_templates[name]) + _templates[name])
