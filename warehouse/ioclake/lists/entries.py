@@ -1,0 +1,94 @@
+"""What the readers of each format hand on: entries as they are written, and an account of all that was left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+import pyarrow as pa
+
+from ioclake.errors import UsageError
+
+MAX_REJECTS = 10_000
+
+SCHEMA = pa.schema(
+    [
+        *((name, pa.string()) for name in ("kind", "value", "host", "canonical_url")),
+        ("repaired", pa.bool_()),
+        ("file_hash", pa.string()),
+        *((name, pa.timestamp("us", "UTC")) for name in ("first_seen", "valid_until")),
+        ("name", pa.string()),
+        ("family", pa.string()),
+        ("labels", pa.list_(pa.string())),
+        ("confidence", pa.int32()),
+        ("tlp", pa.string()),
+        ("pap", pa.string()),
+    ]
+)
+"""A value, the best hash of the same file, and then the fields of `Details`."""
+
+Stance = Literal["", "block", "allow"]
+
+
+class Refused(UsageError):
+    """A file cannot be read, or not without guessing."""
+
+
+class Details(NamedTuple):
+    first_seen: datetime | None = None
+    valid_until: datetime | None = None
+    name: str | None = None
+    family: str | None = None
+    labels: tuple[str, ...] = ()
+    confidence: int | None = None
+    tlp: str | None = None
+    pap: str | None = None
+
+
+class Entry(NamedTuple):
+    """A line, a row or a MISP attribute. Its hashes are of one file, if no two are of one kind."""
+
+    number: int
+    texts: Sequence[str]
+    """One value each, unless the file is wrong. A leading dot says that a name's subdomains are meant too."""
+    details: Details = Details()
+    stated: str = ""
+    """`url` or `domain`, where the file says that it is one."""
+    stance: Stance = ""
+    """What a filter's rule does with the value."""
+
+
+class Reject(NamedTuple):
+    place: str
+    reason: str
+    """It starts with `invalid:` for broken input, and `untracked:` for valid input."""
+    original: str
+
+
+@dataclass
+class Account:
+    """What was asked of a reading, where it is, and what it has to tell."""
+
+    columns: Sequence[str] = ()
+    prose: bool = True
+    name: str = ""
+    """Of the file, member or sheet that is being read."""
+    form: str = ""
+    """What that turned out to be, as in `a table`."""
+    unit: str = "line"
+    found_columns: set[str] = field(default_factory=set)
+    events: set[str] = field(default_factory=set)
+    """The UUIDs of the MISP events that were read."""
+    notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+    """Why a part gave nothing, though it was not empty. If no part gives anything, the file is refused with these."""
+    rejects: list[Reject] = field(default_factory=list)
+    rejected: int = 0
+
+    def place(self, number: int) -> str:
+        return f"{self.name}, {self.unit} {number}"
+
+    def reject(self, number: int, reason: str, original: str) -> None:
+        self.rejected += 1
+        if len(self.rejects) < MAX_REJECTS:
+            self.rejects.append(Reject(self.place(number), reason, original[:2000]))

@@ -1,0 +1,250 @@
+"""A file or a folder as indicators. What it is comes from its content, never from its name or its producer."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from ioclake.files.containers import ParquetRows, Part, Sheet, Text, parts
+from ioclake.files.streams import Source, UnreadableFile, line_blocks
+from ioclake.lists import misp
+from ioclake.lists.cells import first_group, is_defanged, value_of
+from ioclake.lists.delimited import delimiter_of, split_rows
+from ioclake.lists.details import marking
+from ioclake.lists.documents import read_documents
+from ioclake.lists.entries import SCHEMA, Account, Entry, Refused
+from ioclake.lists.lines import is_comment, is_heading, read_lines, rule_in, sink_of
+from ioclake.lists.prose import page_lines, read_prose
+from ioclake.lists.tables import read_grid
+from ioclake.observables.extract import mentions
+from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue, Value
+from ioclake.text import counted
+
+BATCH_ROWS = 50_000
+MAX_JSON_BYTES = 512 << 20
+MAX_PROSE_BYTES = 8 << 20
+
+_SAMPLE_LINES = 200
+_JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|"))')
+_STIX = re.compile(rb'"type"\s*:\s*"bundle"|"spec_version"\s*:\s*"2|"id"\s*:\s*"indicator--|"pattern"\s*:\s*"[( ]*\[')
+_HTML = re.compile(
+    rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype html|html|head|body|div|p|h1|table)\b", re.I | re.S
+)
+_XML = re.compile(rb"\s*<(?:\?xml|[\w:]+\s+xmlns)")
+_SIGNATURES = re.compile(r'(?:alert|drop) \w+ \S+ \S+ [-<]> |(?:private )?rule \w+\s*(?:[:{]|$)|import "\w+"$')
+_MISP_CACHE = re.compile(rb"[0-9a-f]{32},[0-9a-f-]{36}\s")
+_BEST_HASHES = ("sha256", "sha1", "md5", "sha512")
+
+
+def holds_stix(path: Path) -> bool:
+    """Whether the first JSON in a file or an archive is STIX, which has a reader of its own."""
+    with suppress(OSError), path.open("rb") as file:
+        for part in parts([Source(path.name)], file, int):
+            if isinstance(part, Text) and _JSON.match(head := next(part.pieces, b"")) and _STIX.search(head):
+                return not misp.IS_MISP.search(head[:65536])
+    return False
+
+
+class Reading(Account):
+    """Iterate over it once, for tables of `SCHEMA`. It raises Refused wherever it finds the cause, so commit last."""
+
+    def __init__(
+        self,
+        path: Path,
+        name: str | None = None,
+        columns: Sequence[str] = (),
+        encoding: str | None = None,
+        prose: bool = True,
+    ) -> None:
+        super().__init__(columns, prose)
+        self._path, self._title, self._encoding = path.expanduser(), name or str(path), encoding
+        self._promised: set[str] = set()
+        self.count = 0
+
+    def __iter__(self) -> Iterator[pa.Table]:
+        rows: list[tuple[Any, ...]] = []
+        for number, texts, details, stated, stance in self.entries():
+            values = []
+            for text in texts:
+                try:
+                    if stance == "allow":
+                        self.reject(number, "untracked: the rule allows it", text)
+                    else:
+                        values.append(value_of(text, stated))
+                except InvalidValue as error:
+                    self.reject(number, f"invalid: {str(error)[:300]}", text)
+            best = _file_hash(values) if len(values) > 1 else None
+            for value in values:
+                paired = best if best and value.kind in HASH_LENGTHS and value.value != best else None
+                rows.append((*value, paired, *details))
+            if len(rows) >= BATCH_ROWS:
+                yield self._table(rows)
+                rows = []
+        if rows:
+            yield self._table(rows)
+        broken = [one for one in self.rejects if one.reason.startswith("invalid")]
+        if not self.count and (broken or (self.rejects and not self.events)):
+            place, reason, original = (broken or self.rejects)[0]
+            raise Refused(f"{self._title} holds no indicator. {place} has {original[:100]!r} ({reason}).")
+
+    def _table(self, rows: list[tuple[Any, ...]]) -> pa.Table:
+        self.count += len(rows)
+        columns = zip(zip(*rows, strict=True), SCHEMA.types, strict=True)
+        return pa.Table.from_arrays([pa.array(cells, type_) for cells, type_ in columns], schema=SCHEMA)
+
+    def entries(self) -> Iterator[Entry]:
+        """The values as they are written. Meanwhile `name` and `form` are those of the part that is being read."""
+        found = False
+        for path, name in self._files():
+            sources = [Source(name, encoding=self._encoding)]
+            try:
+                with path.open("rb") as file:
+                    for part in parts(sources, file, int):
+                        self.name, self.unit = part.source.name, "line"
+                        for entry in self._read(part, several=path != self._path or len(sources) > 1):
+                            found = True
+                            yield entry
+                        self._check(sources[-1:])
+            except OSError as error:
+                raise Refused(f"{name} cannot be read: {error.strerror or error}.") from None
+            except (UnreadableFile, Refused) as error:
+                # Damage explains whatever else went wrong.
+                self._check(sources)
+                raise error if isinstance(error, Refused) else Refused(f"{self.name} {error}") from None
+            self._check([source for source in sources if source.problem])
+        self._conclude(found)
+
+    def _files(self) -> list[tuple[Path, str]]:
+        if not self._path.is_dir():
+            return [(self._path, self._title)]
+        inside = [path.relative_to(self._path) for path in sorted(self._path.rglob("*")) if path.is_file()]
+        shown = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
+        if not shown:
+            raise Refused(f"{self._title} is a folder with no file in it.")
+        return [(self._path / path, f"{self._title}/{path}") for path in shown]
+
+    def _check(self, sources: list[Source]) -> None:
+        for source in sources:
+            if source.problem:
+                raise Refused(f"{source.name} {source.problem}")
+            if not self._encoding and source.encoding not in (None, "utf-8"):
+                note = f"Read {source.name} as {source.encoding}. If it is not, name its encoding with --encoding."
+                self.notes += [note] * (note not in self.notes)
+
+    def _conclude(self, found: bool) -> None:
+        if self._promised and not self.events:
+            raise Refused(f"{self._title} has a MISP feed's manifest, but none of its events. Give the feed's folder.")
+        if self.doubts and not found:
+            raise Refused("\n".join(self.doubts[:5]))
+        if missing := [column for column in self.columns if column not in self.found_columns]:
+            raise Refused(f"{self._title} has no column {missing[0]!r}.")
+        if self.events:
+            self.notes.append(f"Read {counted(len(self.events), 'MISP event')}, and took the attributes with to_ids.")
+        if absent := sorted(self._promised - self.events):
+            self.notes.append(f"The manifest names {counted(len(absent), 'missing event')}, such as {absent[0]}.")
+        self.notes += self.doubts
+
+    def _read(self, part: Part, *, several: bool) -> Iterator[Entry]:
+        match part:
+            case Sheet(_, rows):
+                self.form, self.unit = "a table", "row"
+                return read_grid(enumerate(rows, 1), self, marking(self.name.partition("[")[2]))
+            case ParquetRows(_, batches):
+                self.form, self.unit = "a table", "record"
+                return read_documents((msgspec.Raw(row) for batch in batches for row in batch.to_pylist()), self)
+        head = b"".join(islice(part.pieces, 1))
+        pieces = chain([head], part.pieces)
+        if _JSON.match(head):
+            return self._json(part.source, head, pieces)
+        if _MISP_CACHE.match(head) and several:
+            return iter(())
+        if _HTML.match(head[:65536]):
+            return self._prose(page_lines(self._whole(pieces, MAX_PROSE_BYTES, "a web page").decode()), several)
+        if _XML.match(head):
+            raise Refused(f"{self.name} is XML, which is not read. Export it as STIX 2, MISP JSON or CSV.")
+        return self._text(_lines(part.source, pieces), several)
+
+    def _whole(self, pieces: Iterator[bytes], limit: int, what: str) -> bytearray:
+        data = bytearray()
+        for piece in pieces:
+            data += piece
+            if len(data) > limit:
+                raise Refused(f"{self.name} is {what} of over {limit >> 20} MB. Split it, or write a value a line.")
+        return data
+
+    def _json(self, source: Source, head: bytes, pieces: Iterator[bytes]) -> Iterator[Entry]:
+        self.form, self.unit = "JSON", "record"
+        is_misp = misp.IS_MISP.search(head[:65536]) and (b'"to_ids"' in head or b'"info"' in head)
+        if not is_misp and _STIX.search(head):
+            raise Refused(f"{self.name} is STIX, which is not read as a list. Import it by itself.")
+        documents: Iterator[msgspec.Raw]
+        try:
+            if re.match(rb"\s*\{.*\}[ \t\r]*\n\s*\{", head):
+                documents = (msgspec.Raw(line.encode()) for line in _lines(source, pieces) if line.strip())
+            else:
+                data = self._whole(pieces, MAX_JSON_BYTES, "JSON")
+                if not is_misp and b'"info"' in head and (events := misp.manifest_events(bytes(data))):
+                    self._promised |= {uuid.lower() for uuid in events}
+                    return
+                documents = iter([msgspec.Raw(memoryview(data))])
+            if is_misp:
+                self.unit = "attribute"
+            yield from (misp.read_events if is_misp else read_documents)(documents, self)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise Refused(f"{self.name} is JSON that is damaged or cut short ({error}).") from None
+
+    def _text(self, lines: Iterator[str], several: bool) -> Iterator[Entry]:
+        opening = list(islice(lines, 10 * _SAMPLE_LINES))
+        lines = chain(opening, lines)
+        first = next((n for n, line in enumerate(opening) if line.strip() and not is_comment(line)), 0)
+        sample = [line[:20_000] for line in opening[: first + _SAMPLE_LINES]]
+        filled = [line.strip() for line in sample if line.strip() and not is_comment(line)]
+        if filled and _SIGNATURES.match(filled[0]):
+            raise Refused(f"{self.name} holds rules for an IDS or for YARA, which are not read as a list of values.")
+        sink = sink_of(filled)
+        ruled = 2 * sum(rule_in(line, sink) is not None for line in filled) > len(filled)
+        delimiter = None if ruled else delimiter_of(sample)
+        if not delimiter and not self.columns and (ruled or self._is_list(filled)):
+            self.form = "a list"
+            return read_lines(lines, sample, self)
+        if delimiter := delimiter or delimiter_of(sample, " ") or ("\t" if self.columns else None):
+            self.form = "a table"
+            return read_grid(split_rows(lines, delimiter, self), self)
+        text = self._whole((f"{line}\n".encode() for line in lines), MAX_PROSE_BYTES, "prose")
+        return self._prose(text.decode().split("\n"), several)
+
+    def _is_list(self, filled: list[str]) -> bool:
+        """Whether the lines start with values, and those that do not are headings or slips, not sentences about any."""
+        others = [line for line in filled if not first_group(line) and not is_heading(line)]
+        if not self.prose:
+            return len(others) < len(filled) or not filled or all(" " not in line for line in filled)
+        telling = sum(" " in line and any(mentions(line)) for line in others)
+        sentences = sum(len(line.split()) > 5 and not re.search(r"\s[#;]|//\s", line) for line in filled)
+        # Its author defangs what is hostile, so a live link is probably a source.
+        mixed = others and any(map(is_defanged, filled)) and any(re.search(r"https?://[\w.-]+/", one) for one in filled)
+        return 2 * len(others) <= len(filled) and 20 * max(telling, sentences) <= len(filled) and not mixed
+
+    def _prose(self, lines: list[str], several: bool) -> Iterator[Entry]:
+        self.form = "prose"
+        if self.prose:
+            return read_prose(lines, self, beside_others=several)
+        start = next((line.strip() for line in lines if line.strip()), "")
+        self.doubts.append(f"{self.name} is a web page or other text, not a list. It starts {start[:80]!r}.")
+        return iter(())
+
+
+def _lines(source: Source, pieces: Iterator[bytes]) -> Iterator[str]:
+    return chain.from_iterable(block.decode(errors="replace").split("\n") for block in line_blocks(source, pieces))
+
+
+def _file_hash(values: list[Value]) -> str | None:
+    hashes = {value for value in values if value.kind in HASH_LENGTHS}
+    by_kind = {value.kind: value.value for value in hashes}
+    return (
+        next((by_kind[kind] for kind in _BEST_HASHES if kind in by_kind), None) if len(by_kind) == len(hashes) else None
+    )
