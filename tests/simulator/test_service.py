@@ -52,7 +52,7 @@ def test_layouts_and_selectors(sim):
     assert ask(sim, "ip_v1", "192.0.2.1", include="asn").json()["data"].keys() == {"asn", "IP"}
     assert not {"whois", "threat_types"} & ask(sim, exclude="whois,judgments").json()["data"].keys()
     assert "asn" in ask(sim, "ip_v2", "192.0.2.1").json()
-    sim.layout = "vendor"
+    sim.layout = "schemas"
     assert "asn" in ask(sim, "ip_v2", "192.0.2.1").json()["data"]
     assert "summary" in ask(sim, "file", "a" * 32).json()["data"]
 

@@ -1,8 +1,11 @@
-"""`ioclake demo`."""
+"""`ioclake demo` and `ioclake simulate`."""
 
 import shlex
 import shutil
+import signal
 import sys
+import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -50,6 +53,28 @@ def demo(
             from ioclake_pipelines.ui.server import serve
 
             serve(settings, port, note)
+
+
+@app.command()
+def simulate(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1. Default: any free one.")] = 0,
+) -> None:
+    """Stand in for the service, with synthetic data, until Ctrl-C. Prints the .env lines that point at it.
+
+    \b
+    Example, in an empty folder:
+      ioclake simulate > .env &
+      ioclake doctor
+    """
+    from ioclake_pipelines.demo.service import variables
+    from ioclake_pipelines.operations.synthetic import DEMO_KEY
+    from ioclake_pipelines.simulator import Simulator
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), Simulator(api_key=DEMO_KEY, port=port) as simulator:
+        print(*(f"{name}={text}" for name, text in variables(simulator.url).items()), sep="\n", flush=True)
+        note(f"The simulator serves synthetic data at {simulator.url}, until Ctrl-C. Put its lines in a .env file.")
+        threading.Event().wait()
 
 
 def _suggest(sample: str) -> None:

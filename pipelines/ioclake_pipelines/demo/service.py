@@ -21,6 +21,17 @@ def simulated(settings: Settings) -> Iterator[Settings]:
         yield msgspec.structs.replace(settings, base_url=simulator.url, api_key=Secret(DEMO_KEY), feed_token=None)
 
 
+def variables(url: str) -> dict[str, str]:
+    """The settings for a simulator at this address. Its data gets a warehouse of its own, and needs no pacing."""
+    return {
+        "IOCLAKE_BASE_URL": url,
+        "IOCLAKE_API_KEY": DEMO_KEY,
+        "IOCLAKE_HOME": "ioclake-simulated",
+        "IOCLAKE_RATE_PER_MINUTE": "60000",
+        "NO_PROXY": "127.0.0.1",
+    }
+
+
 def simulated_for_demo(settings: Settings) -> AbstractContextManager[Settings]:
     """As `simulated` for the demo's warehouse where no service is configured, and else these very settings."""
     wanted = (

@@ -23,15 +23,17 @@ from ioclake.formatting import for_people
 from ioclake.quota.ledger import Call, Outcome, Question
 from ioclake.settings import Settings, configured, variable
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
-from ioclake.sources.feeds import FEEDS, Feed
+from ioclake.sources.feeds import FEEDS, Feed, subscribed
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.enrichment.answers import read_answer
 from ioclake_pipelines.enrichment.reports import publish_reports
+from ioclake_pipelines.enrichment.run import why_closed
 from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.feeds.stix import PackageError, Reading, check_archive, read_package
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
 from ioclake_pipelines.publish.indicators import publish_catalog
+from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.clock import judge_clock
 from ioclake_pipelines.service.downloads import DownloadFailed
 from ioclake_pipelines.service.feeds import FeedClient, Unpublished
@@ -68,7 +70,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
         return
     yield Finding(
         Level.NOTE,
-        "Not testable with a few requests: the wording of a spent quota, when quotas reset, the time zone of "
+        "Not testable with a few requests: when quotas reset, when a package is published, the time zone of "
         "report timestamps, and whether a URL query visits the URL. Assume that a queried value is disclosed.",
     )
 
@@ -103,7 +105,11 @@ def _existing_warehouse(settings: Settings) -> Iterator[Finding]:
 def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) -> Iterator[Finding]:
     # Not yesterday, which is also what an ignored date parameter gives.
     day = calendar.yesterday() - 2 * calendar.ONE_DAY
+    served = None
     for feed in FEEDS:
+        if feed not in subscribed(settings):
+            yield Finding(Level.NOTE, f"{feed} feed: not tried, since IOCLAKE_FEEDS_OFF names it.")
+            continue
         with tempfile.TemporaryDirectory() as folder:
             try:
                 reading = yield from _package(settings, client, feed, day, Path(folder))
@@ -111,10 +117,16 @@ def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) 
                 hint = " Check the path in IOCLAKE_BASE_URL." * isinstance(error, Unpublished)
                 yield Finding(Level.FAIL, f"{feed} feed, {day}: {error}{hint}")
                 continue
+            served = feed
             yield from _contents(reading, probes)
+    if served:
+        yield from _tomorrow(client, served)
+
+
+def _tomorrow(client: FeedClient, feed: Feed) -> Iterator[Finding]:
     with tempfile.TemporaryDirectory() as folder:
         try:
-            client.download("hash", calendar.today() + calendar.ONE_DAY, Path(folder, "package.zip"), check_archive)
+            client.download(feed, calendar.today() + calendar.ONE_DAY, Path(folder, "package.zip"), check_archive)
         except Unpublished as error:
             yield Finding(Level.OK, f"A day that is not published is told apart from a fault: {error}")
         except DownloadFailed as error:
@@ -138,7 +150,9 @@ def _package(
     if f"{day:%Y%m%d}" in named:
         yield Finding(Level.OK, f"{parameter} selects the day.")
     elif named:
-        yield Finding(Level.FAIL, f"{parameter} is ignored. Set IOCLAKE_FEED_DATE_PARAMETER to the name it really has.")
+        yield Finding(
+            Level.FAIL, f"{parameter} is ignored. Check IOCLAKE_FEED_DATE_PARAMETER, whose default is `time`."
+        )
     else:
         yield Finding(Level.FAIL, f"{parameter} cannot be checked: no member names its day. Compare two days by hand.")
     return read_package(path, feed, day, folder)
@@ -155,9 +169,9 @@ def _contents(reading: Reading, probes: dict[Endpoint, str]) -> Iterator[Finding
     lines += [f"A reject: {row['reason']}" for row in _first_rows(reading, "rejects")[:3]]
     yield Finding(Level.OK, "\n".join(lines))
     yield from (Finding(Level.FAIL, warning) for warning in reading.warnings)
-    # A file that the feed lists is sure to have a report.
+    # A file that the feed lists is sure to have a report. One with any marking stays here.
     for row in _first_rows(reading, "listings"):
-        if row["kind"] == "sha256" and row["tlp"] != "red":
+        if row["kind"] == "sha256" and not any(map(row.get, ("tlp", "pap", "marking_refs"))):
             probes["file"] = row["value"]
 
 
@@ -191,7 +205,11 @@ def _queries(
 
 def _reply(call: Call) -> Finding:
     said = f"{call.api} query: {call.outcome.replace('_', ' ')} ({call.message}; HTTP status {call.http_status})."
-    if call.outcome == Outcome.REFUSED:
+    if call.outcome in (Outcome.NO_ACCESS, Outcome.QUOTA_SPENT):
+        return Finding(Level.NOTE, f"{call.api} query: {why_closed(call)}")
+    if remedy := protocol.request_remedy(call.message or ""):
+        return Finding(Level.FAIL, f"{said} {remedy}")
+    if call.outcome == Outcome.REFUSED and not protocol.denies_report(call.message or ""):
         return Finding(Level.FAIL, f"{said} The parameter names are not those assumed.")
     if call.outcome in (Outcome.FAILED, Outcome.UNREADABLE):
         return Finding(Level.FAIL, said)

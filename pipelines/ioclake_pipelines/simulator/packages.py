@@ -5,7 +5,7 @@ import uuid
 import zipfile
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -13,8 +13,15 @@ from ioclake_pipelines.simulator.names import FAMILIES, Family
 from ioclake_pipelines.simulator.world import Serial, World
 
 Object = dict[str, Any]
+Style = Literal["vendor", "linked"]
+"""The vendor says everything in extension properties of the indicator. Other producers link it to a malware object,
+and give confidence, an end and revocations."""
 
 _HASH_KEYS = {"sha256": "'SHA-256'", "sha1": "'SHA-1'", "md5": "MD5"}
+_PROPERTIES = {
+    "hash": ("threat_classification", "threat_name", "verdict", "scan_time"),
+    "url": ("verdict", "scan_time"),
+}
 _LONG_AGO = "2020-01-01T00:00:00.000Z"
 _APPLE_DOUBLE = b"\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X        \x00\x00"
 
@@ -29,18 +36,55 @@ def zipped(feed: str, day: date, content: bytes, name: str | None = None) -> byt
     return buffer.getvalue()
 
 
-def bundle(world: World, feed: str, day: date, per_day: int) -> bytes:
-    objects: list[Object] = []
-    named: set[Family] = set()
-    for indicator, family in _indicators(world, feed, day, per_day):
-        objects.append(indicator)
-        if family:
-            named.add(family)
-            objects.append(_indicates(world, indicator, family))
-    objects += [_malware(world, family) for family in FAMILIES if family in named]
+def bundle(world: World, feed: str, day: date, per_day: int, style: Style = "linked") -> bytes:
+    indicators = list(_indicators(world, feed, day, per_day))
+    objects = _as_the_vendor(world, feed, day, indicators) if style == "vendor" else _linked(world, indicators)
     # STIX forbids an empty list.
-    content = {"objects": objects} if objects else {}
+    content = {"objects": objects} if indicators else {}
     return msgspec.json.encode({"type": "bundle", "id": _id(world, "bundle", feed, day), **content})
+
+
+def _linked(world: World, indicators: list[tuple[Object, Family | None]]) -> list[Object]:
+    objects: list[Object] = []
+    for indicator, family in indicators:
+        objects += [indicator, _indicates(world, indicator, family)] if family else [indicator]
+    named = {family for _, family in indicators}
+    return objects + [_malware(world, family) for family in FAMILIES if family in named]
+
+
+def _as_the_vendor(world: World, feed: str, day: date, indicators: list[tuple[Object, Family | None]]) -> list[Object]:
+    """As in the vendor's samples of its sister feeds. The names of these two feeds' properties are a guess."""
+    made = f"{day}T23:41:17.000Z"
+    identity = _object(_id(world, "identity"), made) | {"name": "Example Intel", "identity_class": "organization"}
+    extension = _object(_id(world, "extension-definition", feed), made) | {
+        "created_by_ref": identity["id"],
+        "name": "Example Indicator Extension",
+        "schema": "https://intel.example/stix",
+        "version": "1.0.0",
+        "extension_types": ["toplevel-property-extension"],
+        "extension_properties": [f"example_{name}" for name in _PROPERTIES[feed]],
+    }
+    objects, ids = [identity, extension], {}
+    for place, (plain, family) in enumerate(indicators):
+        if plain["pattern_type"] != "stix":
+            continue
+        # The ids are no version 4 UUIDs, and now and then one serves several values.
+        ids[place] = f"indicator--{uuid.UUID(world.digest(32, plain['id']))}"
+        known = {
+            "threat_classification": family and family.category,
+            "threat_name": family and family.name,
+            "verdict": "malicious",
+            "scan_time": plain["created"][:19].replace("T", " "),
+        }
+        objects.append(
+            _object(ids.get(place - 1, ids[place]) if place % 50 == 9 else ids[place], made)
+            | {key: plain[key] for key in ("indicator_types", "pattern_type", "pattern")}
+            | {"name": f"mal_{feed}: " + plain["pattern"].split("= '")[1].partition("'")[0], "valid_from": made}
+            | {"created_by_ref": identity["id"], "lang": "en"}
+            | {"extensions": {extension["id"]: {"extension_type": "toplevel-property-extension"}}}
+            | {f"example_{name}": known[name] for name in _PROPERTIES[feed]}
+        )
+    return objects
 
 
 def _indicators(world: World, feed: str, day: date, per_day: int) -> Iterator[tuple[Object, Family | None]]:

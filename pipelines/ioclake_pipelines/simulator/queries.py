@@ -37,9 +37,14 @@ def answer(world: World, request: Request, layout: str, no_data_share: float) ->
     if request.api in _NO_DATA and not has_data(world, identity, no_data_share):
         raise Refusal(*_NO_DATA[request.api])
     envelope = {"response_code": 200, "msg": "Success"}
-    if layout == "reference" and request.api == "file":
+    if layout == "schemas":
+        for holder in (data, *(data.get("intelligences", ()) if "verdict" in data else ())):
+            if "intel_labels" in holder:
+                holder["intel_labels"] = [name for group in holder["intel_labels"] for name in group["lables"]]
+        return envelope | {"data": data}
+    if request.api == "file":
         return envelope | data
-    beside = _BESIDE_DATA if layout == "reference" and request.api == "ip_v2" else ()
+    beside = _BESIDE_DATA if request.api == "ip_v2" else ()
     envelope |= {field: data.pop(field) for field in beside if field in data}
     return envelope | {"data": data}
 

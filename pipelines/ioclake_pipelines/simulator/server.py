@@ -25,7 +25,10 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 256
 
     def __init__(self, respond: Respond, tls: ssl.SSLContext | None = None, port: int = 0) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except OSError as error:
+            raise OSError(f"Port {port} cannot be used ({error.strerror}). Choose another with --port.") from error
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.respond = respond

@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl
 
 from ioclake import calendar
 from ioclake_pipelines.simulator.faults import Fault, rate_limited
-from ioclake_pipelines.simulator.packages import bundle, zipped
+from ioclake_pipelines.simulator.packages import Style, bundle, zipped
 from ioclake_pipelines.simulator.protocol import (
     FEEDS,
     PATHS,
@@ -59,10 +59,10 @@ class Simulator:
         """Of all query endpoints together."""
         self.codes_in: CodesIn = "both"
         """Whether a failure's code is the HTTP status, the body's `response_code`, or both."""
-        self.layout: Literal["reference", "vendor"] = "reference"
+        self.layout: Literal["examples", "schemas"] = "examples"
+        """The contract's example answers and its schemas disagree on where sections stand, and on what a label is."""
+        self.style: Style = "linked"
         self.date_parameter = "time"
-        self.value_parameters = {"url": "url"}
-        """The parameter that holds the value asked about, by API, where it is not `resource`."""
         self.clock_offset = timedelta()
         """How far the service's clock is ahead of this machine's. It decides `Date`, the window and the quotas."""
         self.no_data_share = 0.03
@@ -118,7 +118,7 @@ class Simulator:
     def _respond(self, method: str, target: str, headers: dict[str, str]) -> Reply:
         path, _, query = target.partition("?")
         api, params = PATHS.get(path, "unknown"), dict(parse_qsl(query, keep_blank_values=True))
-        subject = self._day(params) if api in FEEDS else params.get(self.value_parameters.get(api, "resource"))
+        subject = self._day(params) if api in FEEDS else params.get("url" if api == "url" else "resource")
         try:
             with self._lock:
                 request = Request(api, subject, params, headers, time.monotonic(), method, target)
@@ -195,4 +195,4 @@ class Simulator:
             raise unpublished()
         if (feed, day) in self.packages:
             return self.packages[feed, day]
-        return zipped(feed, day, bundle(self._world, feed, day, self.per_day))
+        return zipped(feed, day, bundle(self._world, feed, day, self.per_day, self.style))
