@@ -62,6 +62,11 @@ def usable_download(record: DayRecord, held: list[RawFile]) -> RawFile | None:
     return next((one for one in usable if one.key > (after or "")), None)
 
 
+def holds_own_package(record: DayRecord) -> bool:
+    """Whether a package of this very day is in raw/. A service that ignores the day asked for sends another's."""
+    return bool(record.revision) or any(" is the package of " not in why for why in record.unreadable.values())
+
+
 def address_fingerprint(settings: Settings) -> str:
     return fingerprint(settings.base_url, settings.feed_date_parameter)[:12]
 

@@ -9,6 +9,7 @@ from ioclake.catalog.feeds import STIX_OBJECTS
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import RawFile, Warehouse
 from ioclake_pipelines.feeds import doubts
+from ioclake_pipelines.feeds.packages import holds_own_package
 
 _SAMPLE_SIZES = 5, 200
 _SAMPLED_ROW_GROUPS = 4
@@ -25,7 +26,7 @@ def tried_rows(records: Iterable[DayRecord]) -> list[dict[str, Any]]:
             "feed_date": record.day,
             "status": record.status,
             "note": record.problem or " ".join(filter(None, [*record.warnings, doubts.remark(record)])) or None,
-            "kept": bool(record.revision or record.unreadable),
+            "kept": holds_own_package(record),
             "doubt": doubted.get(key),
         }
         if revision := RawFile.named(record.revision or ""):

@@ -16,7 +16,7 @@ TRIED_DAYS = Table(
         Column("listings", "BIGINT", "Its rows in listings."),
         Column("rejects", "BIGINT", "Its rows in rejects."),
         Column("note", "VARCHAR", "Why the day is not loaded, or a warning about its package."),
-        Column("kept", "BOOLEAN", "A package is in raw/, whether or not it parses."),
+        Column("kept", "BOOLEAN", "A package of the day is in raw/, whether or not it parses."),
         Column(
             "doubt",
             "VARCHAR",
