@@ -101,12 +101,10 @@ def is_due(record: DayRecord, settings: Settings, tries: int = 0, last: datetime
     return now - max(tried) >= min(timedelta(seconds=settings.heal_seconds * 2 ** min(tries, 20)), longest)
 
 
-def summary(
-    warehouse: Warehouse, first: date | None = None, last: date | None = None, settings: Settings | None = None
-) -> list[str]:
+def summary(warehouse: Warehouse, first: date | None, last: date | None, settings: Settings) -> list[str]:
     """How these days of the window stand after loading."""
     records = recent_records(warehouse)
-    days = window_of(records, settings or Settings(), first, last)
+    days = window_of(records, settings, first, last)
     lines = [f"{len(days) - len(not_loaded(days))} of {len(days)} packages are loaded."]
     keys = {(record.feed, record.day) for record in days}
     return lines + [

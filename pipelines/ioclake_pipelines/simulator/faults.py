@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ioclake_pipelines.simulator.package_faults import PACKAGE_FAULTS
-from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, CodesIn, Delivery, Refusal, Reply, Request, unpublished
+from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, CodesIn, Delivery, Refusal, Reply, Request
 
 _REFUSALS = {
     "server_error": Refusal(500, "System error"),
@@ -18,7 +18,7 @@ _REFUSALS = {
     "no_data": Refusal(404, "No Report Found"),
     "bad_parameter": Refusal(400, "Invalid parameter:resource"),
     "error_envelope": Refusal(500, "System error", codes_in="body"),
-    "unpublished": unpublished(),
+    "unpublished": Refusal(404, "No Report Found", codes_in="body"),
 }
 _DELIVERIES: dict[str, Delivery] = {name: name for name in ("cut_off", "endless", "drip_headers", "drip_body")}
 _OF_QUERIES = ("partial", "echo_key_in_answer", "large_answer")

@@ -68,8 +68,3 @@ class Refusal(Exception):
         if codes_in == "status":
             del body["response_code"]
         return Reply(json.dumps(body).encode(), 200 if codes_in == "body" else self.code, headers=self.headers)
-
-
-def unpublished() -> Refusal:
-    """The contract names no reply for a day that it lacks. This is the nearest of those that it allows a feed."""
-    return Refusal(400, "Invalid parameter:time")
