@@ -11,7 +11,8 @@ from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.stix import check_archive
 from ioclake_pipelines.operations.health import assess
 from ioclake_pipelines.operations.preflight import check_settings
-from ioclake_pipelines.service.feeds import DayRefused, FeedClient, FeedRefused
+from ioclake_pipelines.service.downloads import DownloadFailed
+from ioclake_pipelines.service.feeds import DayRefused, FeedClient, FeedRefused, Unpublished
 from ioclake_pipelines.service.transport import ServiceUnusable
 from tests.lake import ago
 
@@ -59,6 +60,15 @@ def test_a_refused_feed_is_asked_once_and_the_other_goes_on(sim, download, code,
             download("url", age)
         assert download("hash", age) == f"hash_{ago(age):%Y%m%d}.json"
     assert sim.count("url_feed") == 1
+
+
+def test_a_day_that_is_not_out_yet_is_no_fault_but_an_older_one_that_is_refused_is(sim, download):
+    sim.fail("refuse", code=400, text="Invalid parameter:time")
+    for age, failure in ((1, Unpublished), (2, DownloadFailed)):
+        with pytest.raises(DownloadFailed, match="does not have this day") as raised:
+            download("url", age)
+        assert raised.type is failure
+    assert sim.count() == 2
 
 
 def test_a_key_that_may_not_choose_a_day_still_gets_yesterday(sim, download):

@@ -16,16 +16,7 @@ from urllib.parse import parse_qsl
 from ioclake import calendar
 from ioclake_pipelines.simulator.faults import Fault, rate_limited
 from ioclake_pipelines.simulator.packages import Style, bundle, zipped
-from ioclake_pipelines.simulator.protocol import (
-    FEEDS,
-    PATHS,
-    WINDOW_DAYS,
-    CodesIn,
-    Refusal,
-    Reply,
-    Request,
-    unpublished,
-)
+from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, WINDOW_DAYS, CodesIn, Refusal, Reply, Request
 from ioclake_pipelines.simulator.queries import answer, has_data
 from ioclake_pipelines.simulator.server import Server
 from ioclake_pipelines.simulator.world import World
@@ -192,7 +183,8 @@ class Simulator:
 
     def _package(self, feed: str, day: object) -> bytes:
         if not (isinstance(day, date) and 0 < (self._now().date() - day).days <= WINDOW_DAYS):
-            raise unpublished()
+            # The contract names no reply for a day that it lacks. This is the nearest of those that it allows a feed.
+            raise Refusal(400, f"Invalid parameter:{self.date_parameter}")
         if (feed, day) in self.packages:
             return self.packages[feed, day]
         return zipped(feed, day, bundle(self._world, feed, day, self.per_day, self.style))
