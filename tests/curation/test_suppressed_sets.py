@@ -1,12 +1,14 @@
 """`suppress --from FILE`."""
 
 import json
+import re
 import shutil
 
 import pytest
 
 from ioclake.curation import allowlists
 from ioclake.curation.allowlists import read_allowlist
+from ioclake.curation.suppressions import suppress_set
 from ioclake.errors import UsageError
 from tests.lake import ago, indicator
 
@@ -93,20 +95,19 @@ def test_with_urls_extends_the_hosts_of_a_list(tmp_path):
 def test_a_warning_list_means_what_it_does_in_misp(tmp_path, type_, entries, expected):
     path = warning_list(tmp_path, type_, [*entries, "abuse@a.example"])
     assert scopes(path) == expected
-    assert [sentence[:8] for sentence in read_allowlist(path).skipped] == ["Entry 4:"]
+    assert re.match(r"Left out 1 entry.\n.*record 4: 'abuse@a.example'", read_allowlist(path).notes[-1])
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("a.example\nnot a value\n", "Line 2: 'not a value' is not"),
-        ("http://a.example/x our site\n", "Line 1: .* more than one value"),
-        ("a.example,http://b.example/\n", "Line 1: .* more than one value"),
-        ("203.0.113.0/24,office\n", "Line 1: .* is not a range"),
+        ("a.example\n203.0.113.0/33\n", "Line 2: .* is not a range"),
+        ("a.example,b.example\nc.example,d.example\n", "several columns .* --column 1"),
         ("# nothing\n", "holds no hash"),
         ('{"name": "x", "list": ["a"], "type": "regex"}', "type 'regex'"),
-        ('{"objects": []}', "not a MISP warning list"),
-        ("a.example\n" * 4, "4 entries, and the limit is 3"),
+        ('{"objects": []}', "no column of hashes"),
+        ("a.example b.example c.example d.example", "over 3 entries"),
     ],
 )
 def test_a_bad_list_is_refused_whole(tmp_path, monkeypatch, text, message):
@@ -114,3 +115,64 @@ def test_a_bad_list_is_refused_whole(tmp_path, monkeypatch, text, message):
     (tmp_path / "list").write_text(text)
     with pytest.raises(UsageError, match=message):
         read_allowlist(tmp_path / "list")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "a.example/\nhttps://b.example\n",
+            {"a.example": "value", "a.example/": "value", "b.example": "value", "b.example/": "value"},
+        ),
+        (
+            "a.example:443\nhttps://b.example/*\nhttps://*.c.example/\n",
+            {"a.example": "value", "b.example": "host", "*.c.example": "wildcard"},
+        ),
+        ("http://a.example/x our site\n", {"a.example/x": "value"}),
+        ("*.my.test\n", {"*.my.test": "wildcard"}),
+        ("intranet.acmecorp\n", {"intranet.acmecorp": "value"}),
+        ("1,a.example\n2,b.example\n3,com\n", {"a.example": "value", "b.example": "value"}),
+        ("Our partners;;\nOwner;Site;Why\nAnn;a.example;see b.example\n", {"a.example": "value"}),
+        ("203.0.113.0/24,office\n", {"203.0.113.0/24": "range"}),
+        ("203.0.113.0-203.0.113.127\n", {"203.0.113.0/25": "range"}),
+        ("127.0.0.1 localhost\n0.0.0.0 a.example\n", {"a.example": "value"}),
+        (
+            "192.0.2.1 a.example\n192.0.2.2 b.example www.b.example\n",
+            dict.fromkeys(["a.example", "b.example", "www.b.example"], "value"),
+        ),
+        ("! ours\n@@||a.example^\n||ads.example^\n@@||b.example^$domain=c.example\n", {"*.a.example": "wildcard"}),
+        ("||a.example^\n", {"*.a.example": "wildcard"}),
+        (
+            '{"prefixes": [{"ipv4Prefix": "192.0.2.0/28"}, {"ipv6Prefix": "2001:db8::/48"}]}',
+            {"192.0.2.0/28": "range", "2001:db8::/48": "range"},
+        ),
+        (
+            '[{"id": 1, "urls": ["*.a.example", "x*.b.example"], "ips": ["192.0.2.0/28"]}]',
+            {"*.a.example": "wildcard", "192.0.2.0/28": "range"},
+        ),
+        (
+            '{"values": [{"name": "Storage.Africa", "properties": {"addressPrefixes": ["192.0.2.0/28"]}}]}',
+            {"192.0.2.0/28": "range"},
+        ),
+        (
+            '{"hooks": ["192.0.2.0/28"], "domains": {"website": ["*.a.example"]}}',
+            {"192.0.2.0/28": "range", "*.a.example": "wildcard"},
+        ),
+    ],
+)
+def test_allowlists_as_people_publish_them(tmp_path, text, expected):
+    (tmp_path / "list").write_text(text)
+    assert scopes(tmp_path / "list") == expected
+
+
+def test_the_reported_cases(lake, shared):
+    cases = json.loads((shared / "cases/allowlists/cases.json").read_text())
+    lake.load(ago(1), [indicator(value) for case in cases for value in case["listed"]])
+    lake.publish_views()
+    rules = []
+    for case in cases:
+        path = shared / "cases/allowlists" / case["file"]
+        rules += read_allowlist(path, with_urls="--with-urls" in case.get("flags", ())).rules
+    suppress_set(lake.warehouse, lake.settings, "cases", rules, "")
+    exported = [value for (value,) in lake.rows("SELECT value FROM exported")]
+    assert exported == [value for case in cases for value in case["expect"].get("exported", ())]

@@ -10,7 +10,7 @@ import pytest
 from ioclake import calendar
 from ioclake.catalog.views import open_views
 from ioclake.curation.rules import parse_rule
-from ioclake.curation.suppressions import suppress_set, suppress_value, too_narrow, undo_value
+from ioclake.curation.suppressions import _as_listed, _covered, suppress_set, suppress_value, too_narrow, undo_value
 from ioclake.errors import UsageError
 from ioclake_pipelines.publish.indicators import publish_indicators
 from tests.exports.samples import url_indicator
@@ -50,6 +50,12 @@ def original(tmp_path_factory):
     return list_all(Lake(tmp_path_factory.mktemp("listed") / "lake"))
 
 
+@pytest.fixture(scope="module")
+def views(original):
+    with open_views(original.warehouse, original.settings, ["_covered_by", "_suppressed"]) as connection:
+        yield connection
+
+
 @pytest.fixture
 def listed(original, tmp_path):
     return Lake(shutil.copytree(original.home, tmp_path / "copy"))
@@ -79,11 +85,9 @@ def suppress(lake, text, reason="ours", with_urls=False):
         (REPORTED[0], False, REPORTED),
     ],
 )
-def test_what_each_scope_covers(listed, text, with_urls, covered):
-    assert f"covers {len(covered)} listed value" in suppress(listed, text, with_urls=with_urls)
-    assert suppressed(listed) == set(covered)
-    undo_value(listed.warehouse, listed.settings, text)
-    assert suppressed(listed) == set()
+def test_what_each_scope_covers(views, text, with_urls, covered):
+    assert _covered(views, [_as_listed(views, text, with_urls)]) == len(covered)
+    assert {value for (value,) in views.sql("SELECT value FROM covered").fetchall()} == set(covered)
 
 
 def test_later_listings_are_covered_from_the_moment_they_are_published(lake):
@@ -122,7 +126,9 @@ def test_overlapping_suppressions_give_one_row_and_are_lifted_one_by_one(listed)
     assert "Other suppressions still cover 1" in listed.call("suppress", "a.b.example.com", "--undo").stderr
     assert listed.rows(query) == [("the wildcard",)]
     done = listed.call("suppress", "a.b.example.com", "--undo")
-    assert (done.returncode, "covered by *.example.com" in done.stderr) == (2, True)
+    assert (done.returncode, "covered by *.example.com" in done.stderr) == (0, True)
+    done = listed.call("suppress", "www.example.com", "--undo")
+    assert (done.returncode, "not suppressed" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -145,11 +151,12 @@ def test_what_would_cover_nothing_that_was_meant_is_refused(text):
         ["--name", "x"],
         [FED[0], "--with-urls", "--reason", "x"],
         ["--name", "x", "--undo"],
+        ["a.example", "--reason", "x", "--until", "2020-01-01"],
     ],
 )
-def test_wrong_usage_records_nothing(lake, arguments):
-    assert lake.call("suppress", *arguments).returncode == 2
-    assert lake.rows("FROM suppression_history") == []
+def test_wrong_usage_records_nothing(original, arguments):
+    assert original.call("suppress", *arguments).returncode == 2
+    assert not list(original.home.glob("raw/suppressions/*"))
 
 
 def test_an_undo_works_after_the_clock_was_ahead(listed, monkeypatch):
@@ -180,3 +187,45 @@ def test_the_releases_suppressions_keep_their_scope_and_are_named(release, tmp_p
     assert lake.call("suppress", "203.0.113.*", "--undo").returncode == 0
     assert lake.call("suppress", "203.0.113.0/24", "--reason", "ours").returncode == 0
     assert (suppressed(lake), named()) == ({FED[0], "203.0.113.9"}, ["*.example.com"])
+
+
+def test_a_sets_entry_never_covers_across_a_public_suffix(lake):
+    ours = ["github.io", "www.ours.github.io", "console.amazonaws.com", "a.example.co.uk"]
+    tenants = ["https://other.github.io/x", "*.github.io", "bucket.s3.amazonaws.com", "stranger.co.uk"]
+    lake.load(ago(1), list(map(indicator, ours + tenants)))
+    lake.publish_views()
+    rules = [
+        parse_rule(f".{name}") for name in ("github.io", "ours.github.io", "amazonaws.com", "co.uk", "example.co.uk")
+    ]
+    assert "covers 4 listed values" in suppress_set(lake.warehouse, lake.settings, "popular", rules, "").notes[0]
+    assert suppressed(lake) == set(ours)
+    suppress(lake, "*.co.uk")
+    assert suppressed(lake) == {*ours, "stranger.co.uk"}
+
+
+def test_a_suppression_has_an_author_and_ends_by_itself(listed, monkeypatch):
+    monkeypatch.setenv("SUDO_USER", "ann")
+    assert listed.call("suppress", "*.example.com", "--reason", "wide", "--until", ago(-1)).returncode == 0
+    assert (
+        listed.call("suppress", "example.com", "--reason", "own", "--until", ago(0), "--author", "Bo").returncode == 0
+    )
+    assert listed.rows("SELECT author, until FROM suppressions ORDER BY until") == [("Bo", ago(0)), ("ann", ago(-1))]
+    assert "example.com" not in {value for (value,) in listed.rows("SELECT value FROM active_on(?)", ago(-1))}
+    assert "example.com" in {value for (value,) in listed.rows("SELECT value FROM active_on(?)", ago(-2))}
+    query = "SELECT suppression_reason, (SELECT count(*) FROM suppressions) FROM indicators WHERE value = 'example.com'"
+    for days, expected in enumerate([("own", 2), ("wide", 1), (None, 0)]):
+        with open_views(listed.warehouse, listed.settings, ["indicators", "suppressions"]) as connection:
+            connection.execute(f"CREATE OR REPLACE TEMP MACRO now() AS TIMESTAMPTZ '{ago(-days)} 23:59:00Z'")
+            assert connection.sql(query).fetchall() == [expected]
+
+
+def test_repeating_an_interrupted_undo_finishes_its_work(listed, tmp_path):
+    def exported():
+        return "notexample.com" in next((tmp_path / "out").glob("*.txt")).read_text().split()
+
+    listed.configure(exports=("list",), export_dir=str(tmp_path / "out"))
+    listed.call("suppress", "notexample.com", "--reason", "ours")
+    undo_value(listed.warehouse, listed.settings, "notexample.com")  # the command's first step alone
+    assert not exported()
+    done = listed.call("suppress", "notexample.com", "--undo")
+    assert (done.returncode, exported()) == (0, True), done.stderr

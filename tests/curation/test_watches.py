@@ -9,7 +9,7 @@ import pytest
 from ioclake import calendar
 from ioclake.catalog.indicators.tlp import TLP_1_IDS
 from ioclake.catalog.watches import WATCH_LOG
-from ioclake.curation.watches import set_watch
+from ioclake.curation.watches import end_watch, set_watch
 from ioclake.settings import Secret
 from ioclake.storage import logs
 from ioclake_pipelines.alerts.watches import alert_watched
@@ -40,7 +40,9 @@ def test_a_watch_is_set_listed_replaced_rebuilt_and_ended(lake):
     listing = json.loads(lake.call("watch", "--format", "json").stdout)
     assert [(row["name"], row["indicators"], row["pending"]) for row in listing] == [("acme", 2, 2), ("both", 2, 2)]
 
+    end_watch(lake.warehouse, lake.settings, "acme")  # as if the command were interrupted here
     assert lake.call("watch", "acme", "--undo").returncode == 0
+    assert watched(lake) == both
     shutil.rmtree(lake.home / "commits")
     assert lake.call("rebuild").returncode == 0
     assert watched(lake) == both
@@ -92,7 +94,7 @@ def test_the_webhook_hears_once_of_each_defanged_and_capped_and_of_no_red_value(
     first, second = texts
     assert "hxxp://acme[.]example/1  watch acme and again" in first
     assert second.count("A TLP:RED url") == 2
-    assert second.endswith("and 12 more")
+    assert "\nand 12 more\n" in second
     assert not any(text in second for text in ("secret", "http://", "acme[.]example"))
 
 

@@ -1,5 +1,6 @@
 """`ioclake suppress`."""
 
+from datetime import date
 from pathlib import Path
 from typing import Annotated
 
@@ -7,11 +8,10 @@ import typer
 
 from ioclake.errors import UsageError
 from ioclake.settings import load_settings
-from ioclake.storage.warehouse import Warehouse
-from ioclake.text import counted
 from ioclake_pipelines.cli.console import note
 from ioclake_pipelines.cli.export import finish_with_exports
-from ioclake_pipelines.cli.options import EncodingOption
+from ioclake_pipelines.cli.opening import open_to_write
+from ioclake_pipelines.cli.options import EncodingOption, day_option
 
 app = typer.Typer()
 
@@ -26,45 +26,53 @@ def suppress(
     with_urls: Annotated[bool, typer.Option("--with-urls", help="Cover the URLs on a domain or address too.")] = False,
     file: Annotated[
         Path | None,
-        typer.Option("--from", metavar="FILE", help="A set: one entry a line, or a MISP warning list."),
+        typer.Option("--from", metavar="FILE", help="A set: a list, a table, JSON or a MISP warning list."),
     ] = None,
     name: Annotated[
         str | None, typer.Option(help="The set to replace or undo. Default: the file's name, or the warning list's.")
     ] = None,
     encoding: EncodingOption = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="The table's column to read, by name or number. Repeatable."),
+    ] = None,
+    until: Annotated[date | None, day_option("--until", "The last UTC day on which it holds. Default: no end.")] = None,
+    author: Annotated[str | None, typer.Option(metavar="NAME", help="Who decided it. Default: your user name.")] = None,
 ) -> None:
     """Mark false positives, now and in later listings. They are no longer active, and stay in history with the reason.
 
     \b
     Examples:
       ioclake suppress cdn.example.com --with-urls --reason "our own CDN"
-      ioclake suppress 203.0.113.0/24 --reason "our offices"
+      ioclake suppress 203.0.113.0/24 --reason "a penetration test" --until 2027-03-31
       ioclake suppress '*.example.com' --undo
       ioclake suppress --from partners.txt --name partners
       ioclake suppress --name partners --undo
     """
-    from ioclake.curation import allowlists, suppressions
+    from ioclake.curation import suppressions
     from ioclake_pipelines.publish.indicators import publish_catalog
 
     if (value is not None) == bool(file or (undo and name)) or (value is not None and name):
         raise UsageError("Give either a value, or a set: --from FILE, or --name NAME with --undo.")
+    if (undo and until) or (column and not file):
+        raise UsageError("--until cannot go with --undo, and --column needs --from FILE.")
+    terms = suppressions.Terms(until, author)
     settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
+    warehouse = open_to_write(settings)
     note(f"Writing to {warehouse.store.location}")
     if value is not None and undo:
-        outcome = suppressions.undo_value(warehouse, settings, value)
+        outcome = suppressions.undo_value(warehouse, settings, value, author)
     elif value is not None:
-        outcome = suppressions.suppress_value(warehouse, settings, value, reason, with_urls=with_urls)
+        outcome = suppressions.suppress_value(warehouse, settings, value, reason, with_urls=with_urls, terms=terms)
     elif file and not undo:
-        read = allowlists.read_allowlist(file, with_urls=with_urls, encoding=encoding)
-        if not encoding and read.encoding != "utf-8":
-            note(f"Read {file} as {read.encoding}. If it is not, name its encoding with --encoding.")
-        if read.skipped:
-            note(f"Left out {counted(len(read.skipped), 'entry', 'entries')}.\n{allowlists.some(read.skipped)}")
-        outcome = suppressions.suppress_set(warehouse, settings, name or read.name, read.rules, reason)
+        from ioclake.curation.allowlists import read_allowlist
+
+        read = read_allowlist(file, with_urls=with_urls, encoding=encoding, columns=column or ())
+        note("\n".join(read.notes))
+        outcome = suppressions.suppress_set(warehouse, settings, name or read.name, read.rules, reason, terms)
     else:
-        outcome = suppressions.undo_set(
-            warehouse, settings, allowlists.name_of(file) if file and not name else name or ""
-        )
+        from ioclake.curation.allowlists import name_of
+
+        outcome = suppressions.undo_set(warehouse, settings, name_of(file) if file and not name else name or "", author)
     note("\n".join(outcome.notes))
     finish_with_exports(warehouse, settings, outcome.damage + publish_catalog(warehouse, settings))

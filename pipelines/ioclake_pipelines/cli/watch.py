@@ -10,6 +10,7 @@ from ioclake.settings import Settings, load_settings
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.cli.console import note, standard_output
+from ioclake_pipelines.cli.opening import open_to_read, open_to_write
 from ioclake_pipelines.cli.options import FormatOption
 
 app = typer.Typer()
@@ -37,11 +38,10 @@ def watch(
     if name is None and (undo or where is not None):
         raise UsageError("Name the watch, as in `ioclake watch acme --where ...`.")
     settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
     if name is not None and (undo or where is not None):
-        problems = _change(warehouse, settings, name, where)
+        problems = _change(open_to_write(settings), settings, name, where)
     else:
-        problems = _list(warehouse, settings, name, format)
+        problems = _list(open_to_read(settings), settings, name, format)
     if problems:
         raise IoclakeError("\n".join(problems))
 

@@ -21,6 +21,8 @@ from ioclake.catalog import (
 from ioclake.catalog.declaration import Declaration
 from ioclake.storage.table import Table
 
+_SUFFIXES = [one for one in lookup.DECLARATIONS if one.name in ("_parents", "_suffix_rules", "_crosses_suffix")]
+
 DECLARATIONS: list[Declaration] = [
     *lifetimes.DECLARATIONS,
     *gate.DECLARATIONS,
@@ -30,14 +32,15 @@ DECLARATIONS: list[Declaration] = [
     declared.COLLECTED_DAYS,
     *enrichment.DECLARATIONS,
     *reports.DECLARATIONS,
-    # What a suppression covers depends on the first two, and whether an indicator is active on that.
+    # What a suppression covers depends on the first three, and whether an indicator is active on that.
     *indicators.SUMMARY_DECLARATIONS,
     *related.DECLARATIONS[:2],
+    *_SUFFIXES,
     *suppressions.DECLARATIONS,
     *(one for one in indicators.DECLARATIONS if one not in indicators.SUMMARY_DECLARATIONS),
     *related.DECLARATIONS[2:],
     *watches.DECLARATIONS,
-    *lookup.DECLARATIONS,
+    *(one for one in lookup.DECLARATIONS if one not in _SUFFIXES),
     *protected.DECLARATIONS,
     *sightings.DECLARATIONS,
     *backlog.DECLARATIONS,

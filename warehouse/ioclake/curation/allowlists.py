@@ -1,7 +1,8 @@
-"""Reading an allowlist: one entry a line, or a MISP warning list."""
+"""An allowlist as rules. The list reader finds the entries; what each of them covers is decided here."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,124 +10,119 @@ import msgspec
 
 from ioclake.curation.rules import Rule, parse_rule
 from ioclake.errors import UsageError
-from ioclake.observables.kinds import InvalidValue, address_range
+from ioclake.lists.entries import Stance
+from ioclake.lists.reader import Reading
+from ioclake.observables.kinds import InvalidValue, address_range, refang
 from ioclake.text import counted, decode
 
-MAX_BYTES = 64_000_000
-MAX_ENTRIES = 500_000
+MAX_ENTRIES = 1_000_000
 
-_COMMENT = re.compile(r"(?:^|\s)#.*")
-# A second column or a remark would become part of a URL, which then covers nothing.
-_MORE_THAN_A_URL = re.compile(r"\s|^(?:[^/]*//)?[^/?]*[,;|]")
+_SITE = re.compile(r"(?:(?:https?|\*)://)?(?P<host>[^/:?#@\s]+|\[[^/\]]+\])(?::\d+)?(?:/(?P<everything>\*)?)?", re.I)
+_MORE_THAN_A_URL = re.compile(r"^[^:]*\s|^(?:[^/]*//)?[^/?]*[,;|]")
+_HOST_NAME = re.compile(r"[^/:@*]*\.[^/:@*]*[^/:@*\d.][^/:@*]*")
+_MAX_WARNING_LIST_BYTES = 64_000_000
 _SHOWN = 5
 
 
 class Allowlist(NamedTuple):
     name: str
     rules: list[Rule]
-    encoding: str
-    skipped: list[str]
-    """A sentence for each entry of a warning list that is no hash, URL, name, address or range."""
+    notes: list[str]
+    """How the file was read, and what was left out."""
 
 
 class _WarningList(msgspec.Struct):
-    entries: list[str] = msgspec.field(name="list")
+    """What a MISP warning list says about its entries."""
+
+    entries: msgspec.Raw = msgspec.field(name="list")
     name: str = ""
     type: str = "string"
 
 
-def read_allowlist(path: Path, *, with_urls: bool = False, encoding: str | None = None) -> Allowlist:
-    text, encoding = decode(_read(path), encoding)
-    if _is_json(text):
-        warnings = _warning_list(path, text)
-        name, (rules, problems) = warnings.name, _rules(path, _warning_entries(warnings), with_urls)
-    else:
-        name, (rules, problems) = path.stem, _rules(path, _lines(text), with_urls)
-        # Its author can mend it, and a line that is dropped leaves something of theirs blocked.
-        if problems:
-            count = counted(len(problems), "line")
+def read_allowlist(
+    path: Path, *, with_urls: bool = False, encoding: str | None = None, columns: Sequence[str] = ()
+) -> Allowlist:
+    warnings = _warning_list(path, encoding)
+    if warnings and warnings.type not in ("string", "hostname", "cidr"):
+        raise UsageError(
+            f"{path} has the type {warnings.type!r}. Only string, hostname and cidr lists can be suppressed."
+        )
+    reading = Reading(path, columns=columns or (["list"] if warnings else []), encoding=encoding, prose=False)
+    by_stance: dict[Stance, dict[str, Rule]] = {"": {}, "allow": {}, "block": {}}
+    mistakes = []
+    for entry in reading.entries():
+        rules = by_stance[entry.stance]
+        for text in entry.texts[entry.stated == "hosts" :]:
+            try:
+                for rule in _rules(_as_misp_means(text, warnings.type) if warnings else text, with_urls):
+                    if rule.key not in rules or rules[rule.key].scope == "value":
+                        rules[rule.key] = rule
+            except InvalidValue as error:
+                reading.reject(entry.number, f"invalid: {str(error)[:300]}", text)
+                # The author of a plain list can mend it, and a dropped line leaves something of theirs blocked.
+                if reading.form == "a list" and not entry.stance:
+                    mistakes.append(f"Line {entry.number}: {str(error)[:300]}")
+        if len(rules) > MAX_ENTRIES:
             raise UsageError(
-                f"Nothing was suppressed. In {path}, correct {count}, or start each with #.\n{some(problems)}"
+                f"{path} has over {MAX_ENTRIES:,} entries, which is the limit. Split it into several sets."
             )
-    if not rules:
+    if mistakes:
+        count, lines = counted(len(mistakes), "line"), _some(mistakes, len(mistakes))
+        raise UsageError(f"Nothing was suppressed. In {path}, correct {count}, or start each with #.\n{lines}")
+    # DNS filters take any rule in an allowlist as an exception. A list that has both kinds means what it says.
+    blocking = by_stance.pop("block") if by_stance["allow"] else {}
+    found = list(dict.fromkeys(rule for rules in by_stance.values() for rule in rules.values()))
+    if not found:
         raise UsageError(f"{path} holds no hash, URL, domain, address or range, so nothing was changed.")
-    return Allowlist(name, rules, encoding, problems)
+    name = warnings.name.strip() if warnings else ""
+    return Allowlist(name or path.stem, found, [*reading.notes, *_left_out(reading, len(blocking))])
 
 
 def name_of(path: Path) -> str:
     """The name that a file gives its set, even if the file is gone or has a bad line by now."""
-    text = decode(_read(path))[0] if path.exists() else ""
-    return _warning_list(path, text).name if _is_json(text) else path.stem
+    warnings = _warning_list(path, None)
+    return (warnings.name.strip() if warnings else "") or path.stem
 
 
-def some(sentences: list[str]) -> str:
-    more = [f"And {len(sentences) - _SHOWN:,} more."] if len(sentences) > _SHOWN else []
-    return "\n".join([*sentences[:_SHOWN], *more])
+def _rules(text: str, with_urls: bool) -> Iterator[Rule]:
+    """In a list, `host/`, `https://host` and `host:443` mean the site, and `host/*` all its URLs too."""
+    site = _SITE.fullmatch(refang(text)) if "/" in text or ":" in text else None
+    if site and (site["host"].startswith("[") or "." in site["host"]):
+        host = parse_rule(site["host"], with_urls=with_urls or bool(site["everything"]))
+        yield host
+        if host.scope == "value":
+            yield parse_rule(text)
+        return
+    rule = parse_rule(text, with_urls=with_urls)
+    if rule.kind == "url" and _MORE_THAN_A_URL.search(text):
+        raise InvalidValue(f"{text!r} is more than one value. Start a remark with #.")
+    yield rule
 
 
-def _read(path: Path) -> bytes:
-    try:
-        with path.expanduser().open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
-    if len(data) > MAX_BYTES:
-        raise UsageError(f"{path} is over the limit of {MAX_BYTES // 1_000_000} MB. Split it into several sets.")
-    return data
+def _warning_list(path: Path, encoding: str | None) -> _WarningList | None:
+    with suppress(OSError, msgspec.DecodeError, RecursionError):
+        # Not a pipe, which can be read only once.
+        if path.expanduser().is_file() and path.expanduser().stat().st_size <= _MAX_WARNING_LIST_BYTES:
+            data = path.expanduser().read_bytes()
+            warnings = msgspec.json.decode(decode(data, encoding)[0], type=_WarningList)
+            msgspec.json.decode(warnings.entries, type=list[str])
+            return warnings
+    return None
 
 
-def _is_json(text: str) -> bool:
-    return text.lstrip().startswith("{")
+def _as_misp_means(entry: str, type_: str) -> str:
+    if type_ == "cidr":
+        return str(address_range(entry) or entry)
+    return f"*.{entry.strip('.')}" if type_ == "hostname" and _HOST_NAME.fullmatch(entry.strip(".")) else entry
 
 
-def _lines(text: str) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(text.splitlines(), 1):
-        # A spreadsheet leaves quotes and empty columns.
-        if entry := _COMMENT.sub("", line.strip().strip(',;" \t')).strip(',;" \t'):
-            yield f"Line {number}", entry
+def _left_out(reading: Reading, blocking: int) -> Iterator[str]:
+    if reading.rejected:
+        sentences = [f"{one.place}: {one.reason.partition(': ')[2]}" for one in reading.rejects[:_SHOWN]]
+        yield f"Left out {counted(reading.rejected, 'entry', 'entries')}.\n{_some(sentences, reading.rejected)}"
+    if blocking:
+        yield f"Took the list's exceptions, and not its {counted(blocking, 'blocking rule')}."
 
 
-def _warning_list(path: Path, text: str) -> _WarningList:
-    try:
-        warnings = msgspec.json.decode(text, type=_WarningList)
-    except msgspec.DecodeError as error:
-        raise UsageError(f"{path} is not a MISP warning list ({error}).") from None
-    if warnings.type not in ("string", "hostname", "cidr"):
-        raise UsageError(
-            f"{path} has the type {warnings.type!r}. Only string, hostname and cidr lists can be suppressed."
-        )
-    return msgspec.structs.replace(warnings, name=warnings.name.strip() or path.stem)
-
-
-def _warning_entries(warnings: _WarningList) -> Iterator[tuple[str, str]]:
-    """Each entry as a person would type what MISP means by it."""
-    for number, written in enumerate(warnings.entries, 1):
-        entry = written.strip()
-        if warnings.type == "cidr":
-            entry = str(address_range(entry) or entry)
-        elif warnings.type == "hostname" and re.fullmatch(r"[^/:@*]*\.[^/:@*]*[^/:@*\d.][^/:@*]*", entry.strip(".")):
-            entry = f"*.{entry.strip('.')}"
-        yield f"Entry {number}", entry
-
-
-def _rules(path: Path, entries: Iterable[tuple[str, str]], with_urls: bool) -> tuple[list[Rule], list[str]]:
-    entries = list(entries)
-    if len(entries) > MAX_ENTRIES:
-        raise UsageError(
-            f"{path} has {len(entries):,} entries, and the limit is {MAX_ENTRIES:,}. Split it into several sets."
-        )
-    rules: dict[str, Rule] = {}
-    problems = []
-    for place, entry in entries:
-        try:
-            rule = parse_rule(entry, with_urls=with_urls)
-            if rule.kind == "url" and _MORE_THAN_A_URL.search(entry):
-                raise InvalidValue(
-                    f"{entry!r} is more than one value. Start a remark with #, and write a space as %20."
-                )
-        except InvalidValue as error:
-            problems.append(f"{place}: {str(error)[:300]}")
-        else:
-            if rule.key not in rules or rules[rule.key].scope == "value":
-                rules[rule.key] = rule
-    return list(rules.values()), problems
+def _some(sentences: list[str], count: int) -> str:
+    return "\n".join([*sentences[:_SHOWN], *([f"And {count - _SHOWN:,} more."] if count > _SHOWN else [])])

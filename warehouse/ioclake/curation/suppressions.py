@@ -1,8 +1,11 @@
 """Marking false positives, singly or as named sets, and lifting those marks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import getpass
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from datetime import date
+from typing import NamedTuple
 
 from ioclake import calendar
 from ioclake.catalog.suppressions import SUPPRESSION_LOG
@@ -25,57 +28,79 @@ class Outcome(NamedTuple):
     damage: list[str]
 
 
-def suppress_value(warehouse: Warehouse, settings: Settings, text: str, reason: str, *, with_urls: bool) -> Outcome:
+class Terms(NamedTuple):
+    """What is recorded with each rule, beside the reason."""
+
+    until: date | None = None
+    author: str | None = None
+    """By default, the user who runs this."""
+
+
+NO_TERMS = Terms()
+
+
+def suppress_value(
+    warehouse: Warehouse, settings: Settings, text: str, reason: str, *, with_urls: bool, terms: Terms = NO_TERMS
+) -> Outcome:
     if not reason.strip():
         raise UsageError('Say why, as in --reason "our own CDN".')
+    end = _end(terms)
     with _views(warehouse, settings) as (connection, damage):
         rule = _as_listed(connection, text, with_urls)
         if with_urls and rule.kind not in HOST_KINDS:
             raise UsageError(f"--with-urls extends a domain or an address, and {_shown(rule)} is a {rule.kind}.")
         covered = _covered(connection, [rule])
-        notes = [f"{_shown(rule)} is suppressed. That covers {counted(covered, 'listed value')}."]
+        notes = [f"{_shown(rule)} is suppressed{end}. That covers {counted(covered, 'listed value')}."]
         notes += _remarks(connection, rule, covered)
-    return Outcome(notes, damage + _record(warehouse, [rule], reason=printable(reason)))
+    return Outcome(notes, damage + _record(warehouse, [rule], terms, reason=printable(reason)))
 
 
-def undo_value(warehouse: Warehouse, settings: Settings, text: str) -> Outcome:
+def undo_value(warehouse: Warehouse, settings: Settings, text: str, author: str | None = None) -> Outcome:
+    condition, keys = "set_name IS NULL AND list_contains(?, key)", _keys(text)
     with _views(warehouse, settings) as (connection, damage):
-        lifted = _in_force(connection, "set_name IS NULL AND list_contains(?, key)", _keys(text))
-        if not lifted:
-            raise UsageError(_why_not_lifted(connection, _as_listed(connection, text, with_urls=False)))
-    return _lifted(warehouse, settings, _shown(lifted[0]), lifted, damage + _record(warehouse, lifted, undo=True))
+        if not (lifted := _in_force(connection, condition, keys)):
+            why = _why_not_lifted(connection, _as_listed(connection, text, with_urls=False))
+            if not _was_undone(connection, condition, keys):
+                raise UsageError(why)
+            return Outcome([f"That was undone already. {why}"], damage)
+    damage += _record(warehouse, lifted, Terms(author=author), undo=True)
+    return _lifted(warehouse, settings, _shown(lifted[0]), lifted, damage)
 
 
-def suppress_set(warehouse: Warehouse, settings: Settings, name: str, rules: Sequence[Rule], reason: str) -> Outcome:
+def suppress_set(
+    warehouse: Warehouse, settings: Settings, name: str, rules: Sequence[Rule], reason: str, terms: Terms = NO_TERMS
+) -> Outcome:
     """Put these in the place of all that the set held."""
-    name = _set_name(name)
+    name, end = _set_name(name), _end(terms)
     reason = printable(reason) if reason.strip() else f"in the set {name}"
     with _views(warehouse, settings) as (connection, damage):
         before, now = set(_in_force(connection, "set_name = ?", name)), set(rules)
-        same_reason = connection.execute("FROM suppressions WHERE set_name = ? AND reason = ? LIMIT 1", [name, reason])
-        unchanged = same_reason.fetchall() and before == now
-        covered = counted(_covered(connection, rules), "listed value")
-    notes = [f"The set {name!r} has {counted(len(rules), 'entry', 'entries')}. That covers {covered}."]
+        held = connection.execute("SELECT reason, until FROM suppressions WHERE set_name = ? LIMIT 1", [name])
+        unchanged = held.fetchall() == [(reason, terms.until)] and before == now
+        covered = counted(_covered(connection, rules, name), "listed value")
+    notes = [f"The set {name!r} has {counted(len(rules), 'entry', 'entries')}{end}. That covers {covered}."]
     if unchanged:
         return Outcome([*notes, "It is the same as before."], damage)
     if before:
         notes.append(f"It replaces the set of that name: {len(now - before):,} added, {len(before - now):,} removed.")
-    return Outcome(notes, damage + _record(warehouse, rules, reason=reason, set_name=name))
+    return Outcome(notes, damage + _record(warehouse, rules, terms, reason=reason, set_name=name))
 
 
-def undo_set(warehouse: Warehouse, settings: Settings, name: str) -> Outcome:
+def undo_set(warehouse: Warehouse, settings: Settings, name: str, author: str | None = None) -> Outcome:
     name = _set_name(name)
     with _views(warehouse, settings) as (connection, damage):
         if not (lifted := _in_force(connection, "set_name = ?", name)):
+            if _was_undone(connection, "set_name = ?", name):
+                return Outcome([f"The set {name!r} was undone already."], damage)
             names = sorted(
                 repr(one) for (one,) in connection.sql("SELECT DISTINCT set_name FROM suppressions").fetchall() if one
             )
             raise UsageError(
                 f"No set is named {name!r}. " + (f"Choose from {', '.join(names)}." if names else "There is none.")
             )
-    row = {"recorded_at": calendar.now(), "suppressed": False, "set_name": name}
+    row = {"recorded_at": calendar.now(), "suppressed": False, "set_name": name, "author": _author(author)}
     damage += append(warehouse, SUPPRESSION_LOG, [row], "undo")
-    return _lifted(warehouse, settings, f"The set {name!r}", lifted, damage)
+    return _lifted(warehouse, settings, f"The set {name!r}", lifted, damage, name)
 
 
 def too_narrow(connection: Connection) -> list[str]:
@@ -95,15 +120,50 @@ def _views(warehouse: Warehouse, settings: Settings) -> Iterator[tuple[Connectio
         yield connection, damage
 
 
-def _record(warehouse: Warehouse, rules: Sequence[Rule], *, undo: bool = False, **columns: str | None) -> list[str]:
-    shared: Mapping[str, Any] = {"recorded_at": calendar.now(), "suppressed": not undo, **columns}
-    rows = [{**rule._asdict(), **shared} for rule in rules]
-    return append(warehouse, SUPPRESSION_LOG, rows, "undo" if undo else "suppress")
+def _end(terms: Terms) -> str:
+    if terms.until and terms.until < calendar.today():
+        raise UsageError(f"--until {terms.until} is past, so nothing would be suppressed.")
+    return f", until the end of {terms.until} (UTC)" if terms.until else ""
 
 
-def _lifted(warehouse: Warehouse, settings: Settings, what: str, rules: Sequence[Rule], damage: list[str]) -> Outcome:
+def _author(given: str | None) -> str:
+    try:
+        return printable((given or "").strip() or os.environ.get("SUDO_USER") or getpass.getuser())
+    except (KeyError, OSError):  # a container may run as a user with no name
+        return f"uid {os.getuid()}"
+
+
+def _record(
+    warehouse: Warehouse, rules: Sequence[Rule], terms: Terms, *, undo: bool = False, **columns: str
+) -> list[str]:
+    shared = {
+        "recorded_at": calendar.now(),
+        "suppressed": not undo,
+        "author": _author(terms.author),
+        "until": terms.until,
+        **columns,
+    }
+    return append(
+        warehouse, SUPPRESSION_LOG, [rule._asdict() | shared for rule in rules], "undo" if undo else "suppress"
+    )
+
+
+def _was_undone(connection: Connection, condition: str, parameter: object) -> bool:
+    """Then the command that undid it may have been interrupted, and repeating it must finish its work."""
+    query = f"FROM suppression_history WHERE NOT suppressed AND {condition} LIMIT 1"
+    return bool(connection.execute(query, [parameter]).fetchall())
+
+
+def _lifted(
+    warehouse: Warehouse,
+    settings: Settings,
+    what: str,
+    rules: Sequence[Rule],
+    damage: list[str],
+    set_name: str | None = None,
+) -> Outcome:
     with working_views(warehouse, settings, _VIEWS) as connection:
-        covered = _covered(connection, rules)
+        covered = _covered(connection, rules, set_name)
         still = len(connection.sql("FROM covered WHERE suppressed"))
     notes = [f"{what} is no longer suppressed. That covers {counted(covered, 'listed value')}."]
     if still:
@@ -116,11 +176,12 @@ def _in_force(connection: Connection, condition: str, parameter: object) -> list
     return [Rule(*row) for row in connection.execute(query, [parameter]).fetchall()]
 
 
-def _covered(connection: Connection, rules: Sequence[Rule]) -> int:
+def _covered(connection: Connection, rules: Sequence[Rule], set_name: str | None = None) -> int:
     """How many listed values the rules cover. They are left in the table `covered`."""
     import pyarrow as pa
 
-    connection.register("asked", pa.Table.from_pylist([rule._asdict() for rule in rules], SUPPRESSION_LOG.arrow_schema))
+    rows = [rule._asdict() | {"set_name": set_name} for rule in rules]
+    connection.register("asked", pa.Table.from_pylist(rows, SUPPRESSION_LOG.arrow_schema))
     connection.execute(f"CREATE OR REPLACE TABLE covered AS {read_sql(__file__, 'covered_values')}")
     return len(connection.table("covered"))
 

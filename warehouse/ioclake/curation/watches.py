@@ -61,10 +61,12 @@ def end_watch(warehouse: Warehouse, settings: Settings, name: str) -> Change:
         damage = logs.publish_logs(warehouse, [WATCH_LOG])
         with working_views(warehouse, settings, ["watches"]) as connection:
             held = _conditions(connection)
-        if name not in held:
-            raise _unknown(name)
-        damage += logs.append(warehouse, WATCH_LOG, [{"name": name, "recorded_at": calendar.now()}], "undo")
-    return Change(held[name], None, damage)
+            # One that has ended is no mistake: the command that ended it may have been interrupted.
+            if not connection.execute(f"FROM {WATCH_LOG.name} WHERE name = ? LIMIT 1", [name]).fetchall():
+                raise _unknown(name)
+        if name in held:
+            damage += logs.append(warehouse, WATCH_LOG, [{"name": name, "recorded_at": calendar.now()}], "undo")
+    return Change(held.get(name), None, damage)
 
 
 def list_watches(warehouse: Warehouse, settings: Settings, name: str | None = None) -> list[Matches]:

@@ -170,8 +170,8 @@ def _indicators(holding: list[Column], columns: list[Column], types: Column | No
 
 
 def _yields(column: Column, better: list[Column]) -> bool:
-    """A lone value, as in a record about the feed itself, yields even to those that are not beside it."""
-    return _beside(column, better) or (len(column.values) == 1 and bool(better))
+    """A lone link, as in a record about the feed itself, yields even to those that are not beside it."""
+    return _beside(column, better) or (len(column.values) == 1 and column.group in ("url", "domain") and bool(better))
 
 
 def _beside(column: Column, others: list[Column]) -> bool:
@@ -207,7 +207,7 @@ def _agreement(column: Column, types: Column) -> float:
     stated = {n: group for n, cell in types.cells.items() if (group := names.stated_type(cell))}
     judged = [(group, column.values.get(n)) for n, group in stated.items() if group != "untracked"]
     agreeing = sum(value is not None and group_of(value.value) == group for group, value in judged)
-    return agreeing / len(judged) if judged else 1
+    return agreeing / len(judged) if judged else 0
 
 
 def _describes(column: Column, other: Column, looked_up: bool, side_by_side: bool) -> bool:

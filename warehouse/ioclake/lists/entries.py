@@ -53,7 +53,7 @@ class Entry(NamedTuple):
     """One value each, unless the file is wrong. A leading dot says that a name's subdomains are meant too."""
     details: Details = Details()
     stated: str = ""
-    """`url` or `domain`, where the file says that it is one."""
+    """`url` or `domain`, where the file says that it is one; `hosts` for an address followed by its names."""
     stance: Stance = ""
     """What a filter's rule does with the value."""
 

@@ -138,5 +138,6 @@ def read_lines(lines: Iterable[str], sample: Sequence[str], account: Account) ->
         elif heading and (group := group_of(texts[0])) and names.is_lookalike(heading, group):
             account.reject(number, f"untracked: it stands under {heading!r}", line)
         else:
-            yield Entry(number, texts, details)
+            pinned = len(texts) > 1 and (hosts := _HOSTS.fullmatch(line)) and group_of(hosts[2].split()[0]) == "domain"
+            yield Entry(number, texts, details, "hosts" if pinned else "")
     account.notes.append(f"Read {account.name} as {account.form}.")

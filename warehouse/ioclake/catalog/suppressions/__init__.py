@@ -22,23 +22,23 @@ SUPPRESSION_LOG = Log(
             "range. NULL, which means value, where ioclake 0.1 recorded it.",
         ),
         Column("set_name", "VARCHAR", "The set that `suppress --from` read it into, if any."),
+        Column("author", "VARCHAR", "Who ran the command. NULL where ioclake 0.2 or earlier recorded it."),
+        Column("until", "DATE", "The last UTC day on which it holds. NULL if it has no end."),
     ],
     folder="suppressions",
 )
 
 DECLARATIONS: list[Declaration] = [
     SUPPRESSION_LOG,
-    Macro("_suppressions_at", "The suppressions in force at a given time.", returns_table=True),
+    Macro("_suppressions_at", "The suppressions not undone at a given time, even if over.", returns_table=True),
     View("suppressions", "One row per value, range or wildcard that is suppressed now.", inherits=[SUPPRESSION_LOG]),
     Macro("_address_number", "A canonical address as a number."),
     Macro("_domains_of", "A name, and each name that it is under."),
     Macro("_covered_by", "Each key that some suppressions cover, beside the one that does.", returns_table=True),
+    Macro("_spans_at", "Each key that the suppressions of a given time cover, when, and why.", returns_table=True),
     Macro("_suppressed_at", "Each key that is suppressed at a given time, and why.", returns_table=True),
     # Stored, so that a look-up or an export pays one join, however many ranges and wildcards there are.
-    View(
-        "_suppressed",
-        "One row per key that a suppression covers now.",
-        inherits=[SUPPRESSION_LOG],
-        materialized=True,
-    ),
+    # The clock is applied in `_suppressed`, so that a suppression ends on time without a write.
+    View("_suppressed_spans", "One row per key and time for which it is suppressed.", materialized=True),
+    View("_suppressed", "One row per key that a suppression covers now.", inherits=[SUPPRESSION_LOG]),
 ]

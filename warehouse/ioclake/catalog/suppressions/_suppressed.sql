@@ -1,1 +1,1 @@
-FROM _suppressed_at(TIMESTAMPTZ 'infinity') ORDER BY key
+SELECT key, reason FROM _suppressed_spans WHERE starts < now() AND now() <= ends

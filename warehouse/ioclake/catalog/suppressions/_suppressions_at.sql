@@ -8,7 +8,7 @@ WITH recorded AS NOT MATERIALIZED (
     FROM suppression_history
     WHERE recorded_at <= moment
 )
-SELECT recorded_at, kind, value, key, reason, scope, set_name
+SELECT recorded_at, kind, value, key, reason, scope, set_name, author, until
 FROM recorded
 JOIN (SELECT subject, max(position) AS position FROM recorded GROUP BY subject) USING (subject, position)
 WHERE suppressed;

@@ -1,1 +1,1 @@
-FROM _suppressions_at(TIMESTAMPTZ 'infinity')
+FROM _suppressions_at(TIMESTAMPTZ 'infinity') WHERE until IS NULL OR _today() <= until

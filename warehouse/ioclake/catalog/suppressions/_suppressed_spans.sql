@@ -1,0 +1,1 @@
+FROM _spans_at(TIMESTAMPTZ 'infinity') ORDER BY key
