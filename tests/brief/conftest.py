@@ -15,11 +15,13 @@ def ours(tmp_path_factory):
     lake.load(ago(90), [indicator("old.example", valid_until=f"{ago(60)}T00:00:00Z")])
     marked = [indicator(url, object_marking_refs=[TLP_1_IDS[tlp]]) for url, tlp in ((amber, "amber"), (red, "red"))]
     lake.load(ago(1), [*naming("Heron", marked[0]), marked[1]])
+    lake.answer("domain", "c2.example", {"response_code": 200, "data": {"verdict": "malicious"}})
     lake.publish_views()
     set_watch(lake.warehouse, lake.settings, "brand", "value ILIKE '%acme%'")
     set_watch(lake.warehouse, lake.settings, "quiet", "family = 'Egret'")
     visits = [(1, amber), (1, amber), (2, amber), (3, amber), (1, red), (1, "http://old.example/")]
+    visits += [(1, "http://c2.example/")] * 2
     lines = (f'10.0.0.{n} - - [20/Dec/2026:08:00:00 +0000] "GET {url} HTTP/1.1" 200 5\n' for n, url in visits)
-    (folder / "access.log").write_text("".join(lines))
+    (folder / "access.log").write_text("".join(lines) + "CONNECT acme-login.example:443")
     lake.call("hunt", folder / "access.log", "--record")
     return lake

@@ -132,10 +132,15 @@ def test_it_opens_with_sightings_and_watches(ours):
     page = brief(ours)
     assert list(page.text)[:4] == ["top", "sightings", "watched", "totals"]
     assert (
-        f"3 values found in the last 7 days hxxp://acme-login[.]example/{'a' * 90} TLP:AMBER Heron "
+        f"5 values found in the last 7 days hxxp://acme-login[.]example/{'a' * 90} TLP:AMBER Heron "
         f"4 events from 10.0.0.1, 10.0.0.2 and 1 more, exact match, found {ago(0)}"
     ) in page.text["sightings"]
-    assert "old[.]example 1 event from 10.0.0.1, exact match, not active" in page.text["sightings"]
+    order = [
+        "c2[.]example 2 events from 10.0.0.1, not listed, but the service calls it malicious, found",
+        "acme-login[.]example TLP:AMBER Heron 1 event, possible visit",
+        "old[.]example 1 event from 10.0.0.1, exact match, not active (expired)",
+    ]
+    assert sorted(order, key=page.text["sightings"].index) == order
     assert f"brand : 2 new on {ago(1)} , 2 in 7 days, 2 active quiet : 0 new" in page.text["watched"]
     assert "hxxp://acme-login[.]example/" in page.text["watched"]
 

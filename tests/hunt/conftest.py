@@ -3,8 +3,9 @@ from typing import NamedTuple
 import pytest
 
 from ioclake.hunt import COLUMNS, Options, hunting
-from tests.hunt.listed import fill
+from tests.hunt import listed
 from tests.lake import Lake
+from tests.lookup import incident
 
 
 class Result(NamedTuple):
@@ -23,8 +24,15 @@ def hunt_files(lake, paths, **options):
 
 
 @pytest.fixture(scope="session")
-def hunted_lake(tmp_path_factory):
-    return fill(Lake(tmp_path_factory.mktemp("hunted") / "lake"))
+def hunted_lake(once):
+    """Values in many spellings. Do not change it."""
+    return Lake(once("hunted", lambda folder: listed.fill(Lake(folder / "lake"))) / "lake", create=False)
+
+
+@pytest.fixture(scope="session")
+def incident_lake(once):
+    """An incident, with reports and sightings. Do not change it."""
+    return Lake(once("incident", lambda folder: incident.fill(Lake(folder / "lake"))) / "lake", create=False)
 
 
 @pytest.fixture

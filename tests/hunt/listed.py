@@ -28,5 +28,5 @@ def fill(lake):
     report = {"summary": summary | {"malware_family": "=Fam\x1b[2J"}, "network": {"hosts": ["203.0.113.5"]}}
     lake.answer("file", SHA256, {"response_code": 200, "data": report})
     lake.answer("domain", "shared.example", {"response_code": 200, "data": {"verdict": "benign"}})
-    lake.publish_views()
+    lake.publish()
     return lake

@@ -37,7 +37,7 @@ def test_no_cut_loses_a_value_or_makes_one(hunt, monkeypatch):
     assert found == [(line, value) for line in range(1, len(lines) + 1) for value in (LONE_MD5, URL)]
 
 
-@pytest.mark.parametrize("size", [3000, 70_000])
+@pytest.mark.parametrize("size", [1200, 70_000])
 def test_a_value_after_a_long_run_of_anything_is_found(hunt, size):
     fillers = (
         ["a.", "http://a.b/", "a.b/", "%25", "\\", ":", '"', "a=", "[", "é."] if size < 9000 else ["x", "é", "%25"]

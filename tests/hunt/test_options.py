@@ -4,23 +4,22 @@ import json
 
 import pytest
 
-from ioclake.hunt import COLUMNS, SUMMARY_COLUMNS
-from tests.lake import Lake, ago
+from ioclake.hunt import SUMMARY_COLUMNS
+from tests.lake import ago
 from tests.lookup import incident
 
 
-@pytest.fixture(scope="module")
-def lake(tmp_path_factory):
-    return incident.fill(Lake(tmp_path_factory.mktemp("incident") / "lake"))
+@pytest.fixture
+def lake(incident_lake):
+    return incident_lake
 
 
-STATES = "ours.example revoked.example early.example http://expired.example/a bad.example".replace(" ", "\n")
+STATES = "ours.example http://revoked.example/ early.example http://expired.example/a bad.example".replace(" ", "\n")
 
 
 def test_a_hit_says_why_it_is_not_active(hunt, lake):
     reasons = hunt(STATES, lake=lake).only("inactive_reason")
     assert reasons == [("suppressed",), ("revoked",), ("not_started",), ("expired",), (None,)]
-    assert COLUMNS[-5:] == ("family", "family_source", "labels", "confidence", "tlp")
 
 
 def test_filters_say_how_many_hits_they_left_out(hunt, lake):
@@ -42,6 +41,21 @@ def test_related_values_and_names_under_a_listed_domain_match_by_default(hunt, l
         f"{incident.HARMLESS} {incident.CONTACTED} user.cdn.example other.github.io notbad.example": [],
     }
     hits = hunt("\n".join(expected), lake=lake).only("line", "value", "match", "active")
+    assert hits == [(line, *hit) for line, some in enumerate(expected.values(), 1) for hit in some]
+
+
+def test_a_host_with_an_active_url_is_one_hit_unless_it_is_shared_or_harmless(hunt, lake):
+    expected = {
+        "crowd.example": [("domain", "crowd.example", "host", None, "amber")],
+        "203.0.113.200": [("ipv4", "203.0.113.200", "host", None, None)],
+        "drop.example": [("domain", "drop.example", "related", None, None)],
+        "revoked.example": [("domain", "revoked.example", "host", None, None)],
+        "ours.example": [("domain", "ours.example", "exact", "suppressed", None)],
+        "partner.example": [("domain", "partner.example", "host", "suppressed", None)],
+        **{host: [] for host in ("expired.example", "github.com", "files.cdn.example", "10.1.1.1")},
+    }
+    log = "\n".join(f'10.0.0.2 - - "CONNECT {host}:443 HTTP/1.1" 200' for host in expected)
+    hits = hunt(log, lake=lake).only("line", "kind", "value", "match", "inactive_reason", "tlp")
     assert hits == [(line, *hit) for line, some in enumerate(expected.values(), 1) for hit in some]
 
 

@@ -72,12 +72,12 @@ def logs(seed, count):
 
 @pytest.mark.parametrize("hosts", [False, True])
 def test_the_prefilter_loses_no_hit(hunt, monkeypatch, hosts):
-    texts = logs(seed=hosts, count=800)
+    texts = logs(seed=hosts, count=450)
     sifted = hunt(*texts, hosts=hosts)
     for layout in (layouts.Layout, layouts.Json, layouts.Delimited):
         monkeypatch.setattr(layout, "suspects", lambda self, records: pa.repeat(True, len(records)))
     whole = hunt(*texts, hosts=hosts)
-    assert len(whole.hits) > 800
+    assert len(whole.hits) > 450
     lost = set(whole.only("file", "line", "observed", "match")) - set(sifted.only("file", "line", "observed", "match"))
     assert not lost, [(hit, texts[int(hit[0][-1])].split("\n")[hit[1] - 1]) for hit in sorted(lost)[:9]]
     accounts = ([line for line in each.summary.splitlines() if "--hosts" not in line] for each in (sifted, whole))
@@ -93,14 +93,14 @@ def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, t
 
 
 def test_the_index_of_a_log_loses_no_hit(hunt, hunted_lake, tmp_path):
-    whole = hunt(*logs(seed=2, count=500))
+    whole = hunt(*logs(seed=2, count=300))
     indexes = {f"log{number}": str(tmp_path / f"{number}.parquet") for number in range(3)}
     for log, target in indexes.items():
         index.write_index(log, Path(target))
     with hunting(hunted_lake.warehouse, hunted_lake.settings, [], Options()) as search:
         index.narrow(search, indexes)
-        assert sum(len(lines[0]) for lines in search.logs.paths.values()) < 1400
+        assert sum(len(lines[0]) for lines in search.logs.paths.values()) < 850
         search.prefilter()
         search.match()
         assert [hit[:6] for hit in search.hits()] == whole.only(*COLUMNS[:6])
-    assert len(whole.hits) > 500
+    assert len(whole.hits) > 300

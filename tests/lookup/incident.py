@@ -1,8 +1,6 @@
 """A small incident: a listed URL serves a listed file, which drops others and calls home."""
 
 from ioclake.catalog.indicators.tlp import TLP_1_IDS
-from ioclake.lookup.asking import read_questions
-from ioclake.lookup.matching import match
 from tests.lake import ago, indicator
 
 URL = "http://drop.example/a.exe"
@@ -19,6 +17,8 @@ DOMAINS = [
     *("github.io", "*.co.uk", "mine.github.io", "amazonaws.com", "any.ck", "www.ck", "公司.cn"),
 ]
 ADDRESSES = ["203.0.113.9", "203.0.114.9", "2001:db8::7", "2001:db9::7", "http://203.0.113.200:8080/x"]
+
+HOSTS_OF_URLS = ["ours.example", "revoked.example", "partner.example", "github.com", "files.cdn.example", "10.1.1.1"]
 
 CASES = [
     (PAYLOAD, [(PAYLOAD, "related")]),
@@ -57,11 +57,6 @@ CASES = [
 ]
 
 
-def as_the_command_finds(views, text):
-    (result,) = match(views, read_questions([text])[0])
-    return [(hit["value"], hit["match"]) for hit in result.hits]
-
-
 def _answer(lake, api, value, **data):
     lake.answer(api, value, {"response_code": 200, "data": data})
 
@@ -83,9 +78,13 @@ def fill(lake):
             indicator("revoked.example", revoked=True),
             indicator("early.example", valid_from="2999-01-01T00:00:00Z"),
             indicator("ours.example"),
+            *(indicator(f"https://{host}/kit") for host in HOSTS_OF_URLS),
+            indicator("microsoft.com"),
+            indicator("http://192.0.2.1/8"),
         ],
     )
     lake.suppress("ours.example", "our own site")
+    lake.suppress("partner.example", "they have cleaned up")
     _answer(
         lake,
         "file",
@@ -117,5 +116,10 @@ def fill(lake):
     _answer(lake, "ip_v2", C2_ADDRESS, verdict="suspicious", asn={"number": 64500, "info": "Bulletproof Ltd"})
     for host, verdict in [("drop", "malicious"), ("bad", "malicious"), ("cdn", "benign"), ("blogs", "benign")]:
         _answer(lake, "domain", f"{host}.example", verdict=verdict)
-    lake.publish()
+    _answer(lake, "domain", "files.cdn.example", verdict="benign")
+    lake.publish_views()
+    line = '10.0.0.{0} - - [0{0}/Jan/2026:08:00:00.25 +0000] "{1} HTTP/1.1" 200 5\n'
+    visits = [*((client, f"GET {URL}") for client in (2, 3, 2)), (4, "CONNECT crowd.example:443")]
+    lake.log.write_text("".join(line.format(*visit) for visit in visits))
+    assert lake.call("hunt", lake.log, "--record").returncode == 0
     return lake

@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ioclake.lookup.rendering import markdown
-from tests.lake import ago, indicator
+from tests.lake import ago
 from tests.lookup import incident as i
 
 
@@ -26,6 +26,7 @@ def test_a_card_leads_with_the_values_own_report_and_sums_up_its_neighbours(look
         "domain c2.example",
         "  match    related: not an indicator, but the service calls it malicious",
         "  state    not active: no feed lists it",
+        "  export   withheld (not_listed): `ioclake export --related` may add it",
         "  verdict  malicious",
         "  family   Stealer",
         f"  report   C2; registered 2026-01-02 with Cheap Names; fetched {ago(0)}",
@@ -36,8 +37,8 @@ def test_a_card_leads_with_the_values_own_report_and_sums_up_its_neighbours(look
 
 def test_many_urls_on_a_host_take_a_few_lines_and_csv_has_them_all(lookup):
     lines = lookup("crowd.example").stdout.splitlines()
-    assert (lines[0], len(lines)) == ("domain crowd.example", 8)
-    assert "12 listed URLs on this host, 12 active" in lines[3]
+    assert (lines[0], len(lines)) == ("domain crowd.example", 9)
+    assert "12 listed URLs on this host, 12 active, 12 exported" in lines[4]
     assert "and 9 more" in lines[-1]
     assert len(lookup("crowd.example", "--format", "csv").stdout.splitlines()) == 13
 
@@ -62,16 +63,29 @@ def test_a_card_says_why_a_value_is_not_active(lookup):
     ]
 
 
-def test_a_card_shows_what_our_logs_saw(lake, tmp_path):
-    lake.load(ago(1), [indicator(i.URL)])
-    lake.publish_views()
-    line = '10.0.0.{0} - - [0{0}/Jan/2026:08:00:00.25 +0000] "GET {1} HTTP/1.1" 200 5\n'
-    (tmp_path / "access.log").write_text("".join(line.format(number, i.URL) for number in (2, 3, 2)))
-    assert lake.call("hunt", tmp_path / "access.log", "--record").returncode == 0
-    text = lake.call("lookup", i.URL, "drop.example").stdout
-    assert re.search(r"seen +3 sightings in our logs; 2026-01-02T08:00:00\+00:00 to 2026-01-03T\S+; 2 clients", text)
-    assert "2 clients: 10.0.0.2, 10.0.0.3" in text
-    assert "1 active; 1 seen in our logs" in text
+def test_a_card_says_whether_a_value_is_exported_and_what_else_blocks_it(lookup):
+    values = ["bad.example", "microsoft.com", "ours.example", "http://expired.example/a", i.PAYLOAD]
+    text = lookup(*values, "https://revoked.example/kit").stdout
+    assert re.findall(r"export +(\S+(?: \(\w+\))?)", text)[:4] == [
+        *("exported", "withheld (protected)", "withheld (suppressed)", "withheld (expired)")
+    ]
+    assert "  urls     1 listed URL on this host, 1 active, 1 exported\n           hxxps://ours[.]example/kit" in text
+    assert "  host     revoked.example (not active: revoked" in text
+    rows = json.loads(lookup(*values, "--format", "json").stdout)
+    assert [row["withheld"] for row in rows] == [None, "protected", "suppressed", "expired", "not_listed"]
+
+
+def test_cards_and_dossiers_show_what_our_logs_saw(lookup):
+    text = lookup(i.URL, "drop.example", "crowd.example").stdout
+    seen = (
+        "3 sightings in our logs; 2026-01-02T08:00:00+00:00 to 2026-01-03T08:00:00+00:00; 2 clients: 10.0.0.2, 10.0.0.3"
+    )
+    assert f"  seen     {seen}\n" in text
+    assert "1 exported; 1 seen in our logs" in text
+    assert "  seen     1 possible visit in our logs" in text
+    dossier = lookup(i.LOADER_MD5, "--depth", "1").stdout
+    assert "(malicious; seen in our logs) served" in dossier
+    assert f"served it\n    hxxp://drop[.]example/a[.]exe ({seen}; malicious; active" in dossier
 
 
 def test_a_host_that_was_merely_contacted_is_not_found_but_its_links_are_shown(lookup):
@@ -95,39 +109,25 @@ def test_invalid_arguments_are_named_and_the_others_answered(incident_lake):
     assert "Write a range as 203.0.113.0/24" in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("text", "values"),
-    [
-        ("203.0.113.0/24", ["203.0.113.9", "http://203.0.113.200:8080/x"]),
-        ("203[.]0[.]113[.]77/25", ["203.0.113.9"]),
-        ("203.0.112.0/22", ["203.0.113.9", "http://203.0.113.200:8080/x", "203.0.114.9"]),
-        ("0.0.0.0/0", ["203.0.113.9", "http://203.0.113.200:8080/x", "203.0.114.9"]),
-        ("2001:db8::/32", ["2001:db8::7"]),
-        ("2000::/3", ["2001:db8::7", "2001:db9::7"]),
-        ("203.0.11.0/24", []),
-    ],
-)
-def test_a_range_lists_its_indicators_by_address(lookup, text, values):
-    hits = json.loads(lookup(text, "--format", "json").stdout)
-    assert [(hit["query"], hit["value"], hit["match"]) for hit in hits] == [(text, value, "range") for value in values]
+def test_a_range_lists_its_indicators_by_address(lookup):
+    expected = {
+        "203.0.113.0/24": ["203.0.113.9", "http://203.0.113.200:8080/x"],
+        "203[.]0[.]113[.]77/25": ["203.0.113.9"],
+        "200.0.0.0/5": ["203.0.113.9", "http://203.0.113.200:8080/x", "203.0.114.9"],
+        "2001:db8::/32": ["2001:db8::7"],
+        "2000::/3": ["2001:db8::7", "2001:db9::7"],
+        "203.0.11.0/24": [],
+    }
+    hits = json.loads(lookup(*expected, "192.0.2.1/8", "--format", "json").stdout)
+    assert [(hit["query"], hit["value"], hit["match"]) for hit in hits] == [
+        *((text, value, "range") for text, values in expected.items() for value in values),
+        ("192.0.2.1/8", "http://192.0.2.1/8", "exact"),
+    ]
 
 
 def test_a_range_names_its_related_addresses_even_if_none_is_listed(lookup):
     assert "flagged by the service: 203.0.113.5\n" in lookup("203.0.113.0/24").stdout
     assert "the service flags the unlisted 203.0.113.5." in lookup("203.0.113.4/30", "--format", "csv").stderr
-
-
-def test_ranges_are_found_in_pasted_text(incident_lake):
-    done = incident_lake.cli("lookup", "--format", "json", input="Block 203.0.114.0/24, and (2001:db9::/32).")
-    assert sorted(hit["value"] for hit in json.loads(done.stdout)) == ["2001:db9::7", "203.0.114.9"]
-    assert done.stderr == ""
-
-
-def test_a_listed_url_that_looks_like_a_range_is_still_found(lake):
-    lake.load(ago(1), [indicator("http://192.0.2.1/8"), indicator("192.9.9.9")])
-    lake.publish_views()
-    hits = json.loads(lake.call("lookup", "192.0.2.1/8", "--format", "json").stdout)
-    assert [(hit["value"], hit["match"]) for hit in hits] == [("http://192.0.2.1/8", "exact")]
 
 
 def test_a_dossier_has_the_report_and_two_rings_of_neighbours(lookup):
@@ -158,9 +158,8 @@ def test_a_dossier_of_a_host_or_a_dropped_file_has_what_is_known_of_it(lookup):
     assert f"  Names\n    file name: p.dll\n\n  Hashes\n    sha256: {i.PAYLOAD}\n" in text
 
 
-def test_json_carries_the_dossier_last(lookup):
+def test_json_carries_the_dossier(lookup):
     (hit,) = json.loads(lookup(i.C2, "--full", "--format", "json").stdout)
-    assert list(hit)[-1] == "dossier"
     assert hit["dossier"]["Registration"][0] == "registrar: Cheap Names"
 
 

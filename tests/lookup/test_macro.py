@@ -8,8 +8,9 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from ioclake.lookup import search
 from ioclake.lookup.asking import read_questions
-from ioclake.lookup.search import search
+from ioclake.lookup.matching import match
 from ioclake.observables.extract import of_value
 from ioclake.observables.kinds import defang, recognise
 from tests.clock import python_path
@@ -17,7 +18,6 @@ from tests.hunt import listed
 from tests.hunt.listed import SHA256, URL
 from tests.lake import ago, indicator
 from tests.lookup import incident
-from tests.lookup.incident import as_the_command_finds
 
 CASES = [
     (SHA256.upper(), [(SHA256, "exact")]),
@@ -43,65 +43,70 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(("text", "expected"), CASES)
-def test_the_macro_and_the_command_find_the_same(views, text, expected):
-    assert views.execute("SELECT value, match FROM lookup(?)", [text]).fetchall() == expected
-    assert as_the_command_finds(views, text) == expected
+NO_VALUES = [None, "", "word", "%", "'; --", "[::::]", "%ff", "1:2:3:4:5:6:7:8:9", "0x", "\0", "2001:db8::12345:7"]
+EACH = "SELECT typed, value, match FROM (SELECT unnest(?) AS typed) AS mine, lookup(mine.typed)"
 
 
-@pytest.mark.parametrize("text", [None, "", "word", "%", "'; --", "[::::]", "%ff", "1:2:3:4:5:6:7:8:9", "0x", "\0"])
-def test_what_is_no_value_finds_nothing(views, text):
-    assert views.execute("FROM lookup(?)", [text]).fetchall() == []
+def rows_of(cases):
+    return sorted((text, *hit) for text, hits in cases for hit in hits)
 
 
-def test_an_address_with_an_impossible_group_is_not_read_without_it(views):
-    assert views.execute("FROM lookup('2001:db8::12345:7')").fetchall() == []
+@pytest.mark.parametrize(("fixture", "cases"), [("views", CASES), ("incident_views", incident.CASES)])
+def test_the_macro_and_the_command_find_the_same(request, fixture, cases):
+    views, texts = request.getfixturevalue(fixture), [text for text, _ in cases]
+    assert sorted(views.execute(EACH, [texts + NO_VALUES]).fetchall()) == rows_of(cases)
+    results = match(views, [read_questions([text])[0][0] for text in texts])
+    assert [
+        (text, [(hit["value"], hit["match"]) for hit in result.hits])
+        for text, result in zip(texts, results, strict=True)
+    ] == cases
 
 
-def test_lookup_returns_the_row_of_indicators(searched_lake, views):
+def test_the_macro_gives_the_best_first(incident_views):
+    found = incident_views.execute("SELECT match FROM lookup(?)", ["a.bad.example"]).fetchall()
+    assert found == [("host",), ("subdomain",)]
+
+
+def test_lookup_returns_the_row_of_indicators_in_batches_of_any_size(hunted_lake, views, monkeypatch):
+    monkeypatch.setattr(search, "VALUES_A_BATCH", 20)
     columns = views.sql("FROM indicators").columns
     new = columns.index("family")
     assert views.sql("FROM lookup('')").columns == [*columns[:new], "match", *columns[new:]]
     every = views.execute("FROM indicators ORDER BY value").fetchall()
-    questions, _ = read_questions(row[1] for row in every)
-    found = search(searched_lake.warehouse, searched_lake.settings, questions, as_rows=True)
-    assert list(found.columns) == ["query", *columns[:new], "match", "relations", *columns[new:]]
-    assert [(*row[1 : new + 1], *row[new + 3 :]) for row in found.rows] == every
+    questions, _ = read_questions(["first.example", *(row[1] for row in every), "last.example"])
+    with search.searching(hunted_lake.warehouse, hunted_lake.settings, questions) as found:
+        assert list(found.columns) == ["query", *columns[:new], "match", "relations", *columns[new:], "withheld"]
+        assert [(*row[1 : new + 1], *row[new + 3 : -1]) for row in found.rows()] == every
+    assert found.notes[:2] == ["Not found: first.example", "Not found: last.example"]
+    assert len(found.notes) == 3
 
 
 def test_a_value_finds_itself_alone_however_its_host_is_written(lake):
     hosts = ["ｗｉｄｅ.example", "caf%C3%A9.example", "%61.example", "é@b.example", "c。example"]
     values = [*(f"http://{host}/a" for host in hosts), "müll.example", "ab" * 16, "ab" * 20, "ab" * 31 + "00"]
     lake.load(ago(1), [indicator(value) for value in values])
-    lake.publish()
+    lake.publish_views()
     found = lake.rows("SELECT i.value, hit.value, hit.match FROM indicators AS i, lookup(i.value) AS hit")
     assert sorted(found) == sorted((value, value, "exact") for value in values)
     assert lake.rows("SELECT value FROM lookup('wide.example/a')") == [(values[0],)]
     assert lake.rows("SELECT value, match FROM lookup('http://müll.example/x')") == [("müll.example", "host")]
 
 
-def test_lookup_takes_a_column(views):
-    query = "SELECT typed, match FROM (VALUES (?), (?), ('ok.example')) t (typed), lookup(t.typed) ORDER BY match"
-    assert views.execute(query, [listed.MD5, URL]).fetchall() == [(listed.MD5, "alias"), (URL, "exact")]
-
-
-@pytest.mark.parametrize(("lake_name", "cases"), [("searched_lake", CASES), ("incident_lake", incident.CASES)])
-def test_lookup_works_from_the_catalog_in_duckdb_1_4(request, lake_name, cases):
+@pytest.mark.parametrize(("fixture", "cases"), [("hunted_lake", CASES), ("incident_lake", incident.CASES)])
+def test_lookup_works_from_the_catalog_in_duckdb_1_4(request, fixture, cases):
     old = Path(sys.prefix, "duckdb-1.4")
     if not old.is_dir():
         pytest.skip("DuckDB 1.4 is not installed; `make` installs it")
     script = (
         "import duckdb, json, sys; assert duckdb.__version__.startswith('1.4');"
         "c = duckdb.connect(sys.argv[1], read_only=True);"
-        "each = [c.execute('SELECT value, match FROM lookup(?)', [t]).fetchall() for t in sys.argv[2:]];"
-        "query = 'SELECT value, match FROM (SELECT unnest(?) AS text) AS mine, lookup(mine.text)';"
-        "assert sorted(c.execute(query, [sys.argv[2:]]).fetchall()) == sorted(sum(each, []));"
-        "print(json.dumps(each))"
+        "assert c.execute('FROM lookup(?)', sys.argv[2:3]).fetchall();"
+        f"print(json.dumps(c.execute({EACH!r}, [sys.argv[2:]]).fetchall()))"
     )
-    catalog = request.getfixturevalue(lake_name).home / "catalog.duckdb"
+    catalog = request.getfixturevalue(fixture).home / "catalog.duckdb"
     command = [sys.executable, "-c", script, catalog, *(text for text, _ in cases)]
     output = subprocess.check_output(command, env=os.environ | python_path(old))
-    assert json.loads(output) == json.loads(json.dumps([expected for _, expected in cases]))
+    assert sorted(map(tuple, json.loads(output))) == rows_of(cases)
 
 
 def joined(*pieces, most):
@@ -125,12 +130,12 @@ URLS = st.tuples(
 ).map("".join)
 
 
-@settings(max_examples=10, phases=[Phase.generate])  # a batch a query; the failing text is named, so no shrinking
+@settings(max_examples=4, phases=[Phase.generate])  # a batch a query; the failing text is named, so no shrinking
 @given(
     st.lists(
         URLS | URLS.map(lambda url: defang("url", url)) | NAMES.filter(lambda n: ".." not in n) | IPV6,
-        min_size=40,
-        max_size=40,
+        min_size=100,
+        max_size=100,
     )
 )
 def test_sql_and_python_agree_on_the_canonical_form(views, texts):

@@ -1,14 +1,7 @@
-"""The view `related`, and the grades `related` and `subdomain`."""
+"""The view `related`."""
 
-import pytest
 
 from tests.lookup import incident as i
-
-
-@pytest.mark.parametrize(("text", "expected"), i.CASES)
-def test_the_macro_and_the_command_find_the_same(incident_views, text, expected):
-    assert incident_views.execute("SELECT value, match FROM lookup(?)", [text]).fetchall() == expected
-    assert i.as_the_command_finds(incident_views, text) == expected
 
 
 def test_related_holds_what_is_flagged_and_unlisted_with_what_led_to_it(incident_views):

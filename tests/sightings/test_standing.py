@@ -7,7 +7,9 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from ioclake.catalog.sightings import SIGHTING_LOG
 from ioclake.settings import Secret
+from ioclake.storage.logs import append
 from ioclake_pipelines.sightings.last_pass import log_problems
 from ioclake_pipelines.sightings.standing import INDEXES, announce_sightings, hunt_logs
 from tests.lake import ago, indicator
@@ -109,6 +111,43 @@ def test_the_webhook_hears_once_of_each_active_indicator(lake, logs):
         lake.configure(webhook_url=Secret(address))
         assert [announce_sightings(lake.warehouse, lake.settings) for _ in range(2)] == [1, 0]
     assert [text.splitlines()[1:] for text in texts] == [["hxxp://evil[.]example/a[.]exe  2 clients, 3 events"]]
+
+
+def test_a_possible_visit_is_recorded_and_announced_once_and_so_is_a_malicious_related_value(lake, logs):
+    lake.answer("domain", "c2.example", {"response_code": 200, "data": {"verdict": "malicious"}})
+    lake.answer("domain", "odd.example", {"response_code": 200, "data": {"verdict": "suspicious"}})
+    lake.publish_views()
+    hosts = ["evil.example", "later.example", "c2.example", "odd.example"]
+    (logs / "access.log").write_text("".join(visit(f"{host}:443").replace("GET", "CONNECT") for host in hosts))
+    assert hunt(lake).new == 3
+    lake.load(ago(1), [indicator(LATER), indicator("http://evil.example/another")])
+    lake.publish_views()
+    assert hunt(lake)[1:3] == (0, 1)
+    with webhook() as (address, texts):
+        lake.configure(webhook_url=Secret(address))
+        assert announce_sightings(lake.warehouse, lake.settings) == 3
+    related, possible = (text.splitlines() for text in texts)
+    assert ("calls malicious" in related[0], related[1:]) == (True, ["c2[.]example  1 client, 1 event"])
+    assert "Possible visits" in possible[0]
+    assert [line.split()[0] for line in possible[1:]] == ["evil[.]example", "later[.]example"]
+    lake.answer("domain", "later.example", {"response_code": 200, "data": {"verdict": "benign"}})
+    lake.publish_views()
+    assert lake.rows("SELECT match, inactive_reason FROM sightings ORDER BY line") == [
+        *[("host", None), ("host", "benign"), ("related", None), ("related", "not_listed")]
+    ]
+
+
+def test_event_time_comes_from_the_time_that_any_release_recorded(lake):
+    times = {
+        "2025-12-20T08:00:00.250000+00:00": "2025-12-20 08:00:00.25",
+        "2025-12-20T08:00:00": "2025-12-20 08:00:00",
+        "2025-12-20": "2025-12-20 00:00:00",
+        **dict.fromkeys(["Dec 20 08:00:00", "01/02/2026 08:00", None]),
+    }
+    rows = [{"kind": "url", "value": URL, "match": "exact", "time": time, "event": str(time)} for time in times]
+    append(lake.warehouse, SIGHTING_LOG, rows)
+    query = "SET TimeZone = 'Asia/Tokyo'; SELECT time, (event_time AT TIME ZONE 'UTC')::VARCHAR FROM sightings"
+    assert dict(lake.rows(query)) == times
 
 
 def test_a_hand_run_hunt_is_recorded_the_same_way_and_survives_a_rebuild(lake, logs):

@@ -87,7 +87,7 @@ def lookup(
     """
     from ioclake.lookup.asking import read_questions
     from ioclake.lookup.rendering import as_markdown, as_text
-    from ioclake.lookup.search import search
+    from ioclake.lookup.search import searching
 
     settings = load_settings()
     warehouse = Warehouse.open(settings.home)
@@ -99,13 +99,12 @@ def lookup(
     questions, errors = read_questions([value for value in values or () if value != "-"], text)
     if questions:
         render = {LookupFormat.TABLE: as_text, LookupFormat.MARKDOWN: as_markdown}.get(format)
-        findings = search(warehouse, settings, questions, as_rows=not render, depth=depth or 2 * full)
-        with standard_output():
+        with searching(warehouse, settings, questions, depth or 2 * full) as search, standard_output():
             if render:
-                sys.stdout.writelines(render(findings.cards))
+                sys.stdout.writelines(render(search.cards()))
             else:
-                write_rows(findings.columns, findings.rows, Format(format))
-        for line in findings.notes:
-            note(line)
+                write_rows(search.columns, search.rows(), Format(format))
+        if search.notes:
+            note("\n".join(search.notes))
     if errors or not questions:
         raise UsageError("\n".join(map(str, errors)) or "The text holds no file hash, URL, domain or IP address.")

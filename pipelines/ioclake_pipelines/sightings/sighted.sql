@@ -4,7 +4,8 @@ SELECT
     value,
     count(DISTINCT client) AS clients,
     count(*) AS events,
-    any_value(family)
+    any_value(family),
+    any_value(tlp)
 FROM sightings
 -- What `hunt --hosts` recorded of a URL says only that another page of its host was asked for.
 WHERE active AND NOT (match = 'host' AND kind = 'url')

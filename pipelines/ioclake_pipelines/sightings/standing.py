@@ -65,9 +65,9 @@ def announce_sightings(warehouse: Warehouse, settings: Settings) -> int:
     with working_views(warehouse, settings, ["sightings"]) as connection:
         rows = connection.execute(read_sql(__file__, "sighted")).fetchall()
     alerts: dict[str, list[Alert]] = {topic: [] for topic in _HEADINGS}
-    for topic, kind, value, clients, events, family in rows:
-        detail = ", ".join(filter(None, [_clients(clients), counted(events, "event"), family]))
-        alerts[topic].append(Alert(kind, value, detail))
+    for topic, kind, value, clients, events, family, tlp in rows:
+        detail = f"{_clients(clients)}, {counted(events, 'event')}"
+        alerts[topic].append(Alert(kind, value, detail, about=family or "", tlp=tlp))
     return sum(alert_once(warehouse, settings, topic, _HEADINGS[topic], some) for topic, some in alerts.items())
 
 

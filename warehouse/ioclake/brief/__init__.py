@@ -31,6 +31,7 @@ _VIEWS = (
     "sightings",
     "watched",
     "watches",
+    "_related_markings",
 )
 _SECTIONS = (
     "sightings",

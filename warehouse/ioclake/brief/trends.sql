@@ -8,6 +8,7 @@ WITH weeks AS (
     WHERE first_seen > getvariable('last_day') - 14 AND feed_family IS NOT NULL
         AND NOT revoked AND coalesce(file_hash, value) = value
     GROUP BY feed_family
+    HAVING bool_or(_may_leave('brief', tlp))
 )
 FROM (FROM weeks WHERE recent + earlier > 0 ORDER BY abs(recent - earlier) DESC, family LIMIT 9)
 ORDER BY recent - earlier DESC, family

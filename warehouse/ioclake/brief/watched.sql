@@ -1,5 +1,5 @@
 -- Each watch gets its turn, so that a broad one does not crowd out a narrow one.
-SELECT kind, value, family, tlp, verdict, first_seen, list(watch ORDER BY watch) AS watches
+SELECT kind, value, family, tlp, verdict, first_seen, _may_leave('brief', tlp) AS shown, list(watch ORDER BY watch) AS watches
 FROM (SELECT *, row_number() OVER (PARTITION BY watch ORDER BY first_seen DESC, value) AS turn FROM active_watched)
 WHERE first_seen > getvariable('last_day') - 7
 GROUP BY ALL

@@ -21,7 +21,7 @@ from ioclake.hunt.footer import Counts, footer
 from ioclake.hunt.logs import Advance, Logs, Stream
 from ioclake.hunt.parsing import Unfinished, parse_kept
 from ioclake.hunt.tokens import KeySet, keys_of
-from ioclake.lookup.coverage import describe_coverage
+from ioclake.lookup.coverage import COVERAGE_VIEWS, describe_coverage
 from ioclake.settings import Settings
 from ioclake.storage.engine import Connection, confine, read_sql, stream_rows
 from ioclake.storage.warehouse import Warehouse
@@ -47,7 +47,7 @@ def hunting(
     warehouse: Warehouse, settings: Settings, paths: Sequence[str], options: Options, new: Sequence[str] | None = None
 ) -> Iterator["Hunt"]:
     """A hunt in bounded memory. With `new`, files of `listings`, it may pass over hits on what those do not list."""
-    views = ["_matches", "_as_hits", "_is_too_wide", "_event_time", "_flagged", "feed_days", "_sighting_log"]
+    views = ["_matches", "_as_hits", "_is_too_wide", "_event_time", "_flagged", "_sighting_log", *COVERAGE_VIEWS]
     # Lines that spill stay out of the warehouse, which may be shared or read-only, and away from other users.
     with (
         tempfile.TemporaryDirectory(prefix="ioclake-") as spill,

@@ -1,10 +1,11 @@
 """A few lines on each value: first what is known of the value itself, then its neighbours summed up."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ioclake.lookup import wording
-from ioclake.lookup.knowledge import Knowledge, Link, Row, kind_of, rows_about
+from ioclake.lookup.knowledge import Knowledge, Link, Row, kind_of, sightings_of, urls_on
 from ioclake.lookup.matching import Result
 from ioclake.lookup.rendering import Card
 from ioclake.lookup.wording import joined
@@ -18,10 +19,12 @@ _MATCHES = {
     "path": "path: this URL is not listed, but one that differs only in its query is",
     "host": "host: this value is not listed, and only the host is the same",
     "subdomain": "subdomain: this name is not listed, but it is under a domain that is",
+    "range": "range: this address is not listed by itself, but it is inside a range that is",
     "related": "related: this URL is not listed, but the service flags its host",
 }
 _RELATED = "related: not an indicator, but the service calls it {verdict}"
 _MOST_SHOWN = 3
+_HOST_KINDS = ("domain", "ipv4", "ipv6")
 
 Lines = Iterator[tuple[str, str | None]]
 
@@ -47,8 +50,8 @@ def subjects(result: Result) -> list[Subject]:
     asked = result.observable
     own: list[Row] = []
     near: list[Row] = []
-    for hit in result.hits:
-        is_host = hit["kind"] in ("domain", "ipv4", "ipv6")
+    for hit in result.hits + result.beside:
+        is_host = hit["kind"] in _HOST_KINDS
         itself = hit["match"] in ("exact", "alias") or (hit["match"] == "related" and is_host == asked.is_host)
         (own if itself else near).append(hit)
     # A host's front page is an exact hit too.
@@ -63,9 +66,15 @@ def cards(connection: Connection, results: Sequence[Result]) -> Iterator[tuple[R
     """Each card, with its subject if that is one value. A value of which nothing is known has none."""
     about = [[] if result.is_range else subjects(result) for result in results]
     knowledge = Knowledge(connection, (subject.value for some in about for subject in some))
+    # A host's own state says nothing of its URLs, which may be blocked when it is not.
+    listed = [some for some in about if some and some[0].hit and _is_listed_host(some[0].hit)]
+    urls = urls_on(connection, {some[0].value for some in listed})
+    for some in listed:
+        some[0] = some[0]._replace(near=[*some[0].near, *urls[some[0].value]])
     values = {hit["value"] for result in results for hit in result.hits}
-    values.update(name for some in about for subject in some for name in knowledge.names(subject.value))
-    sightings = {row["value"]: row for row in rows_about(connection, "sightings", values)}
+    for subject in chain(*about):
+        values.update(knowledge.names(subject.value), (hit["value"] for hit in subject.near))
+    sightings = sightings_of(connection, values)
     for result, some in zip(results, about, strict=True):
         if result.is_range and (result.hits or result.related_in_range):
             yield result, None, Card("range", str(result.question.network), _filled(_range(result, sightings)))
@@ -74,6 +83,10 @@ def cards(connection: Connection, results: Sequence[Result]) -> Iterator[tuple[R
                 kind, value = (subject.hit["kind"], subject.hit["value"]) if subject.hit else (None, subject.value)
                 lines = _filled(_lines(subject, value, knowledge, sightings))
                 yield result, subject, Card(kind or kind_of(value), value, lines)
+
+
+def _is_listed_host(hit: Row) -> bool:
+    return hit["kind"] in _HOST_KINDS and hit["match"] == "exact"
 
 
 def _filled(lines: Lines) -> list[tuple[str, str]]:
@@ -116,24 +129,24 @@ def _standing(subject: Subject) -> Lines:
         yield "match", _MATCHES[hit["match"]]
         yield "listed", f"{hit['first_seen']} to {hit['last_seen']}, on {counted(hit['days_listed'], 'day')}"
     yield "state", wording.state(hit)
+    yield "export", wording.export(hit)
 
 
 def _near(hits: Sequence[Row], sightings: dict[str, Row]) -> Lines:
     for hit in hits:
         if hit["kind"] != "url":
-            yield "under" if hit["match"] == "subdomain" else "host", _line(hit, sightings)
+            yield {"subdomain": "under", "range": "inside"}.get(hit["match"], "host"), _line(hit, sightings)
     if urls := [hit for hit in hits if hit["kind"] == "url"]:
         where = "with this path" if urls[0]["match"] == "path" else "on this host"
         yield "urls", _total(urls, f"{counted(len(urls), 'listed URL')} {where}", sightings)
         shown = sorted(urls, key=lambda hit: hit["value"] not in sightings)[:_MOST_SHOWN]
         yield from (("", _line(hit, sightings)) for hit in shown)
         if len(urls) > _MOST_SHOWN:
-            yield "", f"and {len(urls) - _MOST_SHOWN:,} more, which --format csv lists"
+            yield "", f"and {len(urls) - _MOST_SHOWN:,} more, which the view indicators has under this host"
 
 
 def _range(result: Result, sightings: dict[str, Row]) -> Lines:
-    hosts = counted(len({hit["host"] for hit in result.hits}), "address", "addresses")
-    yield "listed", _total(result.hits, f"{counted(len(result.hits), 'indicator')} on {hosts}", sightings)
+    yield "listed", _total(result.hits, f"{counted(len(result.hits), 'indicator')} in or around it", sightings)
     yield from (("", _line(hit, sightings)) for hit in result.hits)
     if result.related_in_range:
         yield "related", f"not listed, but flagged by the service: {wording.some(result.related_in_range, 20)}"
@@ -143,7 +156,7 @@ def _total(hits: Sequence[Row], what: str, sightings: dict[str, Row]) -> str:
     sighted = sum(hit["value"] in sightings for hit in hits)
     return joined(
         [
-            f"{what}, {sum(hit['active'] for hit in hits):,} active",
+            f"{what}, {sum(hit['active'] for hit in hits):,} active, {sum(not hit['withheld'] for hit in hits):,} exported",
             sighted and f"{sighted:,} seen in our logs",
             wording.tally(hit["family"] for hit in hits),
         ]
@@ -157,7 +170,7 @@ def _line(hit: Row, sightings: dict[str, Row]) -> str:
 
 def _relation(group: Sequence[Link]) -> str:
     if len(group) == 1:
-        known = joined([group[0].verdict, group[0].malware_family])
+        known = joined([group[0].verdict, group[0].malware_family, group[0].seen and "seen in our logs"])
         return wording.sentence(group, group[0].name, group[0].other + f" ({known})" * bool(known))
     others = [link.other for link in group]
     examples = wording.some(others, _MOST_SHOWN if max(map(len, others[:_MOST_SHOWN])) < 40 else 1)

@@ -7,6 +7,7 @@ from ioclake.sources.feeds import FEEDS
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.text import counted
 
+COVERAGE_VIEWS = ("feed_days", "feeds", "_indicator_summary")
 _MAX_RUNS = 8
 _SEARCHED = "loaded", "doubted"
 

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from ioclake.lookup import wording
 from ioclake.lookup.asking import Question
 from ioclake.lookup.cards import name_of
-from ioclake.lookup.knowledge import Knowledge, Link, Row, kind_of
+from ioclake.lookup.knowledge import Knowledge, Link, Row, kind_of, sightings_of, urls_on
 from ioclake.lookup.matching import match
 from ioclake.lookup.report_sections import report_sections
 from ioclake.lookup.wording import joined
@@ -26,8 +26,12 @@ class _Ring:
 
     def __init__(self, connection: Connection, values: Sequence[str]) -> None:
         self.knowledge = Knowledge(connection, values)
-        results = match(connection, [Question(value, [_observable(value)]) for value in values], every_grade=True)
+        results = match(connection, [Question(value, [_observable(value)]) for value in values])
         self._hits = {result.question.text: result.hits for result in results}
+        self._urls = urls_on(connection, [value for value in values if kind_of(value) not in ("url", *HASH_LENGTHS)])
+        hits = chain(*self._hits.values(), *self._urls.values())
+        names = chain(*map(self.knowledge.names, values))
+        self._sightings = sightings_of(connection, chain(names, (hit["value"] for hit in hits)))
 
     def links(self, value: str) -> list[Link]:
         """Those of the reports, and those between a URL and its host."""
@@ -35,8 +39,12 @@ class _Ring:
         if kind_of(value) == "url":
             host = canonical_url(value)[0]
             return [Link(value, "hosted_on", True, host), *links] if host else links
-        urls = (hit for hit in self._hits[value] if hit["kind"] == "url" and hit["match"] != "related")
-        return links + [Link(value, "hosted_on", False, url["value"], url["verdict"], url["family"]) for url in urls]
+        return links + [
+            Link(
+                value, "hosted_on", False, url["value"], url["verdict"], url["family"], url["value"] in self._sightings
+            )
+            for url in self._urls[value]
+        ]
 
     def hit(self, value: str) -> Row | None:
         names = self.knowledge.names(value)
@@ -56,7 +64,9 @@ class _Ring:
         else:
             suppressed = hit and hit["suppressed"] and f"suppressed: {hit['suppression_reason']}"
             standing = joined([self.verdict(value), report and report["malware_family"], "not listed", suppressed])
-        return f"{value} ({joined([standing, report and wording.gist(report)])})"
+        names = dict.fromkeys([*self.knowledge.names(value), *([hit["value"]] if hit else [])])
+        seen = [wording.seen(self._sightings[name]) for name in names if name in self._sightings]
+        return f"{value} ({joined([*seen, standing, report and wording.gist(report)])})"
 
 
 def dossier(connection: Connection, value: str, depth: int) -> dict[str, list[str]]:

@@ -1,10 +1,14 @@
-SELECT question, reading, match, inactive_reason, unnest(indicator)
-FROM observables
-JOIN _found('observables', true) AS found
-    ON observables.hash IS NOT DISTINCT FROM found.hash AND observables.host IS NOT DISTINCT FROM found.host
-    AND observables.url IS NOT DISTINCT FROM found.url AND observables.is_host = found.is_host
-QUALIFY getvariable('every_grade') OR (
-    reading = arg_min(reading, (grade, reading)) OVER (PARTITION BY question)
-    AND _is_best(grade, min(grade) OVER (PARTITION BY question), found.is_host, indicator.kind)
-)
-ORDER BY grade, indicator.active DESC, indicator.last_seen DESC, indicator.value
+WITH matched AS (FROM _matches('observables', true)),
+described AS (FROM _described('matched'))
+SELECT
+    question,
+    reading,
+    found.* EXCLUDE (observable, grade, reason),
+    CASE WHEN match = 'related' AND NOT suppressed THEN 'not_listed' ELSE reason END AS withheld,
+    _is_best(grade, min(grade) OVER (PARTITION BY question), observable.is_host, kind) AS is_best
+FROM observables AS asked
+JOIN _with_withholding('described') AS found
+    ON asked.hash IS NOT DISTINCT FROM observable.hash AND asked.host IS NOT DISTINCT FROM observable.host
+    AND asked.url IS NOT DISTINCT FROM observable.url AND asked.is_host = observable.is_host
+QUALIFY reading = arg_min(reading, (grade, reading)) OVER (PARTITION BY question) AND (is_best OR kind <> 'url')
+ORDER BY grade, active DESC, last_seen DESC, value

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,6 +22,8 @@ class Link(NamedTuple):
     verdict: str | None = None
     """The service's, of the other end."""
     malware_family: str | None = None
+    seen: bool = False
+    """Our own logs show the other end."""
 
 
 def rows_about(connection: Connection, query: str, names: Iterable[str] = ()) -> list[Row]:
@@ -41,6 +43,19 @@ def kind_of(value: str) -> str:
         return recognise(value).kind
     except InvalidValue:  # a name of one label, or a URL with no host
         return "url" if "/" in value else "domain"
+
+
+def sightings_of(connection: Connection, values: Iterable[str]) -> dict[str, Row]:
+    return {row["value"]: row for row in rows_about(connection, "sightings", set(values))}
+
+
+def urls_on(connection: Connection, hosts: Collection[str]) -> Mapping[str, list[Row]]:
+    """The listed URLs of each host, the active and most recent first."""
+    urls = defaultdict(list)
+    for hit in rows_about(connection, "on_hosts", hosts) if hosts else ():
+        if hit["kind"] == "url":
+            urls[hit["host"]].append(hit)
+    return urls
 
 
 class Knowledge:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from ipaddress import IPv4Network, IPv6Network, ip_address
+from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from ioclake.lookup.asking import Question
 from ioclake.lookup.knowledge import Row, rows_about
@@ -23,7 +23,9 @@ _OBSERVABLES = (
 class Result:
     question: Question
     hits: list[Row] = field(default_factory=list)
-    """The columns of `indicators`, and `match` and `inactive_reason`. The best come first."""
+    """The columns of `indicators`, and `match` and `withheld`. The best come first."""
+    beside: list[Row] = field(default_factory=list)
+    """The domains and addresses that it is on or under, where a better hit hides them."""
     related_in_range: list[str] = field(default_factory=list)
 
     @property
@@ -42,11 +44,11 @@ class Result:
 
     @property
     def is_range(self) -> bool:
-        return bool(self.question.network) and all(hit["match"] == "range" for hit in self.hits)
+        return bool(self.question.network) and all("range" in (hit["match"], hit["kind"]) for hit in self.hits)
 
 
-def match(connection: Connection, questions: Sequence[Question], *, every_grade: bool = False) -> list[Result]:
-    """A result for each question, with its best hits unless `every_grade`."""
+def match(connection: Connection, questions: Sequence[Question]) -> list[Result]:
+    """A result for each question."""
     results = [Result(question) for question in questions]
     observables = [
         {"question": number, "reading": reading} | observable.as_row()
@@ -55,14 +57,17 @@ def match(connection: Connection, questions: Sequence[Question], *, every_grade:
     ]
     # Not as a parameter or an Arrow table: importing what those need takes longer than the look-up.
     connection.execute(
-        f"SET VARIABLE every_grade = {every_grade}; CREATE OR REPLACE TABLE observables AS "
+        "CREATE OR REPLACE TABLE observables AS "
         f"SELECT unnest(from_json({literal(json.dumps(observables))}, '{_OBSERVABLES}'), recursive := true)"
     )
     for hit in rows_about(connection, "hits"):
-        results[hit["question"]].hits.append(hit)
+        result = results[hit["question"]]
+        (result.hits if hit["is_best"] else result.beside).append(hit)
     for result in results:
         network = result.question.network
-        if network and not any(hit["match"] == "exact" and _has_host_bits(result) for hit in result.hits):
+        if network and not any(
+            hit["match"] == "exact" and hit["kind"] == "url" and _has_host_bits(result) for hit in result.hits
+        ):
             _fill_range(connection, result, network)
     return results
 
@@ -80,18 +85,21 @@ def _fill_range(connection: Connection, result: Result, network: IPv4Network | I
         prefix = f"{first_group:x}:" if first_group and network.prefixlen >= 16 else ""
     connection.execute(f"SET VARIABLE prefix = {literal(prefix)}")
     candidates = connection.execute(read_sql(__file__, "addresses")).fetchall()
-    inside = sorted((ip_address(host), host, flagged) for host, flagged in candidates if _is_in(host, network))
-    place = {host: number for number, (_, host, _) in enumerate(inside)}
-    hits = rows_about(connection, "in_range", place) if place else []
-    result.hits = sorted(
-        hits, key=lambda hit: (place[hit["host"]], hit["kind"] == "url", not hit["active"], hit["value"])
+    inside = sorted((found, name, flagged) for name, flagged in candidates if (found := _overlap(name, network)))
+    place = {name: number for number, (_, name, _) in enumerate(inside)}
+    hits = rows_about(connection, "on_hosts", place) if place else []
+    hits.sort(
+        key=lambda hit: (place[hit["host"] or hit["value"]], hit["kind"] == "url", not hit["active"], hit["value"])
     )
+    result.hits = [hit | {"match": "exact" if hit["value"] == str(network) else "range"} for hit in hits]
     listed = {hit["value"] for hit in hits}
-    result.related_in_range = [host for _, host, flagged in inside if flagged and host not in listed]
+    result.related_in_range = [name for _, name, flagged in inside if flagged and name not in listed]
 
 
-def _is_in(host: str, network: IPv4Network | IPv6Network) -> bool:
+def _overlap(name: str, network: IPv4Network | IPv6Network) -> tuple[int, int] | None:
+    """Where an address or a range stands, if it shares an address with the network."""
     try:
-        return ip_address(host) in network
+        other = ip_network(name)
     except ValueError:  # a URL's host, such as 300.1.2.3
-        return False
+        return None
+    return (int(other[0]), other.prefixlen) if other.version == network.version and other.overlaps(network) else None

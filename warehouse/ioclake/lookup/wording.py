@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from ioclake.catalog.exports import REASONS
 from ioclake.lookup.knowledge import Link, Row, kind_of
 from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake.text import counted
@@ -34,6 +35,8 @@ def state(hit: Row) -> str:
             text = "not active: no feed lists it"
         case "revoked":
             text = "not active: revoked by the feed"
+        case "superseded":
+            text = "not active: superseded by a newer version of the feed's object, which no longer names it"
         case "not_started":
             text = "not active: not yet valid (the feed gives a start in the future)"
         case _:
@@ -41,11 +44,19 @@ def state(hit: Row) -> str:
     return text + "; listed only as part of a larger condition" * bool(hit["conditional"])
 
 
+def export(hit: Row) -> str:
+    """Whether exports have a hit, and if not, why."""
+    if hit["withheld"] == "not_listed":
+        return "withheld (not_listed)" + ": `ioclake export --related` may add it" * (hit["verdict"] == "malicious")
+    return f"withheld ({hit['withheld']}): it {REASONS[hit['withheld']]}" if hit["withheld"] else "exported"
+
+
 def in_short(hit: Row) -> str:
     """A hit on one line."""
     last = hit["last_seen"] and f"last listed {hit['last_seen']}"
     marking = hit["tlp"] not in (None, "clear") and f"TLP:{hit['tlp'].upper()}"
-    return joined([hit["verdict"], hit["family"], state(hit), last, marking])
+    exports = hit["active"] and (f"withheld: {hit['withheld']}" if hit["withheld"] else "exported")
+    return joined([hit["verdict"], hit["family"], state(hit), exports, last, marking])
 
 
 def gist(report: Row) -> str:
@@ -69,7 +80,7 @@ def seen(sighting: Row) -> str:
     clients, first, last = sighting["clients"], sighting["first"], sighting["last"]
     return joined(
         [
-            f"{counted(sighting['events'], 'sighting')} in our logs",
+            counted(sighting["events"], "possible visit" if sighting["only_possible"] else "sighting") + " in our logs",
             first if first == last else f"{first} to {last}",
             clients and f"{counted(len(clients), 'client')}: {some(clients, 3)}",
         ]
@@ -77,11 +88,15 @@ def seen(sighting: Row) -> str:
 
 
 def grouped(links: Iterable[Link]) -> list[list[Link]]:
-    """By relation and direction, each other end once, the worst first."""
+    """By relation and direction, each other end once: those that we saw, then the worst."""
     groups: dict[tuple[str, bool], dict[str, Link]] = {}
     for link in links:
         groups.setdefault((link.relation, link.outgoing), {})[link.other] = link
-    return [sorted(group.values(), key=lambda link: _VERDICTS.index(link.verdict)) for group in groups.values()]
+    return [sorted(group.values(), key=_urgency) for group in groups.values()]
+
+
+def _urgency(link: Link) -> tuple[bool, int]:
+    return not link.seen, _VERDICTS.index(link.verdict)
 
 
 def sentence(group: Sequence[Link], name: str, others: str) -> str:
@@ -93,7 +108,8 @@ def summed_up(group: Sequence[Link], name: str) -> str:
     """`42 files (40 malicious; 38 Emotet) contacted NAME`."""
     kind = kind_of(group[0].other)
     others = counted(len(group), "file" if kind in HASH_LENGTHS else "URL" if kind == "url" else "host")
-    judged = joined([tally(link.verdict for link in group), tally(link.malware_family for link in group)])
+    sighted = tally("seen in our logs" for link in group if link.seen)
+    judged = joined([tally(link.verdict for link in group), tally(link.malware_family for link in group), sighted])
     return sentence(group, name, f"{others} ({judged})" if judged else others)
 
 

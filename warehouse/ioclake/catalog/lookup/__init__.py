@@ -14,7 +14,6 @@ DECLARATIONS: list[Declaration] = [
     Macro("_matches", "The summary or flagged value that each asked value matches, and how well.", returns_table=True),
     Macro("_inactive_reason", "Why a value is not active."),
     Macro("_described", "Those matches as rows of indicators.", returns_table=True),
-    Macro("_found", "The indicators that each asked value matches, and how well.", returns_table=True),
     Macro("_is_best", "Whether a look-up shows a match, given the best grade that the value has."),
     Macro(
         "lookup",

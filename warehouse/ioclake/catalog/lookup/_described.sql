@@ -7,7 +7,7 @@ their_states AS MATERIALIZED (
     JOIN (SELECT DISTINCT unnest([_question(kind, value, host), file_hash]) AS value FROM summaries) USING (value)
 )
 SELECT
-    * EXCLUDE (canonical_url, file_hash, valid_from, private, flagged_verdict, flagged_at)
+    * EXCLUDE (flagged_verdict, flagged_at)
     REPLACE (coalesce(flagged_verdict, verdict) AS verdict, coalesce(flagged_at, answered_at) AS answered_at),
     ['exact', 'alias', 'path', 'host', CASE kind WHEN 'range' THEN 'range' ELSE 'subdomain' END, 'related'][grade] AS match,
     _inactive_reason(active, suppressed, grade <> 6, revoked, valid_from) AS inactive_reason

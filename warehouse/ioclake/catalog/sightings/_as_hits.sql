@@ -16,6 +16,7 @@ judged AS (
             WHEN match = 'related' AND verdict = 'malicious' AND NOT suppressed THEN NULL
             WHEN NOT by_host OR NOT active THEN inactive_reason
             WHEN _is_private(host) THEN 'private'
+            WHEN _is_protected(host) THEN 'protected'
             WHEN host IN (SELECT key FROM _report_index WHERE verdict = 'benign') THEN 'benign'
             WHEN host IN (SELECT key FROM _suppressed) THEN 'suppressed'
         END AS why_not
