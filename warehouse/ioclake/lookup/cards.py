@@ -154,9 +154,10 @@ def _range(result: Result, sightings: dict[str, Row]) -> Lines:
 
 def _total(hits: Sequence[Row], what: str, sightings: dict[str, Row]) -> str:
     sighted = sum(hit["value"] in sightings for hit in hits)
+    active, exported = sum(hit["active"] for hit in hits), sum(not hit["withheld"] for hit in hits)
     return joined(
         [
-            f"{what}, {sum(hit['active'] for hit in hits):,} active, {sum(not hit['withheld'] for hit in hits):,} exported",
+            f"{what}, {active:,} active, {exported:,} exported",
             sighted and f"{sighted:,} seen in our logs",
             wording.tally(hit["family"] for hit in hits),
         ]
