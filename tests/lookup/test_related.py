@@ -1,6 +1,5 @@
 """The view `related`."""
 
-
 from tests.lookup import incident as i
 
 
