@@ -19,15 +19,14 @@ import pytest
 
 from ioclake import calendar
 from ioclake.catalog.suppressions import SUPPRESSION_LOG
-from ioclake.catalog.views import materialize, open_views
+from ioclake.catalog.views import open_views
 from ioclake.curation.rules import rule_for
 from ioclake.observables.kinds import recognise
 from ioclake.quota import ledger
 from ioclake.settings import Secret, Settings, as_variables
-from ioclake.storage.logs import append, publish_logs
+from ioclake.storage.logs import append
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli import main
-from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.feeds.load import import_day, parse_day
 from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
 
@@ -122,13 +121,8 @@ class Lake:
     def publish_views(self):
         """All that the views read. `catalog.duckdb` and the open tables, which take far longer, stay behind."""
         publish_indicators(self.warehouse, self.settings)
-        publish_reports(self.warehouse, self.settings)
-        publish_logs(self.warehouse)
-        materialize(self.warehouse, self.settings)
 
     def publish(self):
-        publish_indicators(self.warehouse, self.settings)
-        publish_reports(self.warehouse, self.settings)
         publish_catalog(self.warehouse, self.settings)
 
     def rows(self, sql, *parameters):

@@ -95,11 +95,11 @@ def test_reading_where_there_is_no_warehouse_is_an_error(tmp_path):
 
 
 def test_a_newer_format_is_refused(lake):
-    (lake.home / "raw/warehouse.json").write_text('{"format": 3, "something": "else"}')
+    (lake.home / "raw/warehouse.json").write_text('{"format": 4, "something": "else"}')
     for command in (["sql", "SELECT 1"], ["rebuild"], ["status"]):
         done = lake.call(*command)
         assert done.returncode == 2
-        assert "has format 3" in done.stderr
+        assert "has format 4" in done.stderr
 
 
 def test_an_open_connection_keeps_its_snapshot_until_the_grace_is_over(lake, monkeypatch):
@@ -121,7 +121,7 @@ def test_an_open_connection_keeps_its_snapshot_until_the_grace_is_over(lake, mon
         with pytest.raises(duckdb.Error, match="reconnect"):
             reader.sql("SELECT value FROM listings").fetchall()
     files = {path.relative_to(lake.home).as_posix() for path in lake.home.glob("objects/**/*.parquet")}
-    assert files == set(lake.warehouse.cache().views.values()).union(*lake.warehouse.published().values())
+    assert files == lake.warehouse.manifest().objects()
     assert not list((lake.home / "tmp").iterdir())
 
 

@@ -138,7 +138,7 @@ def test_whatever_is_stored_but_not_published_needs_a_person(well, sim, stored):
     assert (codes(well), status(well)["unpublished"], status(well)["stale"]) == (["unpublished"], 1, False)
 
 
-@pytest.mark.parametrize("record", [f"commits/days/url/{ago(2)}.json", "commits/indicators.json"])
+@pytest.mark.parametrize("record", [f"commits/days/url/{ago(2)}.json", "commits/manifest.json"])
 def test_a_damaged_record_needs_a_person_and_does_not_stop_status(well, record):
     (well.home / record).write_text("{")
     assert codes(well)[0] == "damage"

@@ -3,14 +3,18 @@
 import os
 
 import pyarrow.parquet as pq
+from msgspec.structs import replace
 
 from ioclake.catalog.views import open_views
+from ioclake.storage.manifest import MANIFEST
+from ioclake.storage.warehouse import Warehouse
 
 OPEN = ["listings", "stix_objects", "rejects", "indicators", "relations"]
+OPEN += ["sightings", "withheld", "related", "suppressions", "feed_days"]
 OPEN += [f"{endpoint}_reports" for endpoint in ("file", "url", "domain", "ip")]
 
 
-def contents(lake, views=(*OPEN, "api_calls", "suppressions")):
+def contents(lake, views=(*OPEN, "api_calls")):
     with open_views(lake.warehouse, lake.settings, views) as connection:
         return {view: sorted(map(repr, connection.execute(f"FROM {view}").fetchall())) for view in views}
 
@@ -32,8 +36,17 @@ def assert_open_tables_are_right(lake):
 
 
 def flip(path, at=0.5):
-    """Change one bit in place, as a failing disk does: the size and the time stay."""
+    """Change one bit in place, leaving the size and the time of writing."""
     status, data = path.stat(), bytearray(path.read_bytes())
     data[int(len(data) * at)] ^= 1
     path.write_bytes(data)
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def decay(lake, key, at=0.5):
+    """Change one bit of an object as a failing disk does, with no trace in what the file system says of it."""
+    flip(lake.home / key, at)
+    manifest = lake.warehouse.manifest()
+    checked = manifest.checked | {key: lake.warehouse.store.stat([key])[key].version}
+    lake.warehouse.commit(MANIFEST, replace(manifest, checked=checked))
+    lake.warehouse = Warehouse.open(str(lake.home))

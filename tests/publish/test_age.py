@@ -1,7 +1,9 @@
+from datetime import date
+
 from ioclake.catalog.views import open_views
-from ioclake.storage import compaction
+from ioclake.storage import derive
+from ioclake.storage.manifest import MANIFEST, MONTHS
 from ioclake_pipelines.enrichment import reports
-from ioclake_pipelines.publish.indicators import publish_indicators
 from tests.lake import ago, indicator
 from tests.publish.checks import assert_open_tables_are_right, flip
 
@@ -12,29 +14,26 @@ def files_read(lake, view):
     return sql.count(".parquet")
 
 
-def test_small_days_are_read_through_fewer_files_with_the_same_rows(lake, monkeypatch):
-    monkeypatch.setattr(compaction, "FAN_IN", 3)
-
+def test_the_small_days_of_a_past_month_are_read_through_one_file(lake):
     def values():
-        return [value for (value,) in lake.rows("SELECT value FROM listings ORDER BY feed_date DESC")]
+        return [value for (value,) in lake.rows("SELECT value FROM listings ORDER BY feed_date")]
 
-    expected = [f"{age}.example" for age in range(100, 111)]
-    for age in range(100, 111):
-        lake.load(ago(age), [indicator(f"{age}.example")])
-        if age == 104:
-            publish_indicators(lake.warehouse, lake.settings)
-    lake.publish()
-    assert (values(), files_read(lake, "listings")) == (expected, 3)
+    days = [date(2026, month, day) for month in (3, 4) for day in (1, 2, 3)]
+    expected = [f"d{day}.example" for day in days]
+    for day, value in zip(days, expected, strict=True):
+        lake.load(day, [indicator(value)])
+    lake.publish_views()
+    assert (values(), files_read(lake, "listings")) == (expected, 4)
 
-    lake.load(ago(101), [indicator("corrected.example")])
+    lake.load(days[1], [indicator("corrected.example")])
     expected[1] = "corrected.example"
-    lake.publish()
-    assert (values(), files_read(lake, "listings")) == (expected, 3)
-    assert_open_tables_are_right(lake)
+    lake.publish_views()
+    assert (values(), files_read(lake, "listings")) == (expected, 4)
 
-    flip(lake.home / next(key for key in lake.warehouse.cache().packs if "/listings/" in key))
-    assert lake.call("verify", "--repair").returncode == 0
-    assert (values(), files_read(lake, "listings")) == (expected, 3)
+    flip(lake.home / lake.warehouse.manifest().files_of(MONTHS)["listings"][0])
+    lake.publish()
+    assert (values(), files_read(lake, "listings")) == (expected, 4)
+    assert_open_tables_are_right(lake)
 
 
 def test_each_answer_is_parsed_once_and_their_files_are_joined(lake, monkeypatch):
@@ -45,11 +44,12 @@ def test_each_answer_is_parsed_once_and_their_files_are_joined(lake, monkeypatch
         reports.publish_reports(lake.warehouse, lake.settings)
     assert parsed == [value for (value,) in lake.rows("SELECT value FROM api_calls ORDER BY value")]
     assert lake.rows("SELECT count(*) FROM domain_reports") == [(10,)]
-    assert files_read(lake, "domain_report_history") == 3
+    assert files_read(lake, "domain_report_history") == 1
 
 
 def test_large_answers_are_written_out_as_they_are_read(lake, monkeypatch):
     monkeypatch.setattr(reports, "_HELD_BYTES", 5000)
+    monkeypatch.setattr(derive, "_NEVER_JOINED_BYTES", 0)
     for number in range(6):
         lake.answer("domain", f"{number}.example", {"data": {"threat_types": ["C2" * 1000]}})
     reports.publish_reports(lake.warehouse, lake.settings)
@@ -64,4 +64,4 @@ def test_settled_days_records_are_not_read_one_by_one(lake, monkeypatch):
     store, asked = lake.warehouse.store, []
     monkeypatch.setattr(store, "read", lambda key, read=store.read: asked.append(key) or read(key))
     assert [record.listings for record in lake.warehouse.day_records()] == [1, 2, 1]
-    assert asked == ["commits/days.json", f"commits/days/url/{ago(101)}.json"]
+    assert asked == [MANIFEST, f"commits/days/url/{ago(101)}.json"]

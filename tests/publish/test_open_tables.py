@@ -26,7 +26,7 @@ print(json.dumps(found))
 
 
 def test_each_folder_holds_its_views_rows(filled):
-    assert all(contents(filled).values())
+    assert {view for view, rows in contents(filled).items() if not rows} <= {"sightings", "related"}
     assert_open_tables_are_right(filled)
     assert (filled.home / f"tables/listings/hash/{ago(1)}.parquet").is_file()
 
@@ -58,12 +58,22 @@ def test_they_follow_every_change(filled):
 
 
 def test_a_publish_mends_the_folders_and_leaves_alone_what_is_right(filled):
+    filled.publish()
     untouched = {path: path.stat().st_mtime_ns for path in filled.home.glob("tables/*_reports/*")}
     (filled.home / f"tables/listings/url/{ago(1)}.parquet").rename(filled.home / "tables/listings/stray.parquet")
     (filled.home / "tables/indicators/indicators.parquet").write_bytes(b"half a file")
     filled.publish()
     assert_open_tables_are_right(filled)
     assert {path: path.stat().st_mtime_ns for path in untouched} == untouched
+
+
+def test_writing_into_one_harms_no_view(filled):
+    filled.publish()
+    before = contents(filled)
+    for path in filled.home.glob("tables/**/*.parquet"):
+        with path.open("r+b") as file:
+            file.write(b"rubbish" * 100)
+    assert contents(filled) == before
 
 
 def test_the_snapshot_is_renewed_on_a_new_day(filled, monkeypatch):
@@ -89,10 +99,9 @@ def test_on_s3(s3_home):
 
 ADD_A_COLUMN = """
 import sys
-from ioclake.catalog import DECLARATIONS, TABLES
+from ioclake.catalog import DECLARATIONS, LOGS, TABLES
 from ioclake.storage.table import SEQUENCE, Column, Log
 from ioclake.catalog.indicators import SUMMARY
-from ioclake.storage.warehouse import LOGS, version_of
 
 for name in ("listings", "rejects", "url_report_history", "api_calls", "suppression_history", SUMMARY.name):
     TABLES[name].columns.append(Column("added", "VARCHAR[]", "A later release's."))
@@ -109,13 +118,9 @@ from pathlib import Path
 lake = Lake(Path(sys.argv[1]))
 views = ["listings", "rejects", "url_reports", "api_calls", "suppression_history"]
 counts = " UNION ALL ".join(f"SELECT count(*) > 0, count(added) FROM {view}" for view in views)
+assert "Upgrading" in lake.call("sql", "SELECT 1").stderr
 assert lake.rows(counts) == [(True, 0)] * len(views)
 assert contents(lake, ["notes"]) == {"notes": []}
-before = contents(lake, views)
-lake.publish()
-assert contents(lake, views) == before
-for name, keys in lake.warehouse.published().items():
-    assert {*map(version_of, keys)} <= {TABLES[name].version}, name
 lake.load(ago(5), [indicator("later.example")])
 append(lake.warehouse, notes, [{"text": "first"}])
 assert (done := lake.call("rebuild")).returncode == 0, done.stderr
@@ -124,7 +129,7 @@ assert lake.rows("SELECT text FROM notes") == [("first",)]
 """
 
 
-def test_an_added_column_or_table_reads_at_once_and_the_next_publish_writes_it(filled):
+def test_an_added_column_or_table_is_derived_before_the_next_command(filled):
     done = subprocess.run(
         [sys.executable, "-c", ADD_A_COLUMN, filled.home], cwd=Path(__file__).parents[2], capture_output=True, text=True
     )

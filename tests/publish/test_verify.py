@@ -1,6 +1,7 @@
 import shutil
 from datetime import timedelta
 
+import duckdb
 import pytest
 
 import ioclake
@@ -12,7 +13,7 @@ from ioclake_pipelines.publish.indicators import publish_catalog, publish_indica
 from ioclake_pipelines.publish.repair import verify_daily
 from ioclake_pipelines.publish.verify import Inventory, check_slice
 from tests.lake import ago, indicator
-from tests.publish.checks import assert_open_tables_are_right, contents, flip
+from tests.publish.checks import assert_open_tables_are_right, contents, decay, flip
 
 
 def in_use(lake):
@@ -23,6 +24,7 @@ def in_use(lake):
 
 
 def test_one_flipped_bit_in_any_file_is_named(filled):
+    filled.publish()
     assert filled.call("verify").returncode == 0
     for key in in_use(filled):
         flip(filled.home / key, 0.6)
@@ -32,14 +34,47 @@ def test_one_flipped_bit_in_any_file_is_named(filled):
     assert filled.call("verify").returncode == 0
 
 
-@pytest.mark.parametrize("harm", [(b"first_seen", b"girst_seen"), (b"\x18\x04kind", b"\x1f\x04kind")])
-def test_a_footer_that_duckdb_refuses_is_explained_and_then_mended(filled, harm):
-    path = filled.home / filled.warehouse.published()["_summary_layers"][0]
-    path.write_bytes(path.read_bytes().replace(*harm))
+def test_a_changed_file_is_not_read_and_the_next_publish_remakes_it(filled):
+    flip(path := filled.home / filled.warehouse.published()["_summary_layers"][0])
     with pytest.raises(ioclake.IoclakeError, match="ioclake verify --repair"):
         ioclake.connect(filled.home)
+    for command in (["lookup", "old.example"], ["sql", "FROM indicators"], ["status"]):
+        done = filled.call(*command)
+        assert (done.returncode, f"{path.name} is damaged" in done.stdout + done.stderr) == (1, True), command
     (sentence,) = publish_catalog(filled.warehouse, filled.settings)
     assert f"{path.name} is damaged" in sentence
+
+
+def test_a_file_is_checked_once_until_it_changes(filled, monkeypatch):
+    filled.publish()
+    store, read = filled.warehouse.store, []
+    monkeypatch.setattr(type(store), "local", lambda _, key: read.append(key))
+    ioclake.connect(filled.home).close()
+    assert read == []
+
+
+def test_decay_is_not_built_on_and_verify_finds_it(filled):
+    filled.publish()
+    before = contents(filled)
+    decay(filled, key := filled.warehouse.published()["url_report_history"][0])
+    assert key in filled.call("verify").stderr
+    assert filled.call("verify", "--repair").returncode == 0
+    assert contents(filled) == before
+    decay(filled, key := filled.warehouse.published()["_summary_layers"][0])
+    filled.load(ago(3), [indicator("new.example")])
+    (sentence,) = publish_catalog(filled.warehouse, filled.settings)
+    assert key in sentence
+    assert set(before["indicators"]) < set(contents(filled)["indicators"])
+
+
+def test_a_copy_is_noticed_and_any_write_mends_it(filled, filled_home):
+    for command in ("status", "verify"):
+        done = filled.call(command)
+        assert (done.returncode, f"still reads the files at {filled_home}" in done.stdout + done.stderr) == (1, True)
+    assert filled.call("suppress", "old.example", "--reason", "ours").returncode == 0
+    assert (filled.call("verify").returncode, health.known_damage(filled.warehouse)) == (0, [])
+    with duckdb.connect(filled.home / "catalog.duckdb", read_only=True) as connection:
+        assert connection.sql("SELECT count(*) FROM indicators WHERE suppressed").fetchall() == [(2,)]
 
 
 def test_no_flipped_bit_in_a_record_goes_unseen():
@@ -53,13 +88,12 @@ def test_no_flipped_bit_in_a_record_goes_unseen():
 
 @pytest.mark.parametrize("harm", [flip, lambda path: path.unlink()], ids=["damaged", "missing"])
 def test_repair_remakes_all_that_is_derived(filled, harm):
+    filled.publish()
     before = contents(filled)
     keys = [key for key in in_use(filled) if key.startswith(("objects/", "tables/", "catalog", "raw/supp", "raw/ware"))]
     keys = [key for key in keys if "suppression_history" not in key] + [f"commits/days/url/{ago(1)}.json"]
-    for path in {
-        (filled.home / key).stat().st_ino if harm is flip else key: filled.home / key for key in keys
-    }.values():
-        harm(path)
+    for key in keys:
+        harm(filled.home / key)
     found = filled.call("verify")
     assert found.returncode == 1
     assert [key for key in keys if key not in found.stderr] == []
@@ -75,35 +109,25 @@ def test_repair_touches_only_what_is_affected(filled):
     def written():
         return {path: path.stat().st_mtime_ns for path in filled.home.glob("objects/**/*.parquet")}
 
+    filled.publish()
     before = written()
     flip(filled.home / filled.warehouse.day("url", ago(1)).files["listings"][0])
     assert filled.call("verify", "--repair").returncode == 0
-    assert {path.parent.name for path, at in written().items() if before.get(path) != at} <= {
-        f"feed_date={ago(1)}",
-        "tried_days",
-    }
+    rewritten = {path.parent.name for path, at in written().items() if before.get(path) != at}
+    assert {name for name in rewritten if "=" in name or "history" in name} == {f"feed_date={ago(1)}"}
 
 
-@pytest.mark.parametrize("record", ["suppressions", "reports", "indicators"])
-def test_a_missing_record_is_an_error_until_it_is_remade(filled, record, tmp_path):
+@pytest.mark.parametrize("lost", ["manifest.json", "*.json", "**/*.json"])
+def test_a_lost_manifest_is_an_error_until_a_write_remakes_it(filled, lost, tmp_path):
     before = contents(filled)
-    (filled.home / f"commits/{record}.json").unlink()
+    for path in filled.home.glob(f"commits/{lost}"):
+        path.unlink()
     done = filled.call("export", "list", "--out", tmp_path / "list.txt")
-    assert (done.returncode, f"{record}.json is missing" in done.stderr) == (1, True)
+    assert (done.returncode, "manifest.json is missing" in done.stderr) == (1, True)
     assert not (tmp_path / "list.txt").exists()
-    assert f"{record}.json is missing" in filled.call("verify").stderr
-    publish_indicators(filled.warehouse, filled.settings)
+    assert "manifest.json is missing" in filled.call("verify").stderr
+    assert filled.call("watch", "all", "--where", "true").returncode == 0
     assert contents(filled) == before
-
-
-def test_the_records_that_checks_rely_on_are_missed_too(filled):
-    keys = [f"commits/{name}.json" for name in ("catalog", "days", "open_tables")]
-    for key in keys:
-        (filled.home / key).unlink()
-    found = filled.call("verify")
-    assert (found.returncode, [key for key in keys if f"{key} is missing" not in found.stderr]) == (1, [])
-    assert filled.call("verify", "--repair").returncode == 0
-    assert all((filled.home / key).exists() for key in keys)
 
 
 @pytest.mark.parametrize("harm", [flip, lambda path: path.unlink()], ids=["damaged", "missing"])
@@ -184,6 +208,7 @@ def test_a_batch_damaged_before_it_was_read_costs_only_its_own_answers_until_res
 
 
 def test_an_old_days_truncated_record_stops_no_download(filled, sim):
+    filled.publish()
     (filled.home / f"commits/days/url/{ago(200)}.json").write_text('{"feed":"u')
     assert len(health.known_damage(filled.warehouse)) == 1
     filled.configure(sim).call("run", "--from", ago(3), "--no-enrich")
@@ -192,6 +217,7 @@ def test_an_old_days_truncated_record_stops_no_download(filled, sim):
 
 
 def test_the_daily_slices_cover_everything_in_a_month(filled, monkeypatch):
+    filled.publish()
     keys = [key for key in in_use(filled) if key.startswith(("raw/feeds", "raw/answers", "raw/ledger", "objects/"))]
     for key in keys:
         flip(filled.home / key)
@@ -205,6 +231,7 @@ def test_the_daily_slices_cover_everything_in_a_month(filled, monkeypatch):
 
 
 def test_a_day_is_checked_before_it_expires(filled, monkeypatch):
+    filled.publish()
     flip(filled.home / (key := filled.warehouse.day("hash", ago(2)).revision))
     day, later = ago(2), calendar.now() + timedelta(days=85)
     monkeypatch.setattr(calendar, "now", lambda: later)

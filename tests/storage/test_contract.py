@@ -3,18 +3,18 @@
 import random
 import sys
 from contextlib import ExitStack
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import ioclake
 from ioclake.catalog.suppressions import SUPPRESSION_LOG
-from ioclake.catalog.views import CATALOG, write_catalog
+from ioclake.catalog.views import CATALOG
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
 from ioclake.storage import open_store
-from ioclake.storage.commits import TablesRecord
+from ioclake.storage.logs import append
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.publish.indicators import publish_catalog
 from tests.storage.processes import another_process
 
 
@@ -44,7 +44,6 @@ def test_a_listing_is_in_key_order_and_keeps_to_its_prefix(home):
     open_store(f"{home}2").write("raw/elsewhere", b"")
     entries = list(store.list("raw/"))
     assert [(entry.key, entry.size) for entry in entries] == [(key, len(key)) for key in keys]
-    assert abs(entries[0].modified - datetime.now(UTC)) < timedelta(hours=1)
 
 
 def test_a_large_file_comes_back_whole(home):
@@ -94,9 +93,8 @@ def test_a_warehouse_is_made_published_and_queried(home, suffix):
     with pytest.raises(UsageError, match="There is no warehouse"):
         ioclake.connect(home)
     warehouse = Warehouse.create(home)
-    files = warehouse.put_rows(SUPPRESSION_LOG, [{"value": "bad.example"}], "part=1")
-    warehouse.commit(SUPPRESSION_LOG.record, TablesRecord(files=files))
-    write_catalog(warehouse, Settings())
+    append(warehouse, SUPPRESSION_LOG, [{"value": "bad.example"}])
+    publish_catalog(warehouse, Settings())
     assert ioclake.connect(home).sql(f"SELECT value FROM {SUPPRESSION_LOG.name}").fetchall() == [("bad.example",)]
     assert b"DUCK" in warehouse.store.read(CATALOG)[:16]
 

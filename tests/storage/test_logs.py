@@ -1,13 +1,14 @@
 from datetime import timedelta
+from functools import partial
 
 import pytest
 
 from ioclake import calendar, catalog
 from ioclake.catalog.declaration import View
 from ioclake.catalog.views import open_views
-from ioclake.storage import warehouse as warehouses
+from ioclake.storage.derive import publish
 from ioclake.storage.engine import literal
-from ioclake.storage.logs import append, publish_logs
+from ioclake.storage.logs import append, derive_log
 from ioclake.storage.table import SEQUENCE, Column, Log
 
 COLUMNS = [Column("text", "VARCHAR", "."), Column("at", "TIMESTAMPTZ", "."), Column("tags", "VARCHAR[]", "."), SEQUENCE]
@@ -16,15 +17,15 @@ COLUMNS = [Column("text", "VARCHAR", "."), Column("at", "TIMESTAMPTZ", "."), Col
 @pytest.fixture
 def declare():
     """Adds a log of notes to the catalog, as a later release might."""
-    declarations, logs = list(catalog.DECLARATIONS), list(warehouses.LOGS)
+    declarations, logs = list(catalog.DECLARATIONS), list(catalog.LOGS)
 
     def declare(*columns, then=()):
         log = catalog.TABLES["notes"] = Log("notes", ".", [*COLUMNS, *columns], folder="notes")
-        catalog.DECLARATIONS[:], warehouses.LOGS[:] = [*declarations, log, *then], [*logs, log]
+        catalog.DECLARATIONS[:], catalog.LOGS[:] = [*declarations, log, *then], [*logs, log]
         return log
 
     yield declare
-    catalog.DECLARATIONS[:], warehouses.LOGS[:] = declarations, logs
+    catalog.DECLARATIONS[:], catalog.LOGS[:] = declarations, logs
     del catalog.TABLES["notes"]
 
 
@@ -48,14 +49,13 @@ def test_order_is_that_of_writing_whatever_the_clock_does(lake, declare, monkeyp
         monkeypatch.setattr(calendar, "now", lambda days=days: now + timedelta(days=days))
         append(lake.warehouse, notes, [{"text": text}])
     assert texts(lake) == ["c", "b", "a"]
-    publish_logs(lake.warehouse, force=True)
+    assert lake.call("rebuild").returncode == 0
     assert texts(lake) == ["c", "b", "a"]
 
 
 def test_a_new_column_is_null_in_earlier_rows(lake, declare):
     append(lake.warehouse, declare(), [{"text": "old"}])
     notes = declare(Column("author", "VARCHAR", "."))
-    assert lake.rows("SELECT text, author FROM notes") == [("old", None)]
     append(lake.warehouse, notes, [{"text": "new", "author": "me"}])
     assert lake.rows("SELECT text, author FROM notes ORDER BY sequence") == [("old", None), ("new", "me")]
 
@@ -67,7 +67,7 @@ def test_a_lost_file_is_restored_from_the_table(lake, declare, harm):
         append(lake.warehouse, notes, [{"text": text, "at": calendar.now()}])
     before = {path: path.read_bytes() for path in lake.home.glob("raw/notes/*")}
     harm(min(before))
-    (damage,) = publish_logs(lake.warehouse, force=True)
+    (damage,) = publish(lake.warehouse, lambda draft: draft.expire("notes"), partial(derive_log, log=notes))
     assert "is restored" in damage
     assert {path: path.read_bytes() for path in lake.home.glob("raw/notes/*")} == before
     assert texts(lake) == ["b", "a"]

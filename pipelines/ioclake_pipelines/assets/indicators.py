@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from ioclake.catalog.indicators import FULL_INDICATORS
-from ioclake.catalog.indicators.outdated import RULES
+from ioclake.catalog.indicators import FULL_INDICATORS, SUMMARY_VERSION
 from ioclake.catalog.views import open_views
 from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.assets.checks import check_coverage, check_result, coverage_spec
@@ -22,7 +21,7 @@ def build(mount: Mount) -> dg.AssetsDefinition:
         deps=[feed_asset_names(feed)[1] for feed in FEEDS],
         description="One row per kind and value that a feed ever listed. Readers see new days once this has run.",
         kinds={"parquet"},
-        code_version=RULES[:12],
+        code_version=str(SUMMARY_VERSION),
     )
 
     @mount.assets("indicators", spec, secrets=[WEBHOOK], check_specs=[coverage_spec(spec.key)])

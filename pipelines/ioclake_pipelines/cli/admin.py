@@ -7,9 +7,9 @@ import msgspec
 import typer
 
 from ioclake.settings import load_settings
-from ioclake.storage.warehouse import Warehouse
 from ioclake.text import printable
 from ioclake_pipelines.cli.console import note
+from ioclake_pipelines.cli.opening import open_to_read
 from ioclake_pipelines.cli.options import PortOption
 
 app = typer.Typer()
@@ -32,7 +32,7 @@ def status(format: Annotated[StatusFormat, typer.Option(help="json is one object
     from ioclake_pipelines.operations.status import describe, read_status
 
     settings = load_settings()
-    found = read_status(Warehouse.open(settings.home), settings)
+    found = read_status(open_to_read(settings), settings)
     if format == StatusFormat.JSON:
         print(msgspec.json.format(msgspec.json.encode(found)).decode())
     else:

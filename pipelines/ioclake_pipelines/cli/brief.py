@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from ioclake.settings import load_settings
-from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note
+from ioclake_pipelines.cli.opening import open_to_read
 
 app = typer.Typer()
 
@@ -26,6 +26,6 @@ def report(out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file
     from ioclake.brief import write_brief
 
     settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
+    warehouse = open_to_read(settings)
     write_brief(warehouse, settings, out)
     note(f"Wrote the brief to {out}.")

@@ -12,6 +12,7 @@ from ioclake.settings import Settings, load_settings
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.cli.console import note, standard_input, standard_output
+from ioclake_pipelines.cli.opening import open_to_read, open_to_write
 from ioclake_pipelines.cli.options import EncodingOption
 
 app = typer.Typer()
@@ -91,7 +92,7 @@ def _show_states(settings: Settings, asked: list[Value]) -> None:
 
     rows = [
         (one.value.kind, one.value.value, one.enrichment, one.verdict, one.malware_family)
-        for one in requested(Warehouse.open(settings.home), settings, asked)
+        for one in requested(open_to_read(settings), settings, asked)
     ]
     with standard_output():
         write_rows(["kind", "value", "enrichment", "verdict", "malware_family"], rows, Format.TABLE)
@@ -100,7 +101,7 @@ def _show_states(settings: Settings, asked: list[Value]) -> None:
 def _dry_run(settings: Settings, asked: list[Value]) -> None:
     from ioclake_pipelines.enrichment.dry_run import Cost, Share, dry_run
 
-    costs, shares = dry_run(Warehouse.open(settings.home), settings, asked)
+    costs, shares = dry_run(open_to_read(settings), settings, asked)
     with standard_output():
         write_rows(list(Cost._fields), costs, Format.TABLE)
         if shares:
@@ -116,7 +117,7 @@ def _drop_kept(settings: Settings) -> None:
     from ioclake_pipelines.enrichment.requested import drop_kept
     from ioclake_pipelines.publish.indicators import publish_catalog
 
-    warehouse = Warehouse.open(settings.home)
+    warehouse = open_to_write(settings)
     count, damage = drop_kept(warehouse, settings)
     damage += publish_catalog(warehouse, settings)
     note(f"Dropped {counted(count, 'kept request')}.")

@@ -7,12 +7,13 @@ from typing import Annotated
 import msgspec
 import typer
 
-from ioclake.errors import IoclakeError, UsageError
+from ioclake.errors import UsageError
 from ioclake.observables.kinds import KINDS
 from ioclake.settings import Settings, load_settings
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.cli.console import note
+from ioclake_pipelines.cli.opening import open_to_read
 from ioclake_pipelines.cli.options import day_option
 
 app = typer.Typer()
@@ -75,8 +76,7 @@ def export(
         if format != "misp":
             raise UsageError("Only the misp format takes --publish or --no-publish.")
         settings = msgspec.structs.replace(settings, misp_publish=publish)
-    warehouse = Warehouse.open(settings.home)
-    _parse_again(warehouse, settings)
+    warehouse = open_to_read(settings)
     exported = exports.export(warehouse, settings, format, out, filters, state)
     if exported.changes is None:
         note(f"Wrote {counted(exported.written, 'indicator')} to {out}.")
@@ -91,20 +91,6 @@ def export(
         note("The events are published, so a MISP server may mail its subscribers. --no-publish turns that off.")
 
 
-def _parse_again(warehouse: Warehouse, settings: Settings) -> None:
-    from ioclake.catalog.indicators.outdated import is_outdated
-
-    if is_outdated(warehouse):
-        from ioclake_pipelines.feeds.reparse import parse_again
-
-        note("An earlier ioclake parsed these packages. Parsing them again, once, for their markings.")
-        try:
-            parse_again(warehouse, settings)
-        except (OSError, IoclakeError) as error:
-            # Someone who may only read goes on: the export itself refuses if a marking could be missed.
-            note(f"That did not work: {error}")
-
-
 def _words(options: list[str] | None) -> list[str]:
     return [word.strip() for option in options or () for word in option.lower().split(",")]
 
@@ -115,8 +101,6 @@ def finish_with_exports(warehouse: Warehouse, settings: Settings, damage: list[s
 
     for sentence in dict.fromkeys(damage):
         note(f"Error: {sentence}")
-    if settings.exports:
-        _parse_again(warehouse, settings)
     for name in refresh_exports(warehouse, settings):
         note(f"Refreshed the export {name}.")
     raise typer.Exit(int(bool(damage)))

@@ -8,8 +8,8 @@ import typer
 
 from ioclake.formatting import Format, write_rows
 from ioclake.settings import load_settings
-from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note, progress_bar, standard_output
+from ioclake_pipelines.cli.opening import open_to_read, open_to_write
 from ioclake_pipelines.cli.options import EncodingOption, FormatOption, day_option
 
 app = typer.Typer()
@@ -48,7 +48,7 @@ def hunt(
     from ioclake_pipelines.sightings.by_hand import record_hunt
 
     settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
+    warehouse = open_to_write(settings) if record else open_to_read(settings)
     paths = named_logs(files, warehouse.store.folder)
     with hunting(warehouse, settings, paths, Options(hosts, active, new_since, encoding)) as search:
         with progress_bar() as bar:

@@ -11,8 +11,8 @@ from ioclake.errors import UsageError
 from ioclake.formatting import Format, write_rows
 from ioclake.lookup.own_sql import run_query
 from ioclake.settings import load_settings
-from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.cli.console import note, standard_input, standard_output
+from ioclake_pipelines.cli.opening import open_to_read
 from ioclake_pipelines.cli.options import EncodingOption, FormatOption
 
 app = typer.Typer()
@@ -46,7 +46,7 @@ def sql(
     if views == (query is not None):
         raise UsageError('Give either a query, such as "FROM indicators LIMIT 10", or --views.')
     settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
+    warehouse = open_to_read(settings)
     if query is None:
         with standard_output():
             print(*catalog.statements(warehouse, settings), sep="\n")
@@ -90,7 +90,7 @@ def lookup(
     from ioclake.lookup.search import searching
 
     settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
+    warehouse = open_to_read(settings)
     text = ""
     if not values or "-" in values:
         if sys.stdin.isatty():

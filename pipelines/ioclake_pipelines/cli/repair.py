@@ -10,6 +10,7 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.cli.console import note, progress_bar
 from ioclake_pipelines.cli.export import finish_with_exports
+from ioclake_pipelines.cli.opening import open_to_read, open_to_write
 
 app = typer.Typer()
 
@@ -32,7 +33,7 @@ def rebuild(
     from ioclake_pipelines.publish.indicators import publish_catalog
 
     settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
+    warehouse = open_to_write(settings)
     note(f"Writing to {warehouse.store.location}")
     for sentence in record_lifetimes(warehouse, settings):
         note(sentence)
@@ -51,6 +52,24 @@ def rebuild(
             note(f"{record.feed} {record.day} is not loaded: {record.problem}")
     note(f"{sum(bool(record.revision) for record in records)} of {len(records)} packages are loaded.")
     finish_with_exports(warehouse, settings, damage)
+
+
+@app.command()
+def upgrade() -> None:
+    """Bring up to date, offline, a warehouse that an earlier ioclake wrote. Any command that writes does so too.
+
+    \b
+    Examples:
+      ioclake upgrade
+    """
+    from ioclake_pipelines.publish.gate import needs_upgrade
+    from ioclake_pipelines.publish.indicators import publish_catalog
+
+    settings = load_settings()
+    if not needs_upgrade(Warehouse.open(settings.home)):
+        note("The warehouse needs no upgrade.")
+    warehouse = open_to_write(settings)
+    finish_with_exports(warehouse, settings, publish_catalog(warehouse, settings))
 
 
 @app.command()
@@ -73,7 +92,7 @@ def verify(
     if accept_loss and not repair:
         raise UsageError("--accept-loss goes with --repair, which first mends what it can.")
     settings = load_settings()
-    warehouse = Warehouse.open(settings.home)
+    warehouse = open_to_read(settings)
     with progress_bar() as progress:
         task = progress.add_task("Verifying", total=None)
         count, found = verifying.verify(warehouse, lambda done, of: progress.update(task, completed=done, total=of))

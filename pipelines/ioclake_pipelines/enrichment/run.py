@@ -18,7 +18,6 @@ from ioclake_pipelines.enrichment.planning import LOWEST, Planned, plan, recent_
 from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.requested import Request, keep, requested
 from ioclake_pipelines.enrichment.sending import Sender
-from ioclake_pipelines.feeds.reparse import parse_again
 from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.queries import QueryClient
 
@@ -43,7 +42,6 @@ def enrich(
             with Sender(warehouse, settings, client, lambda _: on_call()) as sender:
                 notes, damage = _ask_about(warehouse, settings, sender, values)
         else:
-            parse_again(warehouse, settings)
             # A second process waits, then plans afresh. A person's questions slip in between rounds.
             with warehouse.store.lock("backlog"), Sender(warehouse, settings, client, lambda _: on_call()) as sender:
                 notes, damage = _work_backlog(warehouse, settings, sender)

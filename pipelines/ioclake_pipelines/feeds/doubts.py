@@ -5,14 +5,12 @@ All of it follows from the days' records, so the order in which days arrive does
 
 from datetime import date, datetime, timedelta
 from itertools import takewhile
-from pathlib import PurePath
 from statistics import median
 from typing import NamedTuple
 
 from ioclake import calendar
-from ioclake.catalog.feeds import LISTINGS
 from ioclake.sources.feeds import Feed
-from ioclake.storage.day_records import DayRecord, Parsed
+from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import RawFile, Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds.packages import DOWNLOAD
@@ -37,20 +35,11 @@ class Revision(NamedTuple):
     digest: str
 
 
-def parsed_revisions(record: DayRecord) -> dict[str, Parsed]:
-    """With the loaded one, which is all that a record of format 1 knows."""
-    if record.revision and record.revision not in record.parsed:
-        # A table's file is named by its SHA-256.
-        digest = "".join(PurePath(key).stem[:12] for key in record.files.get(LISTINGS.name, ()))
-        return record.parsed | {record.revision: Parsed(record.listings, digest)}
-    return record.parsed
-
-
 def history(record: DayRecord) -> list[Revision]:
     """The revisions that parse, oldest first."""
     return [
         Revision(key, file.label == DOWNLOAD, file.stored_at, parsed.listings, parsed.digest)
-        for key, parsed in sorted(parsed_revisions(record).items())
+        for key, parsed in sorted(record.parsed.items())
         if (file := RawFile.named(key))
     ]
 

@@ -18,9 +18,8 @@ from ioclake_pipelines.feeds.stix import READER_VERSION, PackageError, Reading, 
 
 def is_parsed(record: DayRecord, held: Iterable[RawFile]) -> bool:
     """Whether this version of the reader has been through all of these packages."""
-    known = doubts.parsed_revisions(record)
     return record.reader_version == READER_VERSION and all(
-        one.key in known or one.key in record.unreadable for one in held
+        one.key in record.parsed or one.key in record.unreadable for one in held
     )
 
 
@@ -82,7 +81,7 @@ class _Readings:
         self._warehouse, self._before, self._folder = warehouse, before, folder
         self._held = {one.key: one for one in held}
         self._readings: dict[str, Reading] = {}
-        known = doubts.parsed_revisions(before)
+        known = before.parsed
         self.parsed = {key: one for key, one in known.items() if trusted and key in self._held}
         self.unreadable = dict(before.unreadable) if trusted else {}
         for key in self._held:

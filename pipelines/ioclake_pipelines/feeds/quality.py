@@ -32,7 +32,6 @@ def tried_rows(records: Iterable[DayRecord]) -> list[dict[str, Any]]:
         if revision := RawFile.named(record.revision or ""):
             row |= {"source": revision.label, "objects": record.objects}
             row |= {"listings": record.listings, "rejects": record.rejects}
-            # A record of format 1 does not list its revisions.
             row |= {"stored_at": revision.stored_at, "replaced": [*record.parsed, *record.unreadable] != [revision.key]}
         rows.append(row)
     return rows

@@ -3,7 +3,6 @@
 from datetime import date
 
 from ioclake.sources.feeds import FEEDS, Feed
-from ioclake.storage.day_index import read_days
 from ioclake.storage.day_records import DayRecord, day_key
 from ioclake.storage.warehouse import DamagedFile, Warehouse
 
@@ -15,7 +14,7 @@ def read_record(warehouse: Warehouse, feed: Feed, day: date) -> DayRecord:
     try:
         return warehouse.day(feed, day)
     except DamagedFile:
-        return read_days(warehouse).records.get(day_key(feed, day)) or DayRecord(feed=feed, day=day)
+        return warehouse.days().records.get(day_key(feed, day)) or DayRecord(feed=feed, day=day)
 
 
 def read_records(warehouse: Warehouse, since: date = date.min, feeds: tuple[Feed, ...] = FEEDS) -> Records:

@@ -24,7 +24,7 @@ from ioclake.quota.ledger import Call, Outcome, Question
 from ioclake.settings import Settings, configured, variable
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.sources.feeds import FEEDS, Feed, subscribed
-from ioclake.storage.warehouse import Warehouse
+from ioclake.storage.warehouse import Outdated, Warehouse
 from ioclake_pipelines.enrichment.answers import read_answer
 from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.run import why_closed
@@ -32,6 +32,7 @@ from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.feeds.stix import PackageError, Reading, check_archive, read_package
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
+from ioclake_pipelines.publish.gate import needs_upgrade
 from ioclake_pipelines.publish.indicators import publish_catalog
 from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.clock import judge_clock
@@ -87,6 +88,9 @@ def _existing_warehouse(settings: Settings) -> Iterator[Finding]:
         yield Finding(Level.NOTE, f"There is no warehouse at {settings.home} yet. One is made to record the queries.")
         return
     warehouse = Warehouse.open(settings.home)
+    if needs_upgrade(warehouse):
+        yield Finding(Level.FAIL, str(Outdated(warehouse.store)))
+        return
     open_views(warehouse, settings).close()
     store = warehouse.store
     yield Finding(Level.OK, f"The warehouse at {store.location} opens (format {warehouse.marker.format}).")

@@ -7,7 +7,6 @@ from datetime import date, timedelta
 import msgspec
 
 from ioclake import calendar
-from ioclake.catalog.indicators.outdated import is_outdated
 from ioclake.catalog.views import explained_errors, open_views
 from ioclake.curation.suppressions import too_narrow
 from ioclake.curation.watches import broken_watches
@@ -19,7 +18,7 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds import doubts
 from ioclake_pipelines.operations.health import HEADLINES, Reason, assess
-from ioclake_pipelines.publish.health import disk_bytes
+from ioclake_pipelines.publish.health import disk_bytes, open_to_others
 
 _MARKS = {"loaded": "#", "doubted": "?", "missing": ".", "failed": "!"}
 _SHOWN = 10
@@ -99,9 +98,7 @@ def _notes(warehouse: Warehouse, settings: Settings) -> list[str]:
     ]
     if read_clock(warehouse).wrong:
         notes.append("At the last contact, the clock was hours from the service's. No queries go out until they agree.")
-    if is_outdated(warehouse):
-        notes.append("An earlier ioclake read the stored packages. `ioclake run` parses them again.")
-    return notes
+    return notes + open_to_others(warehouse)
 
 
 def describe(status: Status) -> list[str]:

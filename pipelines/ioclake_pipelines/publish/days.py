@@ -1,71 +1,97 @@
-"""Bringing the days' records and tables into a state that can be published. Each concerns only its own day."""
+"""The feeds' days in a publish: their records and files, their months, and the indicators summed from them."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection
 from datetime import date
-from itertools import chain
-from pathlib import PurePosixPath
-
-from msgspec.structs import replace
+from functools import partial
 
 from ioclake.catalog import TABLES
-from ioclake.sources.feeds import FEEDS, Feed
-from ioclake.storage.compaction import put_joined
-from ioclake.storage.day_index import read_days
-from ioclake.storage.day_records import DayRecord, day_key
-from ioclake.storage.warehouse import Warehouse, version_of
-from ioclake_pipelines.feeds.packages import day_lock, partition, stored_days
+from ioclake.catalog.declared import FEED_LOG
+from ioclake.catalog.feed_days import TRIED_DAYS
+from ioclake.catalog.indicators import SUMMARY_TABLES, SUMMARY_VERSION
+from ioclake.settings import Settings
+from ioclake.storage.commits import Files, fingerprint, mended
+from ioclake.storage.day_records import DayRecord, day_named
+from ioclake.storage.derive import Draft
+from ioclake.storage.joining import put_joined
+from ioclake.storage.manifest import MONTHS, keys_of
+from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.feeds.packages import day_lock
 from ioclake_pipelines.feeds.parse import reparse
-from ioclake_pipelines.publish.open_tables import open_key
+from ioclake_pipelines.feeds.quality import tried_rows
+from ioclake_pipelines.publish.indicator_summary import summary_files
+
+SUMMARY = "summary"
+# A month is a second copy of its days. That is worth it only while opening a day's file costs more than reading it.
+_SMALL_DAY_BYTES = 256 << 10
 
 
-def mend_day_records(warehouse: Warehouse, found: Iterable[str] = (), *, unrecorded: bool = True) -> list[str]:
-    """Remake those that are damaged or missing. Returns a sentence for each.
+def mend_days(warehouse: Warehouse) -> list[str]:
+    """Remake each day whose record or tables are damaged or missing. Returns a sentence for each such file."""
+    days = warehouse.days()
+    faults = warehouse.faults(key for record in days.records.values() for key in keys_of(record.files))
+    reparse(warehouse, [(one.feed, one.day) for one in days.records.values() if faults.keys() & keys_of(one.files)])
+    return [*map(mended, faults.values()), *(mend_day_records(warehouse) if days.lost else ())]
 
-    `found` is what a check has named. Only that shows a record that decayed, since its size and time stay as they were.
-    """
-    days = read_days(warehouse)
+
+def mend_day_records(warehouse: Warehouse, found: Collection[str] = ()) -> list[str]:
+    """`found` is what a check has named. Only that shows a record that decayed, since its version stays as it was."""
+    days = warehouse.days()
     records = days.records
-    lost = list(filter(None, map(_day_named, sorted({*days.lost, *records.keys() & found}))))
-    for feed, day in lost:
+    lost = {key: day for key in sorted({*days.lost, *found}) if (day := day_named(key))}
+    for key, (feed, day) in lost.items():
         with day_lock(warehouse, feed, day):
             # The last published copy knows the tables, which are all there is of a day whose package is damaged too.
-            if warehouse.read_if_sound(key := day_key(feed, day), DayRecord) is None:
+            if warehouse.read_if_sound(key, DayRecord) is None:
                 warehouse.commit(key, records.get(key) or DayRecord(feed=feed, day=day))
-    # Until there is an index, only raw/ shows that a record is missing.
-    stored = stored_days(warehouse) if unrecorded and not days.indexed else ()
-    reparse(warehouse, {*lost, *(day for day in stored if day_key(*day) not in records)})
-    return [f"{day_key(*day)} was damaged or missing. It has been remade." for day in lost]
+    reparse(warehouse, lost.values())
+    return [f"{key} was damaged or missing. It has been remade." for key in lost]
 
 
-def mend_day_tables(warehouse: Warehouse, records: Iterable[DayRecord] | None = None) -> None:
-    """Parse again these days, or else those whose tables are damaged."""
-    if records is None:
-        records = (record for record in warehouse.day_records() if not warehouse.intact(record.files))
-    records = list(records)
-    reparse(warehouse, [(record.feed, record.day) for record in records])
-    for key in (key for record in records for key in chain(*record.files.values())):
-        warehouse.store.delete(open_key(key))  # it may be a link to the damaged file
+def derive_days(draft: Draft, settings: Settings) -> None:
+    """Show the days committed so far, with the indicators summed from exactly those."""
+    warehouse = draft.warehouse
+    days = warehouse.days(draft.manifest)
+    draft.manifest.days = days.versioned
+    versions = {key: version for key, (version, _) in days.versioned.items()}
+    draft.derive(
+        TRIED_DAYS.name,
+        "",
+        TRIED_DAYS.version,
+        versions,
+        lambda: warehouse.put_rows(TRIED_DAYS, tried_rows(days.records.values())),
+    )
+    _derive_months(draft)
+    _derive_summary(draft, settings)
 
 
-def add_columns(warehouse: Warehouse) -> None:
-    """Rewrite the days' files that lack a column. It stays NULL until a new reader has parsed the package."""
+def _derive_months(draft: Draft) -> None:
+    """Join the small days of each month that is over."""
+    warehouse, records = draft.warehouse, [record for _, record in draft.manifest.days.values()]
+    current = max((record.day for record in records), default=date.min).replace(day=1)
+    months = defaultdict(list)
+    for record in records:
+        for table, keys in record.files.items() if record.day < current else ():
+            months[table, f"feed={record.feed}/month={record.day.year}-{record.day.month:02}"] += keys
 
-    def outdated(record: DayRecord) -> list[str]:
-        return [name for name, keys in record.files.items() if {*map(version_of, keys)} - {TABLES[name].version}]
+    def build(table: str, month: str, keys: list[str]) -> Files:
+        return {table: [put_joined(warehouse, TABLES[table], keys, month)]}
 
-    for feed, day in [(record.feed, record.day) for record in warehouse.day_records() if outdated(record)]:
-        with day_lock(warehouse, feed, day):
-            record = warehouse.day(feed, day)
-            files = {
-                name: [put_joined(warehouse, TABLES[name], record.files[name], partition(feed, day))]
-                for name in outdated(record)
-            }
-            warehouse.commit(record.key, replace(record, files=record.files | files))
+    small = []
+    for (table, month), keys in months.items():
+        if 1 < len(keys) > sum(entry.size for entry in warehouse.store.stat(keys).values()) / _SMALL_DAY_BYTES:
+            small.append(f"{table}/{month}")
+            draft.derive(MONTHS, small[-1], TABLES[table].version, keys, partial(build, table, month, keys), keys)
+    draft.put(MONTHS, {name: draft.parts(MONTHS)[name] for name in small})
 
 
-def _day_named(record_key: str) -> tuple[Feed, date] | None:
-    path = PurePosixPath(record_key)
-    try:
-        return FEEDS[FEEDS.index(path.parent.name)], date.fromisoformat(path.stem)
-    except ValueError:
-        return None
+def _derive_summary(draft: Draft, settings: Settings) -> None:
+    warehouse, part = draft.warehouse, draft.parts(SUMMARY).get("")
+    version = fingerprint(SUMMARY_VERSION, [table.version for table in SUMMARY_TABLES])
+    files = draft.manifest.day_files() | draft.manifest.files_of(FEED_LOG.name)
+
+    def build() -> Files:
+        earlier = draft.before.day_files() | part.files if part and part.version == version else {}
+        return summary_files(warehouse, settings, files, earlier if warehouse.intact(earlier) else {})
+
+    draft.derive(SUMMARY, "", version, files, build)

@@ -1,57 +1,62 @@
 """What `status` needs to know of the stored files. All of it only reads."""
 
+import shlex
 from datetime import timedelta
 
 from ioclake import calendar
-from ioclake.catalog.views import CATALOG_RECORD, CatalogRecord
-from ioclake.storage.commits import OBJECTS, OPEN_TABLES, TablesRecord
-from ioclake.storage.day_index import read_days
-from ioclake.storage.warehouse import FORMAT, LOGS, DamagedFile, RawFile, Warehouse, fingerprint, published_records
+from ioclake.catalog import LOGS
+from ioclake.catalog.views import CATALOG
+from ioclake.storage.folder import FolderStore
+from ioclake.storage.manifest import MANIFEST, OBJECTS
+from ioclake.storage.warehouse import RawFile, Warehouse, fingerprint
 from ioclake.text import counted
-from ioclake_pipelines.enrichment.reports import known_batches
-from ioclake_pipelines.publish.open_tables import OPEN_RECORD, VIEWS, OpenRecord
-from ioclake_pipelines.publish.verify import Inventory, read_findings
+from ioclake_pipelines.enrichment.reports import ANSWERED, BATCHES
+from ioclake_pipelines.publish.open_tables import OPEN_TABLES
+from ioclake_pipelines.publish.outputs import stored_outputs
+from ioclake_pipelines.publish.verify import Inventory, moved, read_findings
 
 # The machines that share a warehouse on S3 need not agree more closely.
 _CLOCK_TOLERANCE = timedelta(hours=1)
 
 
 def known_damage(warehouse: Warehouse) -> list[str]:
-    """What a check or a publish found damaged, and still is, and the records that cannot be read now."""
-    days = read_days(warehouse)
-    suspects = {*read_findings(warehouse).damaged, *days.lost}
-    suspects.update(day.revision for day in days.records.values() if day.revision and day.revision in day.unreadable)
-    for key in published_records():
-        if record := warehouse.read_if_sound(key, TablesRecord):
-            suspects.update(record.damaged)
-        elif warehouse.is_lost(key):
-            suspects.add(key)
+    """What was found damaged, and still is, and what has changed since it was written and is damaged now."""
+    manifest = warehouse.manifest_if_sound()
+    days = warehouse.days(manifest)
+    suspects = {*read_findings(warehouse).damaged, *days.lost, *manifest.damaged, *warehouse.faults(manifest.objects())}
+    suspects.update(key for day in days.records.values() for key in day.unreadable if key in day.parsed)
+    if manifest is not warehouse.latest:
+        suspects.add(MANIFEST)
+    if manifest.shown:
+        held = stored_outputs(warehouse.store)
+        suspects.update(key for key, output in manifest.outputs.items() if held.get(key) != output.version)
+        suspects.update([CATALOG] if moved(warehouse, manifest) else [])
     return list(Inventory(warehouse).examine(suspects).values()) if suspects else []
 
 
 def unpublished(warehouse: Warehouse) -> list[str]:
     """What is stored, other than feed days, and is not yet shown to every reader."""
-    found = []
-    if count := _unread(warehouse, "raw/answers/", set(known_batches(warehouse))):
+    manifest, found = warehouse.manifest_if_sound(), []
+
+    def unread(name: str, prefix: str) -> int:
+        known = manifest.inputs_of(name).union(manifest.damaged)
+        return sum(key not in known and RawFile.named(key) is not None for key in warehouse.store.keys(prefix))
+
+    if count := unread(ANSWERED, BATCHES):
         found.append(f"{counted(count, 'batch', 'batches')} of answers")
-    for log in LOGS:
-        record = warehouse.read_if_sound(log.record, TablesRecord)
-        # Format 1 did not record which files it had read.
-        if record and (record.inputs or not record.parts):
-            known = set(record.damaged).union(*record.inputs.values())
-            if count := _unread(warehouse, log.prefix, known):
-                found.append(f"{counted(count, 'file')} in {log.prefix}")
-    try:
-        files = warehouse.published()
-    except DamagedFile:
-        files = {}
-    if files and warehouse.marker.format == FORMAT:
-        catalog = warehouse.read_if_sound(CATALOG_RECORD, CatalogRecord) or CatalogRecord()
-        tables = warehouse.read_if_sound(OPEN_RECORD, OpenRecord) or OpenRecord()
-        shown = {"catalog.duckdb": catalog.published, OPEN_TABLES: tables.published}
-        if behind := [name for name, state in shown.items() if state != fingerprint(files)]:
-            found.append(f"the latest changes, in {' and '.join(behind)}")
+    found += [f"{counted(count, 'file')} in {log.prefix}" for log in LOGS if (count := unread(log.name, log.prefix))]
+    if (files := manifest.files()) and not (manifest.shown and manifest.shown.files == fingerprint(files)):
+        found.append(f"the latest changes, in {CATALOG} and {OPEN_TABLES}")
     return [f"Stored but not yet published: {', '.join(found)}. `ioclake run` publishes them."] if found else []
+
+
+def open_to_others(warehouse: Warehouse) -> list[str]:
+    if isinstance(warehouse.store, FolderStore) and warehouse.store.is_open_to_others():
+        return [
+            "Every user of this machine can read the warehouse, with its sightings of who visited what. "
+            f"To keep it to its owner and group: chmod o-rwx {shlex.quote(warehouse.store.location)}"
+        ]
+    return []
 
 
 def clock_behind(warehouse: Warehouse) -> list[str]:
@@ -71,14 +76,4 @@ def disk_bytes(warehouse: Warehouse) -> dict[str, int]:
     def size(prefix: str) -> int:
         return sum(entry.size for entry in warehouse.store.list(prefix))
 
-    store, tables = warehouse.store, size(OBJECTS)
-    if store.folder and warehouse.marker.format == FORMAT:
-        # The days' open files are links to files that are counted already.
-        tables += sum(size(f"{OPEN_TABLES}{view}/") for view in VIEWS)
-    else:
-        tables += size(OPEN_TABLES)
-    return {"raw": size("raw/"), "tables": tables, "dagster": size("dagster/")}
-
-
-def _unread(warehouse: Warehouse, prefix: str, known: set[str]) -> int:
-    return sum(key not in known and RawFile.named(key) is not None for key in warehouse.store.keys(prefix))
+    return {"raw": size("raw/"), "tables": size(OBJECTS) + size(OPEN_TABLES), "dagster": size("dagster/")}

@@ -10,27 +10,15 @@ from typing import Any
 import msgspec
 
 from ioclake import calendar
-from ioclake.catalog.feeds import LISTINGS
-from ioclake.catalog.indicators import STIX_ID_DAYS
-from ioclake.catalog.views import CATALOG, CATALOG_RECORD, CatalogRecord
+from ioclake.catalog.views import CATALOG
 from ioclake.errors import UsageError
-from ioclake.storage.commits import DAY_INDEX, INDICATORS, OPEN_TABLES, REPAIR, TablesRecord, is_content_named, unsealed
-from ioclake.storage.day_index import read_days
+from ioclake.storage.commits import REPAIR, unsealed
 from ioclake.storage.day_records import DAYS, DayRecord
-from ioclake.storage.warehouse import (
-    FORMAT,
-    MARKER,
-    DamagedFile,
-    Marker,
-    RawFile,
-    Warehouse,
-    file_sha256,
-    published_records,
-)
-from ioclake_pipelines.enrichment.reports import known_batches
+from ioclake.storage.manifest import MANIFEST, OBJECTS, Manifest, keys_of
+from ioclake.storage.warehouse import MARKER, DamagedFile, Marker, RawFile, Warehouse, file_sha256
 from ioclake_pipelines.feeds.packages import PACKAGES, day_of
 from ioclake_pipelines.feeds.parse import superseded
-from ioclake_pipelines.publish.open_tables import OPEN_RECORD, OpenRecord
+from ioclake_pipelines.publish.outputs import stored_outputs
 
 FINDINGS = "commits/verified.json"
 SLICES = 30
@@ -58,31 +46,17 @@ class Inventory:
 
     def __init__(self, warehouse: Warehouse) -> None:
         self._warehouse, store = warehouse, warehouse.store
-        days, cache = read_days(warehouse), warehouse.cache()
+        self.manifest = manifest = warehouse.manifest_if_sound()
+        days = warehouse.days(manifest)
         self.days = list(days.records.values())
-        self.records = {key: warehouse.read_if_sound(key, TablesRecord) for key in published_records()}
-        self._open = (warehouse.read_if_sound(OPEN_RECORD, OpenRecord) or OpenRecord()).files
-        self._catalog = (warehouse.read_if_sound(CATALOG_RECORD, CatalogRecord) or CatalogRecord()).sha256
         self._accepted = set(read_findings(warehouse).accepted)
-        self.keys = {MARKER, *days.lost, *cache.views.values(), *cache.packs, *self._open, *known_batches(warehouse)}
+        self.keys = {MARKER, MANIFEST, *days.lost, *manifest.objects(), *manifest.damaged}
+        self.keys.update(*map(manifest.inputs_of, manifest.parts))
         self.keys.update(key for key in itertools.chain(store.keys("raw/"), store.keys("commits/")) if "/." not in key)
         for day in self.days:
-            self.keys.update(day.parsed, filter(None, [day.revision]), *day.files.values())
-        for key, record in self.records.items():
-            if record:
-                self.keys.update(record.damaged, *record.files.values(), *record.inputs.values())
-            elif warehouse.is_lost(key):
-                self.keys.add(key)
-        if self._catalog:
-            self.keys.add(CATALOG)
-        # Each of these records is written before what it accounts for, which would pass unchecked without it.
-        open_files = [key for key in store.keys(OPEN_TABLES) if key.endswith(".parquet")]
-        if self._open:
-            self.keys.update(open_files)
-        if warehouse.marker.format == FORMAT and not all(map(is_content_named, open_files)):
-            self.keys.update([OPEN_RECORD, CATALOG_RECORD])
-        if (summed := self.records[INDICATORS]) and {LISTINGS.name, STIX_ID_DAYS.name} <= summed.files.keys():
-            self.keys.add(DAY_INDEX)
+            self.keys.update(day.parsed, filter(None, [day.revision]), keys_of(day.files))
+        if manifest.shown:
+            self.keys.update(manifest.outputs, stored_outputs(store))
 
     def examine(self, keys: Iterable[str], on_file: Callable[[], None] = lambda: None) -> Damage:
         def problem(key: str) -> str | None:
@@ -116,15 +90,16 @@ class Inventory:
         elif key.startswith("raw/"):
             raise DamagedFile(f"{key} was not written by ioclake, and is not read. `ioclake import` loads packages.")
         elif key.startswith("commits/"):
-            shape: Any = DayRecord if key.startswith(DAYS) else TablesRecord if key in self.records else msgspec.Raw
+            shape: Any = DayRecord if key.startswith(DAYS) else Manifest if key == MANIFEST else msgspec.Raw
             if key.endswith(".json") and warehouse.read(key, shape) is None:
                 raise DamagedFile(f"{key} is missing. {REPAIR}")
-        elif key == CATALOG:
-            self._compare(key, self._catalog)
-        elif key in self._open:
-            self._compare(key, [self._open[key].sha256])
-        elif is_content_named(key):
-            warehouse.check_file(key)
+        elif key == CATALOG and (sentence := moved(warehouse, self.manifest)):
+            raise DamagedFile(sentence)
+        elif key in self.manifest.outputs:
+            self._compare(key, self.manifest.outputs[key].sha256)
+        elif key.startswith(OBJECTS):
+            with warehouse.checked(key):
+                pass
         else:
             raise DamagedFile(f"{key} is not part of its table, and readers of the folder get its rows. {REPAIR}")
 
@@ -134,13 +109,22 @@ class Inventory:
             return
         raise DamagedFile(f"{MARKER} is damaged or missing. {REPAIR}")
 
-    def _compare(self, key: str, checksums: list[str]) -> None:
+    def _compare(self, key: str, checksum: str) -> None:
         try:
             with self._warehouse.store.local(key) as path:
-                if not file_sha256(path).startswith(tuple(checksums)):
+                if not file_sha256(path).startswith(checksum):
                     raise DamagedFile(f"{key} is damaged: its checksum differs. {REPAIR}")
         except FileNotFoundError:
             raise DamagedFile(f"{key} is missing. {REPAIR}") from None
+
+
+def moved(warehouse: Warehouse, manifest: Manifest) -> str | None:
+    if manifest.shown and manifest.shown.home != warehouse.store.location:
+        return (
+            f"{CATALOG} still reads the files at {manifest.shown.home}, from where the warehouse was moved or copied. "
+            "Any command that writes mends that, such as `ioclake rebuild --catalog-only`."
+        )
+    return None
 
 
 def verify(
@@ -177,18 +161,17 @@ def check_slice(warehouse: Warehouse) -> Damage:
 def confirm(warehouse: Warehouse, suspects: Iterable[str], *, accept: bool = False) -> Damage:
     """Look again at these, and at what was known, while no publish is replacing files. Then tell `status` of them.
 
-    Someone who may only read, or whose warehouse would have to be upgraded, gets the answer and records nothing.
+    Someone who may only read gets the answer and records nothing.
     """
     suspects = {*suspects, *read_findings(warehouse).damaged}
     if not suspects:
         return {}
     with ExitStack() as locks:
         writable = False
-        if warehouse.marker.format == FORMAT:
-            with suppress(OSError, UsageError):
-                for name in ("open-tables", "catalog", "verify"):
-                    locks.enter_context(warehouse.store.lock(name))
-                writable = True
+        with suppress(OSError, UsageError):
+            for name in ("publish", "verify"):
+                locks.enter_context(warehouse.store.lock(name))
+            writable = True
         found = Inventory(warehouse).examine(suspects)
         if writable:
             findings = read_findings(warehouse)

@@ -7,6 +7,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import NamedTuple
 
+from ioclake.catalog.enrichment import API_CALLS
 from ioclake.catalog.feeds import LISTINGS
 from ioclake.catalog.views import working_views
 from ioclake.errors import IoclakeError
@@ -14,11 +15,11 @@ from ioclake.hunt import Options, hunting, index
 from ioclake.hunt.paths import find_logs
 from ioclake.hunt.recording import Recorded, record
 from ioclake.settings import Settings
-from ioclake.storage.commits import REPORTS
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint
 from ioclake.text import counted, valid_text
 from ioclake_pipelines.alerts.webhook import Alert, alert_once
+from ioclake_pipelines.enrichment.answers import REPORTS_VERSION
 from ioclake_pipelines.sightings.last_pass import LAST_PASS, LastPass, read_last_pass
 
 INDEXES = "cache/logs/"
@@ -78,7 +79,7 @@ def _clients(count: int) -> str:
 def _hunt_logs(warehouse: Warehouse, settings: Settings, last: LastPass) -> Pass:
     # Before the hunts open their views, so that whatever is published meanwhile is still new next time.
     listings = warehouse.published().get(LISTINGS.name, [])
-    answers = fingerprint(warehouse.tables(REPORTS).files)
+    answers = fingerprint(warehouse.published().get(API_CALLS.name), REPORTS_VERSION)
     paths, unmatched = find_logs(settings.logs, warehouse.store.folder)
     problems: dict[str, list[str]] = {}
     logs: dict[str, str] = {}

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ioclake.catalog.views import write_catalog
 from ioclake.observables.kinds import recognise
 from ioclake.quota.spending import Spending, spending
 from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.feeds.gaps import check_base_url
 from ioclake_pipelines.operations.synthetic import keep_synthetic_apart
+from ioclake_pipelines.publish.indicators import write_catalog
 from ioclake_pipelines.steps.step import Facts, Step
 
 
@@ -18,7 +18,7 @@ def raw_answers(step: Step, values: Sequence[str] = ()) -> Facts:
         keep_synthetic_apart(warehouse, settings)
         if not values:
             # New feed data is not to wait for enrichment, or to fail with it.
-            write_catalog(warehouse, settings)
+            step.found_damage(write_catalog(warehouse, settings))
             check_base_url(warehouse, settings)
         done = enrich(warehouse, settings, list(map(recognise, values)), step.listener.advance)
         for note in done.notes:

@@ -1,17 +1,15 @@
 """The standing hunt."""
 
-from ioclake.catalog.views import write_catalog
 from ioclake.settings import Settings
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.publish.indicators import write_catalog
 from ioclake_pipelines.sightings.last_pass import read_last_pass
 from ioclake_pipelines.sightings.standing import announce_sightings, hunt_logs
-from ioclake_pipelines.steps.publishing import catch_up
 from ioclake_pipelines.steps.step import Facts, Step
 
 
 def sightings(step: Step) -> Facts:
-    catch_up(step)
-    write_catalog(step.warehouse, step.settings)  # new feed data is not to wait for a long hunt
+    step.found_damage(write_catalog(step.warehouse, step.settings))  # new feed data is not to wait for a long hunt
     done = hunt_logs(step.warehouse, step.settings)
     if not step.settings.logs:
         return {"outcome": "Nothing was hunted, since IOCLAKE_LOGS names no logs."}

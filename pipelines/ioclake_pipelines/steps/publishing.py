@@ -6,7 +6,6 @@ from ioclake.exports import refresh_exports
 from ioclake_pipelines.alerts.watches import alert_watched
 from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.feeds.gaps import record_subscriptions
-from ioclake_pipelines.feeds.reparse import parse_again
 from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
 from ioclake_pipelines.publish.repair import verify_daily
 from ioclake_pipelines.sightings.standing import announce_sightings
@@ -36,18 +35,11 @@ def catalog(step: Step) -> Facts:
 def exports(step: Step) -> Facts:
     if not step.settings.exports:
         return {"outcome": "Nothing was exported, since IOCLAKE_EXPORTS names no format."}
-    catch_up(step)
     written: Facts = {}
     for name, done in refresh_exports(step.warehouse, step.settings).items():
         step.note(f"Exported {done.written:,} indicators as {name}.")
         written[name] = done.written
     return written
-
-
-def catch_up(step: Step) -> None:
-    """For each step that reads the indicators, since any asset can be materialized alone."""
-    if parse_again(step.warehouse, step.settings):
-        step.note("Parsed the stored packages again, after an upgrade.")
 
 
 def _note_settings(step: Step) -> None:

@@ -7,7 +7,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ioclake import calendar
 from ioclake.brief import charts
-from ioclake.catalog.indicators.outdated import is_outdated
 from ioclake.catalog.views import working_views
 from ioclake.formatting import for_people
 from ioclake.observables.kinds import defang
@@ -61,7 +60,6 @@ def write_brief(warehouse: Warehouse, settings: Settings, out: Path) -> None:
                 totals=_rows(connection, "totals")[0],
                 budgets=budgets,
                 synthetic=warehouse.marker.synthetic,
-                outdated=is_outdated(warehouse),
                 written_at=calendar.now(),
             )
         )

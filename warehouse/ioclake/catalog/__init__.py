@@ -19,7 +19,7 @@ from ioclake.catalog import (
     watches,
 )
 from ioclake.catalog.declaration import Declaration
-from ioclake.storage.table import Table
+from ioclake.storage.table import Log, Table
 
 _SUFFIXES = [one for one in lookup.DECLARATIONS if one.name in ("_parents", "_suffix_rules", "_crosses_suffix")]
 
@@ -49,3 +49,4 @@ DECLARATIONS: list[Declaration] = [
 # Tables use nothing, so with all of them first a view may read any.
 DECLARATIONS.sort(key=lambda declaration: not isinstance(declaration, Table))
 TABLES = {declaration.name: declaration for declaration in DECLARATIONS if isinstance(declaration, Table)}
+LOGS = [table for table in TABLES.values() if isinstance(table, Log)]

@@ -12,8 +12,8 @@ def record_lifetimes(warehouse: Warehouse, settings: Settings) -> list[str]:
     """Store those that are set and are new. Returns a sentence for each."""
     if not (chosen := own(settings)):
         return []
-    notes = publish_logs(warehouse, [LIFETIMES], force=True)  # a few rows, so remade rather than checked
-    with open_views(warehouse, settings, [LIFETIMES.name], warehouse.tables(LIFETIMES.record).files) as connection:
+    notes = publish_logs(warehouse, [LIFETIMES])
+    with open_views(warehouse, settings, [LIFETIMES.name]) as connection:
         stored = dict(connection.execute(LATEST.format(f"FROM {LIFETIMES.name}")).fetchall())
     new = {kind: days for kind, days in chosen.items() if stored.get(kind) != days}
     rows = [{"recorded_at": calendar.now(), "kind": kind, "days": days} for kind, days in new.items()]

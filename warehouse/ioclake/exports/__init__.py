@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ioclake.catalog import lifetimes
-from ioclake.catalog.indicators.outdated import may_miss_restrictions
-from ioclake.errors import IoclakeError, UsageError
+from ioclake.errors import UsageError
 from ioclake.exports import lines, misp, rpz, stix, zeek
 from ioclake.exports.output import Output
 from ioclake.exports.selection import EVERYTHING, Filters, selection
@@ -70,11 +69,6 @@ def export(
     With a state file, write only what changed since the export that last used it.
     """
     exporter = _exporter(format, filters, state)
-    if may_miss_restrictions(warehouse, settings):
-        raise IoclakeError(
-            "An earlier ioclake parsed these packages, and did not read their TLP markings and labels. "
-            "Nothing was exported. Run `ioclake run` or `ioclake rebuild` once, as a user who can write the warehouse."
-        )
     filters = replace(filters, kinds=[kind for kind in filters.kinds or KINDS if kind in exporter.kinds])
     with (
         selection(warehouse, settings, filters, exporter.carries) as (connection, counts),

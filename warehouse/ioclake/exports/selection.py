@@ -8,7 +8,7 @@ from datetime import date
 import duckdb
 
 from ioclake.catalog.indicators.tlp import LEVELS
-from ioclake.catalog.views import check_sources, explained_errors, open_views
+from ioclake.catalog.views import explained_errors, open_views
 from ioclake.catalog.watches.conditions import checked_condition, condition_error
 from ioclake.errors import UsageError
 from ioclake.observables.kinds import KINDS
@@ -58,10 +58,7 @@ def selection(
     warehouse: Warehouse, settings: Settings, filters: Filters, carried: str
 ) -> Iterator[tuple[Connection, dict[str | None, int]]]:
     """A connection with the view `chosen`, and the number of values withheld for each reason; under None, the rest."""
-    views, files = [*_VIEWS, *["_related_markings"] * filters.related], warehouse.published()
-    # DuckDB reads many a damaged file without complaint, and a firewall would get what it made of it.
-    check_sources(warehouse, views, files)
-    with open_views(warehouse, settings, views, files) as connection:
+    with open_views(warehouse, settings, [*_VIEWS, *["_related_markings"] * filters.related]) as connection:
         # A second thread would need as much again, and would wait for Python.
         confine(connection, max(settings.memory_mb, 1000) * 3 // 10, threads=1)
         condition = "true" if filters.where is None else checked_condition(connection, filters.where)

@@ -1,8 +1,10 @@
 """Requests to one S3 prefix, with each failure turned into a sentence."""
 
 import os
+import random
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,22 +15,17 @@ import boto3
 import botocore.session
 from botocore import exceptions
 from botocore.config import Config
-from botocore.utils import get_environ_proxies
 
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.storage.store import Entry
 
 _HOME = re.compile(r"s3://([A-Za-z0-9._-]+)((?:/[^/]+)*)/*")
-_AWS_HOST = re.compile(r"s3([.-][a-z0-9-]+)?\.amazonaws\.com")
 _CREDENTIALS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
-_CONDITION_FAILED = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
-# Some providers refuse the checksums that boto3 sends by default.
-_CONFIG = Config(
-    connect_timeout=10,
-    max_pool_connections=20,
-    request_checksum_calculation="when_required",
-    response_checksum_validation="when_required",
-)
+_CHECKSUM_SETTINGS = ("request_checksum_calculation", "response_checksum_validation")
+_CONFLICT_TRIES = 8
+_ONE_REQUEST_BYTES = 64 << 20
+
+_probed: set[tuple[str, str]] = set()
 
 
 class Version(NamedTuple):
@@ -47,10 +44,13 @@ class Bucket:
             )
         self.name, self.location = found[1], home.rstrip("/")
         self._prefix = f"{found[2]}/"[1:]
-        self._checked = False
         try:
-            self._session = botocore.session.get_session()
-            self._client = boto3.Session(botocore_session=self._session).client("s3", config=_CONFIG)
+            session = botocore.session.get_session()
+            # Some providers refuse the checksums that boto3 sends by default. A bucket with Object Lock needs them.
+            chosen = session.get_scoped_config()
+            unset = [name for name in _CHECKSUM_SETTINGS if not (os.getenv(f"AWS_{name.upper()}") or name in chosen)]
+            config = Config(connect_timeout=10, max_pool_connections=20, **dict.fromkeys(unset, "when_required"))
+            self._client = boto3.Session(botocore_session=session).client("s3", config=config)
         except (exceptions.ProfileNotFound, exceptions.PartialCredentialsError) as error:
             raise UsageError(f"The AWS settings cannot be used: {error}.") from None
         except (exceptions.BotoCoreError, ValueError) as error:
@@ -58,8 +58,7 @@ class Bucket:
                 f"The AWS settings cannot be used ({type(error).__name__}). Check the region, the configuration "
                 "files, and that AWS_ENDPOINT_URL starts with http:// or https://."
             ) from None
-        self._endpoint = urlsplit(self._client.meta.endpoint_url)
-        self._server = self._endpoint.netloc.rpartition("@")[2]
+        self._server = urlsplit(self._client.meta.endpoint_url).netloc.rpartition("@")[2]
 
     def get(self, key: str) -> Version:
         with self._explained(key):
@@ -76,9 +75,23 @@ class Bucket:
         with self._explained(key), target.open("wb") as file:
             shutil.copyfileobj(self._get(key)["Body"], file, 1 << 20)
 
-    def upload(self, key: str, source: Path) -> None:
+    def read_range(self, entry: Entry, start: int, end: int) -> bytes:
+        """Part of just this version of a file."""
+        with self._explained(entry.key):
+            reply = self._get(entry.key, Range=f"bytes={start}-{end - 1}", IfMatch=entry.version)
+            return bytes(reply["Body"].read())
+
+    def head(self, key: str) -> Entry:
+        with self._explained(key):
+            reply = self._client.head_object(**self._at(key))
+            return Entry(key, reply["ContentLength"], reply["ETag"])
+
+    def upload(self, key: str, source: Path) -> Entry:
         with self._explained(key), source.open("rb") as file:
+            if (size := source.stat().st_size) <= _ONE_REQUEST_BYTES:
+                return Entry(key, size, self._client.put_object(**self._at(key), Body=file)["ETag"])
             self._client.upload_fileobj(file, **self._at(key))
+        return self.head(key)
 
     def copy(self, source: str, key: str) -> None:
         """Copy on the server. Raises FileNotFoundError."""
@@ -95,17 +108,17 @@ class Bucket:
 
     def require_conditional_writes(self, key: str) -> None:
         """Try, on a spare key, two writes that must be refused. Some servers accept the headers and ignore them."""
-        if not self._checked:
+        if (self._server, self.location) not in _probed:
             self._put_if(key, b"probe", None)
             if self._put_if(key, b"probe", None) or self._put_if(key, b"probe", f'"{"0" * 32}"'):
                 raise self._unconditional()
-            self._checked = True
+            _probed.add((self._server, self.location))
 
     def list(self, prefix: str) -> Iterator[Entry]:
         pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self.name, Prefix=self._prefix + prefix)
         with self._explained(prefix):
             entries = [
-                Entry(item["Key"].removeprefix(self._prefix), item["Size"], item["LastModified"], item["ETag"])
+                Entry(item["Key"].removeprefix(self._prefix), item["Size"], item["ETag"])
                 for page in pages
                 for item in page.get("Contents", ())
                 if not item["Key"].endswith("/")  # consoles make such objects to show a folder
@@ -117,43 +130,9 @@ class Bucket:
         with self._explained(key):
             self._client.delete_object(**self._at(key))
 
-    def arrow_options(self) -> dict[str, Any]:
-        """The arguments with which pyarrow's S3 filesystem reaches the same server as the same user."""
-        os.environ.setdefault("AWS_RESPONSE_CHECKSUM_VALIDATION", "when_required")  # pyarrow has no argument for it
-        with self._explained(""):
-            region = self._region()
-            credentials = self._session.get_credentials().get_frozen_credentials()
-        options = {
-            "access_key": credentials.access_key,
-            "secret_key": credentials.secret_key,
-            "session_token": credentials.token,
-            "region": region,
-            "tls_ca_file_path": self._session.get_config_variable("ca_bundle") or os.environ.get("REQUESTS_CA_BUNDLE"),
-            "force_virtual_addressing": (self._client.meta.config.s3 or {}).get("addressing_style") == "virtual",
-            "request_timeout": 60,
-            "connect_timeout": 10,
-        }
-        if not _AWS_HOST.fullmatch(self._server):
-            path = self._endpoint.path.rstrip("/")
-            options |= {"scheme": self._endpoint.scheme, "endpoint_override": self._server + path}
-        if proxy := get_environ_proxies(self._endpoint.geturl()).get(self._endpoint.scheme):
-            options["proxy_options"] = proxy if "://" in proxy else f"http://{proxy}"
-        return options
-
-    def _region(self) -> str:
-        """boto3 follows a bucket to its region; pyarrow has to be told."""
+    def _get(self, key: str, **options: str) -> Any:
         try:
-            reply = self._client.head_bucket(Bucket=self.name)
-        except exceptions.ClientError as error:
-            # A role that is limited to one prefix is refused, and still told the region.
-            if _status(error) != 403:
-                raise
-            reply = error.response
-        return str(reply["ResponseMetadata"]["HTTPHeaders"].get("x-amz-bucket-region", self._client.meta.region_name))
-
-    def _get(self, key: str) -> Any:
-        try:
-            return self._client.get_object(**self._at(key))
+            return self._client.get_object(**self._at(key), **options)
         except exceptions.ClientError as error:
             # S3 tells that a key is absent only to those who may list the whole bucket. The others get 403.
             if _status(error) == 403 and all(entry.key != key for entry in self.list(key)):
@@ -169,14 +148,19 @@ class Bucket:
     def _put_if(self, key: str, data: bytes, etag: str | None) -> str | None:
         condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
         with self._explained(key):
-            try:
-                return str(self._client.put_object(**self._at(key), Body=data, **condition)["ETag"])
-            except exceptions.ClientError as error:
-                if _code(error) in _CONDITION_FAILED:
-                    return None
-                if _code(error) == "NotImplemented":
-                    raise self._unconditional() from None
-                raise
+            for attempt in range(1, _CONFLICT_TRIES + 1):
+                try:
+                    return str(self._client.put_object(**self._at(key), Body=data, **condition)["ETag"])
+                except exceptions.ClientError as error:
+                    if _code(error) in ("PreconditionFailed", "NoSuchKey"):
+                        break
+                    if _code(error) == "NotImplemented":
+                        raise self._unconditional() from None
+                    # 409 says only that another write was under way. The next try gets a real answer.
+                    if _status(error) != 409 or attempt == _CONFLICT_TRIES:
+                        raise
+                    time.sleep(random.uniform(0, 0.02 * 2**attempt))
+        return None
 
     def _unconditional(self) -> UsageError:
         return UsageError(

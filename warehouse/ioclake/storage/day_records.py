@@ -1,6 +1,8 @@
 """The commit record of one feed's day."""
 
+import re
 from datetime import date, datetime
+from typing import NamedTuple
 
 import msgspec
 
@@ -29,7 +31,7 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
     rejects: int = 0
     warnings: list[str] = []
     parsed: dict[str, Parsed] = {}
-    """Every revision that parses, by key. Empty in a record of format 1."""
+    """Every revision that parses, by key."""
     downloaded: bool = False
     """The service's own package is held and has been read."""
     unreadable: dict[str, str] = {}
@@ -67,5 +69,27 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
 DAYS = "commits/days/"
 
 
+_DAY_KEY = re.compile(rf"{DAYS}([\w-]+)/(\d{{4}}-\d\d-\d\d)\.json")
+
+
+class Days(NamedTuple):
+    versioned: dict[str, tuple[str, DayRecord]]
+    """By key: the version of the record's file, and what it holds."""
+    lost: list[str]
+    """The keys of the records that are damaged or missing. Each that was published is in `versioned` as it was then."""
+
+    @property
+    def records(self) -> dict[str, DayRecord]:
+        return {key: record for key, (_, record) in self.versioned.items()}
+
+
 def day_key(feed: str, day: date) -> str:
     return f"{DAYS}{feed}/{day}.json"
+
+
+def day_named(key: str) -> tuple[str, date] | None:
+    found = _DAY_KEY.fullmatch(key)
+    try:
+        return (found[1], date.fromisoformat(found[2])) if found else None
+    except ValueError:
+        return None

@@ -1,13 +1,14 @@
 """DuckDB, set up the same way everywhere."""
 
 import os
-import tempfile
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import duckdb
+
+from ioclake.storage.scratch import own_temporary_folder
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -17,8 +18,8 @@ def new_connection() -> Connection:
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
-            # The default is a folder in the working directory, shared by every process there.
-            "temp_directory": str(Path(tempfile.gettempdir(), f"ioclake-{uuid.uuid4().hex}")),
+            # The default is in the working directory, shared by every process there and readable by all.
+            "temp_directory": str(own_temporary_folder() / f"spill-{uuid.uuid4().hex}"),
         }
     )
     connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")

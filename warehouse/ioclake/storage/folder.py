@@ -3,9 +3,9 @@
 import fcntl
 import os
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
 from ioclake.storage.scratch import Scratch, file_lock
@@ -28,21 +28,31 @@ class FolderStore(Store):
     def local(self, key: str) -> Iterator[Path]:
         yield (self.folder / key).resolve(strict=True)
 
+    def make(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        # A folder that holds other things too keeps its mode.
+        if {path.name for path in self.folder.iterdir()} <= {"locks", "tmp", "dagster", ".env"}:
+            with suppress(PermissionError):
+                _close(self.folder)
+
+    def is_open_to_others(self) -> bool:
+        """What is written is as open as what is there, so that nobody who reads a warehouse is shut out."""
+        return all(path.is_dir() and path.stat().st_mode & stat.S_IXOTH for path in (self.folder, self.folder / "raw"))
+
     def put(self, key: str, source: Path) -> None:
         target = self.folder / key
         with file_lock(self._locks(), fcntl.LOCK_SH):  # against `delete`, which removes empty folders
-            _make_durably(target.parent)
+            if not (is_open := self.is_open_to_others()):
+                _close(source)
+            _make_durably(target.parent, 0o777 if is_open else 0o770)
             flush(source)
             source.replace(target)
             flush(target.parent)
 
     def copy(self, source: str, key: str) -> None:
+        # Not a hard link, through which writing to one would damage the other.
         with self.scratch.folder() as folder:
-            try:
-                (folder / "copy").hardlink_to(self.folder / source)
-            except OSError:  # a file system without hard links, or another user's file
-                shutil.copyfile(self.folder / source, folder / "copy")
-            self.put(key, folder / "copy")
+            self.put(key, shutil.copyfile(self.folder / source, folder / "copy"))
 
     def keys(self, prefix: str) -> Iterable[str]:
         keys, folders = [], [prefix]
@@ -56,13 +66,18 @@ class FolderStore(Store):
         return sorted(keys)
 
     def list(self, prefix: str) -> Iterator[Entry]:
-        for key in self.keys(prefix):
+        return iter(self.stat(self.keys(prefix)).values())
+
+    def stat(self, keys: Iterable[str]) -> dict[str, Entry]:
+        entries = {}
+        for key in keys:
             try:
                 status = os.stat(f"{self.location}/{key}")  # noqa: PTH116 - a Path costs more than the call
-            except FileNotFoundError:  # deleted since the walk
+            except (FileNotFoundError, NotADirectoryError):
                 continue
-            version = f"{status.st_size}-{status.st_mtime_ns}"
-            yield Entry(key, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC), version)
+            # No program can set the time of the last change of status, as one can that of the last write.
+            entries[key] = Entry(key, status.st_size, f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}")
+        return entries
 
     def delete(self, key: str) -> None:
         (self.folder / key).unlink(missing_ok=True)
@@ -71,7 +86,7 @@ class FolderStore(Store):
                 (self.folder / parent).rmdir()
 
     def _locks(self) -> Path:
-        (self.folder / "locks").mkdir(parents=True, exist_ok=True)
+        (self.folder / "locks").mkdir(0o770, parents=True, exist_ok=True)
         return self.folder / "locks"
 
     def lock(self, name: str) -> AbstractContextManager[None]:
@@ -90,8 +105,12 @@ def flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def _make_durably(folder: Path) -> None:
+def _close(path: Path) -> None:
+    path.chmod(path.stat().st_mode & ~stat.S_IRWXO)
+
+
+def _make_durably(folder: Path, mode: int) -> None:
     if not folder.is_dir():
-        _make_durably(folder.parent)
-        folder.mkdir(exist_ok=True)
+        _make_durably(folder.parent, mode)
+        folder.mkdir(mode, exist_ok=True)
         flush(folder.parent)

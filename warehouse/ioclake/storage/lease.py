@@ -36,6 +36,7 @@ class Lease:
         self._bucket, self._key, self._seconds = bucket, f"locks/{name}", seconds
         self._holder = uuid.uuid4().hex
         self._etag: str | None = None
+        self._written_at = 0.0, 0.0
         self._writing = threading.Lock()
         self._ended = threading.Event()
 
@@ -62,6 +63,13 @@ class Lease:
         with self._writing, suppress(IoclakeError):
             self._ended.set()
             self._rewrite(0)
+
+    def prove(self) -> None:
+        """Raises LockLost unless the lock is still ours. Soon after a write, nobody can have waited out the lease."""
+        # Both clocks, since one can be set and the other stands still while the machine sleeps.
+        ages = time.monotonic() - self._written_at[0], abs(time.time() - self._written_at[1])
+        if max(ages) > 2 * self._seconds / _BEATS_PER_LEASE:
+            self.renew()
 
     def renew(self) -> None:
         """Prove that the lock has been ours without a break, and start a fresh lease. Raises LockLost."""
@@ -92,8 +100,9 @@ class Lease:
 
     def _write(self, seconds: float) -> bool:
         state = _State(self._holder, seconds, uuid.uuid4().hex)
-        etag = self._bucket.swap(self._key, msgspec.json.encode(state), self._etag)
-        self._etag = etag or self._etag
+        sent_at = time.monotonic(), time.time()
+        if etag := self._bucket.swap(self._key, msgspec.json.encode(state), self._etag):
+            self._etag, self._written_at = etag, sent_at
         return etag is not None
 
     def _state(self, version: Version) -> _State:

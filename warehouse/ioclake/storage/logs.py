@@ -4,17 +4,19 @@ The table and the files hold the same rows, so either can be remade from the oth
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 import msgspec
 
-from ioclake.storage.commits import Files, TablesRecord
-from ioclake.storage.compaction import merge_parts
+from ioclake.storage.commits import DamagedFile, Files
+from ioclake.storage.derive import Draft, publish
 from ioclake.storage.engine import confine, file_literal, literal, new_connection
+from ioclake.storage.manifest import Part, keys_of
 from ioclake.storage.table import SEQUENCE, Log
-from ioclake.storage.warehouse import LOGS, DamagedFile, RawFile, Warehouse, fingerprint, merged, missing
+from ioclake.storage.warehouse import RawFile, Warehouse
 
 Row = Mapping[str, Any]
 
@@ -31,131 +33,78 @@ def append(warehouse: Warehouse, log: Log, rows: Sequence[Row], label: str = "en
     assert all(row.keys() <= log.comments.keys() for row in rows)
     # Through Arrow, so that a row that does not fit the table fails here, and not at every later publish.
     typed = pa.Table.from_pylist(list(rows), log.arrow_schema).to_pylist()
-    with warehouse.store.lock(f"log-{log.folder}"):
-        # First too, so that no reader finds a raw file without a record, which means that the record was lost.
-        damage = _publish(warehouse, log)
-        if typed:
-            _store(warehouse, log, typed, label)
-            damage += _publish(warehouse, log)
-        return list(dict.fromkeys(damage))
-
-
-def publish_logs(warehouse: Warehouse, logs: Iterable[Log] = LOGS, *, force: bool = False) -> list[str]:
-    """Bring the tables up to date with raw/, or with `force` remake them. Returns a sentence for each damaged file."""
-    damage = []
-    for log in logs:
+    if typed:
         with warehouse.store.lock(f"log-{log.folder}"):
-            damage += _publish(warehouse, log, force=force)
-    return damage
+            store_rows(warehouse, log, typed, label)
+    return publish_logs(warehouse, [log])
 
 
-def _publish(warehouse: Warehouse, log: Log, *, force: bool = False) -> list[str]:
-    warehouse.upgrade()
-    stored = warehouse.read_if_sound(log.record, TablesRecord)
-    before, damage = stored or TablesRecord(), []
-    held = {file.key for file in warehouse.raw_files(log.prefix)}
-    parts, inputs, gone = {}, {}, []
-    for name, part in before.parts.items():
-        keys = before.inputs.get(name, [])
-        if not force and name == fingerprint(log.version, keys) and held.issuperset(keys):
-            parts[name], inputs[name] = part, keys
-        elif warehouse.intact(part):
-            damage += _restore(warehouse, log, part, keys)
-        else:
-            gone += [key for key in keys if key not in held]
-    read = {key for keys in inputs.values() for key in keys}
-    part, keys, unreadable = _derive(warehouse, log, [f for f in warehouse.raw_files(log.prefix) if f.key not in read])
-    if keys:
-        name = fingerprint(log.version, keys)
-        parts[name], inputs[name] = part, keys
-    unreadable |= {key: str(missing(key)) for key in [*gone, *before.damaged] if key not in held}
-    try:
-        merge_parts(warehouse, parts, inputs, log.version)
-    except DamagedFile as error:
-        if force:
-            raise
-        return [*damage, error.mended, *_publish(warehouse, log, force=True)]
-    after = TablesRecord(files=merged(parts.values()), parts=parts, inputs=inputs, damaged=sorted(unreadable))
-    if after != stored:
-        warehouse.commit(log.record, after)
-    return damage + [why for key, why in unreadable.items() if force or key not in before.damaged]
+def publish_logs(warehouse: Warehouse, logs: Iterable[Log]) -> list[str]:
+    """Bring the tables up to date with raw/. Returns a sentence for each damaged file."""
+    return publish(warehouse, *(partial(derive_log, log=log) for log in logs))
 
 
-def _derive(warehouse: Warehouse, log: Log, files: Sequence[RawFile]) -> tuple[Files, list[str], dict[str, str]]:
-    """One table file from these raw ones; the keys of those that it holds; what is wrong with each of the others."""
-    if not files:
-        return {}, [], {}
-    keys, damage = [], {}
-    with warehouse.store.scratch.folder() as folder, new_connection() as connection:
-        with (folder / "rows").open("wb") as out:
-            for file in files:
-                try:
-                    lines = warehouse.read_raw(file).splitlines()
-                except DamagedFile as error:
-                    damage[file.key] = str(error)
-                    continue
-                keys.append(file.key)
-                sequence = {SEQUENCE.name: (file.stored_at - _EPOCH) // _TICK}
-                out.writelines(msgspec.json.encode(msgspec.json.decode(line) | sequence) + b"\n" for line in lines)
-        if not keys:
-            return {}, [], damage
-        confine(connection, 400, threads=1, spill=folder / "spill")
-        types = [f"{literal(name)}: {literal(type_.replace('JSON', 'VARCHAR'))}" for name, type_, _ in log.columns]
-        query = (
-            f"FROM read_json({file_literal(str(folder / 'rows'))}, columns = {{{', '.join(types)}}}, "
-            "format = 'newline_delimited', hive_partitioning = false)"
-        )
-        return {log.name: [warehouse.put_query(connection, log, query)]}, keys, damage
+def derive_log(draft: Draft, log: Log) -> None:
+    warehouse = draft.warehouse
+    keys = set(warehouse.store.keys(log.prefix))
+    for part in draft.parts(log.name).values():
+        if (part.version != log.version or not keys.issuperset(part.inputs)) and warehouse.intact(part.files):
+            draft.damage += _restore(warehouse, log, part)
+            keys = set(warehouse.store.keys(log.prefix))
+            if not keys.issuperset(part.inputs):  # the same rows under another name, since the columns have changed
+                draft.put(log.name, {name: one for name, one in draft.parts(log.name).items() if one is not part})
+    draft.accumulate(log.name, log.version, [log], sorted(keys), partial(_read, warehouse, log))
 
 
-def _restore(warehouse: Warehouse, log: Log, part: Files, keys: Sequence[str]) -> list[str]:
-    """Write again the raw files of an intact part that are gone or damaged, each at its place in the order.
-
-    A false positive must not go back on a blocklist because a file was lost.
-    """
-    files = [file for key in keys if (file := RawFile.named(key))] if keys else warehouse.raw_files(log.prefix)
-    lost, held = [], set()
-    for file in files:
-        try:
-            data = warehouse.read_raw(file)
-        except (DamagedFile, FileNotFoundError):
-            lost.append(file)
-        else:
-            # Format 1 kept no sequence, nor which files it had read. It had one row a file, with a time of its own.
-            held.add(
-                file.stored_at
-                if keys
-                else datetime.fromisoformat(msgspec.json.decode(data.splitlines()[0])["recorded_at"])
-            )
-    if keys and not lost:
-        return []
-    appends = defaultdict(list)
-    for row in _rows(warehouse, part):
-        at = _EPOCH + row[SEQUENCE.name] * _TICK if keys else row["recorded_at"]
-        if at not in held:
-            appends[at].append(row)
-    labels = {file.stored_at: file.label for file in lost}
-    restored = {_store(warehouse, log, rows, labels.get(at, "entry"), at).key for at, rows in appends.items()}
-    for file in lost:
-        if file.stored_at in appends and file.key not in restored:
-            warehouse.store.delete(file.key)
-    return [f"What was recorded in {log.prefix} at {at} was gone or damaged, and is restored." for at in appends]
-
-
-def _rows(warehouse: Warehouse, part: Files) -> list[Row]:
-    import pyarrow.parquet as pq
-
-    rows = []
-    for key in (key for keys in part.values() for key in keys):
-        with warehouse.store.local(key) as path, pq.ParquetFile(path) as file:
-            rows += file.read().to_pylist()
-    return rows
-
-
-def _store(warehouse: Warehouse, log: Log, rows: Iterable[Row], label: str, at: datetime | None = None) -> RawFile:
+def store_rows(warehouse: Warehouse, log: Log, rows: Iterable[Row], label: str, at: datetime | None = None) -> RawFile:
     with warehouse.store.scratch.folder() as folder:
         with (folder / "rows.jsonl").open("wb") as file:
             for row in rows:
                 given = {name: value for name, value in row.items() if value is not None and name != SEQUENCE.name}
                 file.write(msgspec.json.encode(given) + b"\n")
         return warehouse.put_raw(log.prefix, label, folder / "rows.jsonl", stored_at=at)
+
+
+def table_rows(warehouse: Warehouse, files: Files) -> Iterator[Row]:
+    import pyarrow.parquet as pq
+
+    for key in keys_of(files):
+        with warehouse.checked(key) as path, pq.ParquetFile(path) as file:
+            yield from file.read().to_pylist()
+
+
+def _read(warehouse: Warehouse, log: Log, files: list[RawFile]) -> Iterator[tuple[Files, list[str]]]:
+    with warehouse.store.scratch.folder() as folder, new_connection() as connection:
+        with (folder / "rows").open("wb") as out:
+            for file in files:
+                sequence = {SEQUENCE.name: (file.stored_at - _EPOCH) // _TICK}
+                lines = warehouse.read_raw(file).splitlines()
+                out.writelines(msgspec.json.encode(msgspec.json.decode(line) | sequence) + b"\n" for line in lines)
+        confine(connection, 400, threads=1, spill=folder / "spill")
+        types = [f"{literal(name)}: {literal(type_.replace('JSON', 'VARCHAR'))}" for name, type_, _ in log.columns]
+        query = (
+            f"FROM read_json({file_literal(str(folder / 'rows'))}, columns = {{{', '.join(types)}}}, "
+            "format = 'newline_delimited', hive_partitioning = false)"
+        )
+        yield {log.name: [warehouse.put_query(connection, log, query)]}, [file.key for file in files]
+
+
+def _restore(warehouse: Warehouse, log: Log, part: Part) -> list[str]:
+    """Write again the raw files of an intact part that are gone or damaged, each at its place in the order.
+
+    A false positive must not go back on a blocklist because a file was lost.
+    """
+    lost = {}
+    for file in filter(None, map(RawFile.named, part.inputs)):
+        try:
+            warehouse.check_raw(file)
+        except DamagedFile:
+            lost[file.stored_at] = file
+    appends = defaultdict(list)
+    for row in table_rows(warehouse, part.files) if lost else ():
+        if (at := _EPOCH + row[SEQUENCE.name] * _TICK) in lost:
+            appends[at].append(row)
+    for at, rows in appends.items():
+        if store_rows(warehouse, log, rows, lost[at].label, at).key != lost[at].key:
+            warehouse.store.delete(lost[at].key)
+    return [f"What was recorded in {log.prefix} at {at} was gone or damaged, and is restored." for at in appends]

@@ -1,22 +1,20 @@
 """A store under an S3 prefix."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import duckdb
-from fsspec.implementations.arrow import ArrowFSWrapper
-from pyarrow.fs import S3FileSystem
 
 from ioclake.storage.bucket import Bucket
-from ioclake.storage.commits import OBJECTS, is_content_named
 from ioclake.storage.lease import Lease
+from ioclake.storage.manifest import OBJECTS
 from ioclake.storage.scratch import Scratch
 from ioclake.storage.store import Entry, Store
 
 LEASE_SECONDS = 30
+_LISTING_SECONDS = 30
 
 
 class S3Store(Store):
@@ -24,6 +22,8 @@ class S3Store(Store):
         self._bucket = Bucket(home)
         self._lease_seconds = lease_seconds
         self._held: set[Lease] = set()
+        self._objects: dict[str, Entry] = {}
+        self._listed_at = time.monotonic()
         self.location = self._bucket.location
         self.scratch = Scratch()
 
@@ -40,32 +40,47 @@ class S3Store(Store):
     def put(self, key: str, source: Path) -> None:
         if key.startswith(OBJECTS):
             # Named by content and unseen until a commit lists it, so harmless whoever holds the locks.
-            self._bucket.upload(key, source)
+            self._objects[key] = self._bucket.upload(key, source)
             return
         held = tuple(self._held)
         if held and key.startswith("commits/"):
             # The order matters. The version is read, then the locks prove to be still ours, so it is not a later
             # holder's. However long this process is paused after that, the write replaces only that version.
             current = self._bucket.find(key)
-            self._renew()
+            self._prove_locks()
             if not self._bucket.swap(key, source.read_bytes(), current.etag if current else None):
                 raise held[0].lost()
         else:
-            self._renew()
+            self._prove_locks()
             self._bucket.upload(key, source)
         # A later holder may have looked before the write arrived. Then the caller must not count on it.
-        self._renew()
+        self._prove_locks()
 
     def copy(self, source: str, key: str) -> None:
-        self._renew()
+        self._prove_locks()
         self._bucket.copy(source, key)
 
     def list(self, prefix: str) -> Iterator[Entry]:
-        return self._bucket.list(prefix)
+        entries = [*self._bucket.list(prefix)]
+        if prefix == OBJECTS:
+            self._objects, self._listed_at = {entry.key: entry for entry in entries}, time.monotonic()
+        return iter(entries)
+
+    def stat(self, keys: Iterable[str]) -> dict[str, Entry]:
+        """Objects are not meant to change, so one listing of them all answers for a while."""
+        keys, entries = [*keys], {}
+        objects = {key for key in keys if key.startswith(OBJECTS)}
+        if objects and (time.monotonic() - self._listed_at > _LISTING_SECONDS or objects - self._objects.keys()):
+            self.list(OBJECTS)
+        for key in keys:
+            with suppress(KeyError, FileNotFoundError):
+                entries[key] = self._objects[key] if key in objects else self._bucket.head(key)
+        return entries
 
     def delete(self, key: str) -> None:
-        self._renew()
+        self._prove_locks()
         self._bucket.delete(key)
+        self._objects.pop(key, None)
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
@@ -80,35 +95,11 @@ class S3Store(Store):
         return f"{self.location}/{key}"
 
     def attach(self, connection: duckdb.DuckDBPyConnection) -> None:
+        from ioclake.storage.s3_files import S3Files
+
         # DuckDB's own S3 support is an extension, which it would have to download.
-        connection.register_filesystem(_Files(S3FileSystem(**self._bucket.arrow_options())))
+        connection.register_filesystem(S3Files(self, self._bucket))
 
-    def _renew(self) -> None:
+    def _prove_locks(self) -> None:
         for lease in tuple(self._held):
-            lease.renew()
-
-
-class _Files(ArrowFSWrapper):  # type: ignore[misc]
-    """DuckDB asks for a file's size and age several times a query. Those of a table's file are asked of S3 once."""
-
-    cachable = False
-
-    def __init__(self, filesystem: S3FileSystem) -> None:
-        super().__init__(filesystem)
-        self._known: dict[str, dict[str, Any]] = {}
-
-    @classmethod
-    def _strip_protocol(cls, path: str) -> str:
-        # The inherited one parses a URL, and would cut a prefix at `#` or `?`.
-        return path.removeprefix("s3://")
-
-    def info(self, path: str, **options: Any) -> dict[str, Any]:
-        path = self._strip_protocol(path)
-        info: dict[str, Any] = self._known.get(path) or super().info(path, **options)
-        if is_content_named(path):
-            self._known[path] = info
-        return info
-
-    def modified(self, path: str) -> datetime:
-        modified: datetime = self.info(path)["mtime"]
-        return modified
+            lease.prove()

@@ -46,11 +46,12 @@ class Scratch:
             nearest = next(path for path in (self._preferred, *self._preferred.parents) if path.exists())
             if os.access(nearest, os.W_OK, effective_ids=True):
                 return self._preferred
-        return _own_temporary_folder()
+        return own_temporary_folder() / "work"
 
     @contextmanager
     def folder(self) -> Iterator[Path]:
-        self.root.mkdir(parents=True, exist_ok=True)
+        self.root.parent.mkdir(0o770, parents=True, exist_ok=True)
+        self.root.mkdir(0o770, exist_ok=True)
         with ExitStack() as stack:
             # A sweep waits for this, so it never finds a folder that is made but not yet locked.
             with file_lock(self.root, fcntl.LOCK_SH):
@@ -67,7 +68,8 @@ class Scratch:
                     shutil.rmtree(path, ignore_errors=True)
 
 
-def _own_temporary_folder() -> Path:
+def own_temporary_folder() -> Path:
+    """A folder under TMPDIR that nobody else can read."""
     folder = Path(tempfile.gettempdir(), f"ioclake-scratch-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
     status = folder.lstat()

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -19,7 +18,6 @@ R = TypeVar("R")
 class Entry(NamedTuple):
     key: str
     size: int
-    modified: datetime
     version: str
     """Changes whenever the file is written."""
 
@@ -49,11 +47,15 @@ class Store(ABC):
 
     @abstractmethod
     def copy(self, source: str, key: str) -> None:
-        """Give a file that never changes a second key, in place of any file under it. Raises FileNotFoundError."""
+        """Copy a file, in place of any under that key. Raises FileNotFoundError."""
 
     @abstractmethod
     def list(self, prefix: str) -> Iterator[Entry]:
         """Every file below a prefix that ends in `/`, in key order."""
+
+    @abstractmethod
+    def stat(self, keys: Iterable[str]) -> dict[str, Entry]:
+        """Those of these files that are there."""
 
     @abstractmethod
     def delete(self, key: str) -> None:
@@ -69,6 +71,9 @@ class Store(ABC):
 
     def attach(self, connection: duckdb.DuckDBPyConnection) -> None:  # noqa: B027 - a folder needs nothing
         """Let the connection read this store's addresses."""
+
+    def make(self) -> None:  # noqa: B027 - a bucket has its own policy
+        """Get ready to hold a new warehouse, which is its owner's and their group's."""
 
     def keys(self, prefix: str) -> Iterable[str]:
         """The keys of `list`, which some stores find more quickly."""

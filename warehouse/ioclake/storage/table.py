@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -27,8 +27,6 @@ class Table:
     name: str
     comment: str
     columns: Sequence[Column]
-    stored_as: Mapping[str, str] = field(default_factory=dict)
-    """The names that columns have in the files, where they differ."""
 
     @property
     def comments(self) -> dict[str, str]:
@@ -36,7 +34,7 @@ class Table:
 
     @cached_property
     def version(self) -> str:
-        """Changes with the columns. A file's name carries it, so files with other columns are known unopened."""
+        """Changes with the columns."""
         return hashlib.sha256(repr([(name, type_) for name, type_, _ in self.columns]).encode()).hexdigest()[:8]
 
     @property
@@ -64,7 +62,7 @@ class Log(Table):
     """A table whose rows are raw data: only ever appended, to write-once files. Its columns include `SEQUENCE`."""
 
     folder: str
-    """Its folder in raw/, and the name of its commit record."""
+    """Its folder in raw/."""
 
     def __post_init__(self) -> None:
         assert SEQUENCE in self.columns
@@ -72,7 +70,3 @@ class Log(Table):
     @property
     def prefix(self) -> str:
         return f"raw/{self.folder}/"
-
-    @property
-    def record(self) -> str:
-        return f"commits/{self.folder}.json"

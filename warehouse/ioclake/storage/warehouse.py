@@ -1,30 +1,29 @@
-"""A warehouse: its format marker, its write-once raw files, and its content-named tables."""
+"""A warehouse: its format marker, its write-once raw files, its content-named tables, and its manifest."""
 
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import date, datetime, timedelta
-from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import msgspec
 
 from ioclake import calendar
-from ioclake.catalog import TABLES
-from ioclake.catalog.declaration import View
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.sources.feeds import Feed
-from ioclake.storage import Store, commits, open_store
-from ioclake.storage.commits import CACHE, INDICATORS, OBJECTS, OPEN_TABLES, REPAIR, REPORTS, Cache, Files, TablesRecord
+from ioclake.storage import Store, open_store
+from ioclake.storage.commits import REPAIR, Files, sealed, unsealed
 from ioclake.storage.commits import DamagedFile as DamagedFile
-from ioclake.storage.day_index import read_days
-from ioclake.storage.day_records import DayRecord, day_key
+from ioclake.storage.commits import file_sha256 as file_sha256
+from ioclake.storage.commits import fingerprint as fingerprint
+from ioclake.storage.commits import missing as missing
+from ioclake.storage.day_records import DAYS, DayRecord, Days, day_key, day_named
 from ioclake.storage.engine import Connection, literal, quoted
-from ioclake.storage.table import Log, Table
+from ioclake.storage.manifest import MANIFEST, OBJECTS, Manifest, keys_of
+from ioclake.storage.table import Table
 
-FORMAT = 2
+FORMAT = 3
 # Inside raw/, so that a backup of raw/ alone is a warehouse.
 MARKER = "raw/warehouse.json"
 MARKER_COPY = "commits/warehouse.json"
@@ -40,18 +39,16 @@ _PARQUET = (
 )
 _STAMP = "%Y%m%dT%H%M%S%fZ"
 
-LOGS = [table for table in TABLES.values() if isinstance(table, Log)]
-
 T = TypeVar("T")
 
 
-def published_records() -> dict[str, str]:
-    """The records of what readers see, each with the folder in raw/ that it accounts for."""
-    return {INDICATORS: "raw/feeds/", REPORTS: "raw/ledger/"} | {log.record: log.prefix for log in LOGS}
-
-
-def missing(key: str) -> DamagedFile:
-    return DamagedFile(f"{key} is missing. Restore it from a backup.")
+class Outdated(IoclakeError):
+    def __init__(self, store: Store) -> None:
+        super().__init__(
+            f"The tables at {store.location} must be brought up to date before this ioclake can use them. Whoever "
+            "runs the warehouse must stop any older ioclake that writes to it, and run `ioclake upgrade`. Until then, "
+            "catalog.duckdb, tables/ and ioclake.connect() give the rows as they were."
+        )
 
 
 class _Version(msgspec.Struct):
@@ -90,16 +87,20 @@ class RawFile(msgspec.Struct, frozen=True):
 class Warehouse:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.marker = self._read_marker()
+        self.marker = self.read_marker()
+        self.latest = Manifest()
+        """The manifest that this process last saw or is drafting. It tells what need not be read or checked."""
+        self._decoded = b"", self.latest
+        self._verdicts: dict[str, tuple[str, bool]] = {}
 
-    def _read_marker(self) -> Marker:
+    def read_marker(self) -> Marker:
         fault: IoclakeError = UsageError(
             f"There is no warehouse at {self.store.location}. Set IOCLAKE_HOME, or make one with `ioclake run`."
         )
         for key in (MARKER, MARKER_COPY):
             try:
-                data = commits.unsealed(self.store.read(key))
-                if (found := msgspec.json.decode(data, type=_Version).format) > FORMAT:
+                data = self.store.read(key)
+                if (found := _format_of(data)) > FORMAT:
                     raise UsageError(
                         f"The warehouse at {self.store.location} has format {found}, which is newer than this "
                         f"ioclake reads (format {FORMAT}). Upgrade ioclake."
@@ -119,54 +120,29 @@ class Warehouse:
     def create(cls, home: str, *, synthetic: bool = False) -> Self:
         """Open the warehouse to write, making it if there is none."""
         store = open_store(home)
-        if not cls.exists(home):
+        if not _has_marker(store):
+            store.make()
             with store.lock("create"):
-                if not cls.exists(home):
-                    # First, so that a marker without these records can only mean a restored raw/.
-                    for key, prefix in published_records().items():
-                        if not any(store.keys(prefix)):
-                            store.write(key, commits.sealed(msgspec.json.encode(TablesRecord())))
+                if not _has_marker(store):
+                    # First, so that a marker without a manifest can only mean that it was lost.
+                    manifest = Manifest(recipes={} if any(store.keys("raw/")) else None)
+                    store.write(MANIFEST, sealed(msgspec.json.encode(manifest)))
                     write_marker(store, Marker(FORMAT, calendar.window_start(), synthetic))
-        warehouse = cls(store)
-        warehouse.upgrade()
-        return warehouse
+        return cls(store)
 
     @staticmethod
     def exists(home: str) -> bool:
-        store = open_store(home)
-        for key in (MARKER, MARKER_COPY):
-            with suppress(FileNotFoundError):
-                store.read(key)
-                return True
-        return False
-
-    def upgrade(self) -> None:
-        """Bring the warehouse to this format. Every write calls it. Until the marker changes, it only adds files."""
-        if self.marker.format == FORMAT:
-            return
-        with self.store.lock("upgrade"):
-            self.marker = self._read_marker()
-            if self.marker.format == FORMAT:
-                return
-            old = filter(commits.is_content_named, self.store.keys(OPEN_TABLES))
-            self.store.each(lambda key: self.store.copy(key, OBJECTS + key.removeprefix(OPEN_TABLES)), old)
-            for key in published_records():
-                with suppress(DamagedFile):
-                    if self.read(key, TablesRecord) is None and not self.is_lost(key):
-                        self.store.write(key, msgspec.json.encode(TablesRecord()))
-            marker = msgspec.structs.replace(self.marker, format=FORMAT)
-            write_marker(self.store, marker)
-            self.marker = marker
+        return _has_marker(open_store(home))
 
     def read(self, key: str, shape: type[T]) -> T | None:
         try:
-            stored = self.store.read(key)
-            data = commits.unsealed(stored)
-            if data is stored and self.marker.format > 1:
-                data = commits.relocated(data)
-            return msgspec.json.decode(data, type=shape)
+            return self._decode(key, self.store.read(key), shape)
         except FileNotFoundError:
             return None
+
+    def _decode(self, key: str, data: bytes, shape: type[T]) -> T:
+        try:
+            return msgspec.json.decode(unsealed(data), type=shape)
         except ValueError as error:
             raise DamagedFile(f"{key} in {self.store.location} is damaged ({error}). {REPAIR}") from error
 
@@ -178,53 +154,61 @@ class Warehouse:
             return None
 
     def commit(self, key: str, record: object) -> None:
-        self.upgrade()
-        self.store.write(key, commits.sealed(commits.relocated(msgspec.json.encode(record))))
+        self._require_format()
+        self.store.write(key, sealed(msgspec.json.encode(record)))
 
-    def day(self, feed: Feed, day: date) -> DayRecord:
-        return self.read(day_key(feed, day), DayRecord) or DayRecord(feed=feed, day=day)
+    def _require_format(self) -> None:
+        if self.marker.format < FORMAT:
+            self.marker = self.read_marker()  # another process may have migrated it since
+            if self.marker.format < FORMAT:
+                raise Outdated(self.store)
 
-    def day_records(self, since: date = date.min) -> list[DayRecord]:
-        """Every day that has been tried, by feed and day. One whose record is lost is as it was last published."""
-        return [record for record in read_days(self).records.values() if record.day >= since]
+    def manifest(self) -> Manifest:
+        """As it is stored now. It is shared, so only a `Draft` of it may be changed."""
+        self._require_format()
+        try:
+            data = self.store.read(MANIFEST)
+        except FileNotFoundError:
+            raise DamagedFile(f"{MANIFEST} is missing from {self.store.location}. {REPAIR}") from None
+        if not data or data != self._decoded[0]:
+            self._decoded = data, self._decode(MANIFEST, data, Manifest)
+        self.latest = self._decoded[1]
+        return self.latest
 
-    def tables(self, key: str) -> TablesRecord:
-        return self.read(key, TablesRecord) or TablesRecord()
+    def manifest_if_sound(self) -> Manifest:
+        """An empty one in place of one that cannot be read, for those who can do without."""
+        with suppress(DamagedFile, Outdated):
+            return self.manifest()
+        return Manifest()
 
     def published(self) -> Files:
         """The files that readers see now."""
-        if self.marker.format < FORMAT:  # another process may have upgraded it since
-            self.marker = self._read_marker()
-        files = []
-        for key in published_records():
-            record = self.read(key, TablesRecord)
-            # Read again: a log's first record and first raw file may both have come meanwhile.
-            if record is None and self.is_lost(key) and not (record := self.read(key, TablesRecord)):
-                raise DamagedFile(
-                    f"{key} is missing from {self.store.location}, so its tables cannot be read. {REPAIR}"
-                )
-            files.append(record.files if record else {})
-        return merged(files)
+        return self.manifest().files()
 
-    def is_lost(self, key: str) -> bool:
-        """Whether a record of `published_records` that is absent was once there. It is written before its raw files."""
-        if key == INDICATORS:
-            return True
-        # Format 1 wrote this one only after the first answers.
-        if key == REPORTS and self.marker.format == 1 and any(self.store.keys("commits/")):
-            return any(self.store.keys(f"{OPEN_TABLES}api_calls/"))
-        return bool(self.raw_files(published_records()[key]))
+    def day(self, feed: str, day: date) -> DayRecord:
+        return self.read(day_key(feed, day), DayRecord) or DayRecord(feed=feed, day=day)
 
-    def cache(self) -> Cache:
-        return self.read_if_sound(CACHE, Cache) or Cache()
+    def days(self, manifest: Manifest | None = None) -> Days:
+        """Every day's record. Only those written since the last publish are read by themselves."""
+        before = (manifest or self.manifest_if_sound()).days
+        versions = {one.key: one.version for one in self.store.list(DAYS) if one.key in before or day_named(one.key)}
+        written = [key for key, version in versions.items() if key not in before or before[key][0] != version]
+        fresh = dict(
+            zip(written, self.store.each(lambda key: self.read_if_sound(key, DayRecord), written), strict=True)
+        )
+        days = before | {key: (versions[key], record) for key, record in fresh.items() if record}
+        lost = [*(before.keys() - versions.keys()), *(key for key, record in fresh.items() if not record)]
+        return Days(dict(sorted(days.items())), sorted(lost))
+
+    def day_records(self, since: date = date.min) -> list[DayRecord]:
+        """Every day that has been tried, by feed and day. One whose record is lost is as it was last published."""
+        return [record for record in self.days().records.values() if record.day >= since]
 
     def put_table(self, table: str, source: Path, partition: str = "") -> str:
-        """Store a Parquet file from a scratch folder. Readers see it once a committed record lists its key."""
-        self.upgrade()
-        version = TABLES[table].version if table in TABLES else "view"
-        name = f"{file_sha256(source)[:32]}-{version}.parquet"
-        key = OBJECTS + "/".join(filter(None, (table.lstrip("_"), partition, name)))
+        """Store a Parquet file from a scratch folder. Readers see it once the manifest lists its key."""
+        key = OBJECTS + "/".join(filter(None, (table.lstrip("_"), partition, f"{file_sha256(source)[:32]}.parquet")))
         self.store.put(key, source)
+        self._verdicts[key] = self.store.stat([key])[key].version, True
         return key
 
     def put_rows(self, table: Table, rows: Sequence[Mapping[str, Any]], partition: str = "") -> Files:
@@ -234,50 +218,78 @@ class Warehouse:
             table.write(rows, folder / "rows.parquet")
             return {table.name: [self.put_table(table.name, folder / "rows.parquet", partition)]}
 
-    def put_query(self, connection: Connection, table: Table | View, query: str) -> str:
-        """Store a query's rows. A declared column that the query lacks is NULL."""
+    def put_query(self, connection: Connection, table: Table | str, query: str) -> str:
+        """Store a query's rows. A declared column that the query lacks is NULL; a mere name takes any columns."""
         if isinstance(table, Table):
             given = connection.sql(query).columns
             columns = ", ".join(
-                f"{quoted(name) if name in given else 'NULL'}::{type_} AS {quoted(table.stored_as.get(name, name))}"
+                f"{quoted(name) if name in given else 'NULL'}::{type_} AS {quoted(name)}"
                 for name, type_, _ in table.columns
             )
             query = f"SELECT {columns} FROM ({query})"
         with self.store.scratch.folder() as folder:
             connection.execute(f"COPY ({query}) TO {literal(str(folder / 'rows.parquet'))} ({_PARQUET})")
-            return self.put_table(table.name, folder / "rows.parquet")
+            return self.put_table(table if isinstance(table, str) else table.name, folder / "rows.parquet")
+
+    def faults(self, keys: Iterable[str]) -> dict[str, str]:
+        """What is wrong with each of these objects. One is read only if it has changed since it was last checked.
+
+        DuckDB reads many a damaged file without complaint, and ignores Parquet's own checksums.
+        """
+        entries = self.store.stat(keys := list(keys))
+
+        def is_known_intact(key: str) -> bool:
+            version, intact = self._verdicts.get(key) or (self.latest.checked.get(key), True)
+            return intact and key in entries and entries[key].version == version
+
+        def fault(key: str) -> str:
+            try:
+                with self.checked(key):
+                    return ""
+            except DamagedFile as error:
+                return str(error)
+
+        unknown = [key for key in keys if not is_known_intact(key)]
+        return {key: why for key, why in zip(unknown, self.store.each(fault, unknown), strict=True) if why}
 
     def intact(self, files: Files) -> bool:
-        """Whether each of these table files is there, with the content that it is named for."""
-        try:
-            self.store.each(self.check_file, chain.from_iterable(files.values()))
-        except DamagedFile:
-            return False
-        return True
+        return not self.faults(keys_of(files))
+
+    def require_intact(self, keys: Iterable[str]) -> None:
+        """Call before these files, or the months that stand for them, are read. Raises DamagedFile."""
+        for fault in self.faults(self.latest.fewest(keys)).values():
+            raise DamagedFile(fault)
 
     def check(self, keys: Iterable[str]) -> None:
-        """Call before deriving anything from table files: DuckDB reads many a damaged one without complaint."""
-        self.store.each(self.check_file, self.cache().packed(keys))
-
-    def check_file(self, key: str) -> None:
-        with self.checked(key):
-            pass
+        """Call before building on these files. A disk can decay unseen, so in a folder each is read whole."""
+        self.require_intact(keys := list(keys))
+        for key in self.latest.fewest(keys) if self.store.folder else ():
+            with self.checked(key):
+                pass
 
     @contextmanager
     def checked(self, key: str) -> Iterator[Path]:
-        """A table's file on this machine's disk, found intact."""
+        """An object on this machine's disk, just found intact."""
         with ExitStack() as stack:
             try:
+                version = self.store.stat([key])[key].version
                 path = stack.enter_context(self.store.local(key))
-            except FileNotFoundError:
+            except (KeyError, FileNotFoundError):
                 raise DamagedFile(f"{key} is missing. {REPAIR}") from None
-            if not file_sha256(path).startswith(Path(key).name[:32]):
+            intact = file_sha256(path).startswith(Path(key).name[:32])
+            self._verdicts[key] = version, intact
+            if not intact:
                 raise DamagedFile(f"{key} is damaged: its checksum differs. {REPAIR}")
             yield path
 
+    def checked_versions(self, keys: Iterable[str]) -> dict[str, str]:
+        """The version at which each of these objects was last found intact, for the manifest to remember."""
+        verdicts = {key: self._verdicts.get(key) or (self.latest.checked.get(key, ""), True) for key in sorted(keys)}
+        return {key: version for key, (version, intact) in verdicts.items() if version and intact}
+
     def put_raw(self, prefix: str, label: str, source: Path, *, stored_at: datetime | None = None) -> RawFile:
         """Store a file from a scratch folder for good, by default as the last in its folder."""
-        self.upgrade()
+        self._require_format()
         if stored_at is None:
             newest = [file.stored_at + timedelta(microseconds=1) for file in self.raw_files(prefix)[-1:]]
             stored_at = max([calendar.now(), *newest])
@@ -309,26 +321,20 @@ class Warehouse:
 
 def write_marker(store: Store, marker: Marker) -> None:
     for key in (MARKER, MARKER_COPY):
-        store.write(key, commits.sealed(msgspec.json.encode(marker)))
+        store.write(key, sealed(msgspec.json.encode(marker)))
 
 
-def merged(many: Iterable[Files]) -> Files:
-    files: Files = {}
-    for some in many:
-        for table, keys in some.items():
-            files.setdefault(table, []).extend(keys)
-    return files
+def _has_marker(store: Store) -> bool:
+    for key in (MARKER, MARKER_COPY):
+        with suppress(FileNotFoundError):
+            store.read(key)
+            return True
+    return False
 
 
-def version_of(key: str) -> str:
-    """The `Table.version` that a table's file was written with. Those of format 1 have none."""
-    return key.rpartition("/")[2][33:-8]
-
-
-def fingerprint(*inputs: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(inputs, order="sorted")).hexdigest()[:32]
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _format_of(marker: bytes) -> int:
+    """Raises ValueError if the marker is damaged. One of another format need not have a checksum."""
+    found = msgspec.json.decode(marker, type=_Version).format
+    if found == FORMAT or b'"checksum"' in marker:
+        unsealed(marker)
+    return found

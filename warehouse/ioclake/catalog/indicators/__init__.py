@@ -6,6 +6,9 @@ from ioclake.catalog.feeds import CANONICAL_URL, FEED_DATE, FILE_HASH, HOST, KIN
 from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.storage.table import Column, Table
 
+SUMMARY_VERSION = 1
+"""Of the rules that sum the listings. Raise it when the same listings should give other rows."""
+
 _ROW_ID = Column("row_id", "BIGINT", "Unique among all layers, and higher in each than in the one before.")
 
 SUMMARY = Table(
@@ -33,7 +36,6 @@ SUMMARY = Table(
         Column("tlp", "VARCHAR", "The strictest marking of its listings: clear, green, amber, amber+strict or red."),
         _ROW_ID,
     ],
-    stored_as={"sort_key": "shelf"},
 )
 
 SUPERSEDED_ROWS = Table("_superseded_rows", "The rows of _summary_layers that no longer count.", [_ROW_ID])
