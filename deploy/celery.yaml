@@ -1,4 +1,4 @@
-# For `dagster-celery worker start --config-yaml`. `make test-cluster` runs with this very file.
+# For `dagster-celery worker start --config-yaml`. `make test-all` runs with this very file.
 execution:
   celery:
     broker:

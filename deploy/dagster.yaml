@@ -1,5 +1,5 @@
 # Dagster's settings for a cluster: put this in DAGSTER_HOME on the UI's machine and on every worker.
-# `make test-cluster` runs with this very file.
+# `make test-all` runs with this very file.
 telemetry:
   enabled: false
 nux:
@@ -27,6 +27,11 @@ concurrency:
   runs:
     # At least the number of worker slots.
     max_concurrent_runs: 10
+
+# A run whose task no worker takes, because the broker lost it, would otherwise hold its days for ever.
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 1800  # it includes the wait for a free worker
 
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager

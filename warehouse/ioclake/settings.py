@@ -88,6 +88,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     misp_publish: bool = False
     export_dir: str | None = None
     webhook_url: Secret | None = None
+    ui_token: Secret | None = None
     grace_hours: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 24
     memory_mb: Annotated[int, msgspec.Meta(ge=500)] = 1000
     stall_seconds: Annotated[int, msgspec.Meta(ge=10)] = 3600

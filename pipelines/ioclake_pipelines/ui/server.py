@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -23,12 +24,14 @@ from ioclake_pipelines.assets.runs import History
 from ioclake_pipelines.assets.schedules import ENRICHMENT_TIME
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
+from ioclake_pipelines.publish.gate import bring_up_to_date
 from ioclake_pipelines.ui import supervisor
 from ioclake_pipelines.ui.instance import LOCATION, NO_TELEMETRY, instance_folder, own_folder
 
 HOST = "127.0.0.1"
 # Dagster fails a run whose process takes a minute to start, as it can on a busy machine.
 _PATIENCE = {"DAGSTER_GRPC_TIMEOUT_SECONDS": "300"}
+_WEB_SERVER = "ioclake_pipelines.ui.webserver"
 _WORKSPACE = {
     "load_from": [{"python_module": {"module_name": "ioclake_pipelines.definitions", "location_name": LOCATION}}]
 }
@@ -36,7 +39,7 @@ _WORKSPACE = {
 
 def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
     check_settings(settings, feeds=True, queries=True)
-    warehouse = warehouse_to_fill(settings)
+    warehouse = bring_up_to_date(warehouse_to_fill(settings), settings, note)
     folder = instance_folder(warehouse)
     stop = threading.Event()
     with ExitStack() as stack:
@@ -56,28 +59,43 @@ def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
         workspace.write_text(json.dumps(_WORKSPACE))
         environment = _PATIENCE | os.environ | as_variables(settings)
         environment |= {"IOCLAKE_HOME": warehouse.store.location, "DAGSTER_HOME": str(folder)}
-        environment |= NO_TELEMETRY
-        common = ["--workspace", str(workspace), "--log-level", "warning", "--code-server-log-level", "error"]
-        commands = [
-            ["dagster-webserver", "--host", HOST, "--port", str(port), "--dagster-log-level", "warning", *common],
-            ["dagster-daemon", "run", *common],
-        ]
+        token = settings.ui_token.reveal() if settings.ui_token else _lasting_token(folder)
+        environment |= NO_TELEMETRY | {"IOCLAKE_UI_TOKEN": token}
+        daemon = str(Path(sysconfig.get_path("scripts"), "dagster-daemon"))
+        commands = {
+            "The web server": [sys.executable, "-P", "-m", _WEB_SERVER, str(workspace), HOST, str(port)],
+            "The daemon": [daemon, "run", "-w", str(workspace), "--log-level=warning", "--code-server-log-level=error"],
+        }
         servers = stack.enter_context(_supervised(commands, environment, servers_lock))
         note(f"Writing to {warehouse.store.location}")
-        note(f"Dagster's UI is starting at http://{HOST}:{port}. Ctrl-C ends it.")
+        link = f"http://{HOST}:{port}/" + (
+            " (it asks for IOCLAKE_UI_TOKEN)" if settings.ui_token else f"?token={token}"
+        )
+        note(f"Dagster's UI is starting, and runs until Ctrl-C. Open {link}")
         note(f"Enrichment runs {ENRICHMENT_TIME}. To enrich now, run `ioclake enrich`.")
         while not stop.wait(0.2):
             if servers.poll() is not None:
                 raise IoclakeError("Dagster's servers have ended. Their output is above.")
 
 
+def _lasting_token(folder: Path) -> str:
+    """Kept for its user alone, so that the browser's cookie still holds after a restart."""
+    path = folder / f"ioclake-ui-{os.getuid()}.token"
+    with open(path, "a+", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW, 0o600)) as file:
+        status = os.fstat(file.fileno())
+        if status.st_uid != os.getuid() or status.st_mode & 0o077:
+            raise UsageError(f"Others may know the token in {path}. Delete that file, and a new one is made.")
+        file.seek(0)
+        if not (token := file.read().strip()):
+            file.write(token := secrets.token_urlsafe(32))
+    return token
+
+
 @contextmanager
 def _supervised(
-    commands: list[list[str]], environment: dict[str, str], lock: Path
+    commands: dict[str, list[str]], environment: dict[str, str], lock: Path
 ) -> Iterator[subprocess.Popen[bytes]]:
-    scripts = Path(sysconfig.get_path("scripts"))
-    argument = json.dumps([[str(scripts / program), *arguments] for program, *arguments in commands])
-    command = [sys.executable, "-I", supervisor.__file__, str(lock), argument]
+    command = [sys.executable, "-I", supervisor.__file__, str(lock), json.dumps(commands)]
     # Leaving closes its standard input, and waits.
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, start_new_session=True) as process:
         yield process

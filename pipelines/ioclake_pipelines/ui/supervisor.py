@@ -16,16 +16,16 @@ from pathlib import Path
 _SECONDS_TO_END = 20
 
 
-def supervise(commands: list[list[str]]) -> None:
+def supervise(commands: dict[str, list[str]]) -> None:
     children: list[subprocess.Popen[bytes]] = []
     try:
-        for command in commands:
+        for command in commands.values():
             # A group each, so that their code servers and runs can be ended with them.
             children.append(subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True))
         while not select.select([sys.stdin], [], [], 0.2)[0]:
-            for command, child in zip(commands, children, strict=True):
+            for name, child in zip(commands, children, strict=True):
                 if child.poll() is not None:
-                    sys.exit(f"{Path(command[0]).name} ended with status {child.returncode}.")
+                    sys.exit(f"{name} ended with status {child.returncode}.")
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         for child in children:
