@@ -1,6 +1,7 @@
 """`ioclake ui` as a test's child."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -11,7 +12,11 @@ from unittest import mock
 
 import dagster as dg
 import requests
+from msgspec.structs import replace
 
+from ioclake import calendar
+from ioclake.settings import Secret
+from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.assets.runs import UNFINISHED
 from ioclake_pipelines.ui.instance import instance_folder
 from tests.cluster.servers import free_ports
@@ -19,7 +24,7 @@ from tests.lake import wait_for
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = Path(sys.executable).parent
-_STARTING = "UI is starting"
+TOKEN = "a-token-for-tests"
 
 
 def descendants(pid):
@@ -48,35 +53,59 @@ def open_instance(lake):
     return dg.DagsterInstance.from_config(str(instance_folder(lake.warehouse)))
 
 
-def wait_for_ui(lake, process, port):
+def back_off(lake, but=()):
+    """The window's gaps count as just tried, so that the sensor leaves them."""
+    for day in set(calendar.between(calendar.window_start(), calendar.yesterday())) - set(but):
+        for record in (lake.warehouse.day(feed, day) for feed in FEEDS):
+            if not record.revision:
+                lake.warehouse.commit(record.key, replace(record, tries=30, tried_at=calendar.now()))
+
+
+def start_ui(lake, port, variables=None):
+    """Returns the process once its UI answers, and the link that it printed."""
+    started = len(_links(lake))
+    with mock.patch.dict(os.environ, variables or {}):
+        process = lake.start("ui", "--port", port)
+
     def answers():
         assert process.poll() is None, lake.log.read_text()
         with suppress(requests.ConnectionError):
-            return requests.get(f"http://127.0.0.1:{port}/server_info", timeout=60).ok
+            # Until the link is printed, an earlier server may answer on the port.
+            return len(_links(lake)) > started and requests.get(f"http://127.0.0.1:{port}/", timeout=60).status_code
 
-    wait_for(answers, 300)
+    try:
+        wait_for(answers, 300)
+    except BaseException:
+        process.kill()
+        raise
+    return process, _links(lake)[-1]
+
+
+def _links(lake):
+    return re.findall(r"UI is starting.*(http://\S+)", lake.log.read_text()) if lake.log.exists() else []
+
+
+def stop_ui(lake, process, ending=signal.SIGTERM):
+    """It must stop on the signal, and leave no process behind."""
+    family = descendants(process.pid)
+    process.send_signal(ending)
+    status = process.wait(120)
+    left = [pid for pid in family if is_running(pid)]
+    for pid in left:
+        os.kill(pid, signal.SIGKILL)
+    assert (status, left) == (0, []), lake.log.read_text()
 
 
 @contextmanager
-def serving(lake, ending=signal.SIGTERM, port=None, variables=None):
-    """Yields the UI's address. At the end it must stop on the signal, and leave no process behind."""
-    port = port or free_ports(1)[0]
-    started = lake.log.read_text().count(_STARTING) if lake.log.exists() else 0
-    with mock.patch.dict(os.environ, variables or {}):
-        process = lake.start("ui", "--port", port)
+def serving(lake, variables=None):
+    """Yields the UI's address. Its token is TOKEN."""
+    (port,) = free_ports(1)
+    with mock.patch.object(lake, "settings", replace(lake.settings, ui_token=Secret(TOKEN))):
+        process, _ = start_ui(lake, port, variables)
     try:
-        # Until then, an earlier server may answer on the port.
-        wait_for(lambda: process.poll() is not None or lake.log.read_text().count(_STARTING) > started, 300)
-        wait_for_ui(lake, process, port)
         yield f"http://127.0.0.1:{port}"
     finally:
-        family = descendants(process.pid)
-        process.send_signal(ending)
-        status = process.wait(120)
-        left = [pid for pid in family if is_running(pid)]
-        for pid in left:
-            os.kill(pid, signal.SIGKILL)
-    assert (status, left) == (0, []), lake.log.read_text()
+        stop_ui(lake, process)
 
 
 def example_project(folder, sim):

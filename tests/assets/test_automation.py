@@ -6,6 +6,7 @@ import sys
 from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
+import dagster as dg
 import pytest
 
 from ioclake import calendar
@@ -95,10 +96,12 @@ def test_a_day_in_hand_is_left_alone_until_its_run_falls_silent(lake, monkeypatc
     assert not daemon.instance.get_run_by_id(another_projects.run_id).is_finished
 
 
-def test_a_backfill_spends_no_quota(lake, sim):
-    lake.configure(sim).load(ago(1), [indicator("a.example")])
-    assert Deployment(lake).execute("enrich", {"dagster/backfill": "abcdefgh"}).success
-    assert (sim.count(), lake.rows("SELECT enrichment FROM indicators")) == (0, [("pending",)])
+def test_materializing_days_spends_no_quota_and_makes_every_asset(lake, sim):
+    daemon = Deployment(lake.configure(sim), dg.Definitions(jobs=[dg.define_asset_job("everything")]))
+    one_day = made(daemon.execute("everything", {"dagster/partition": str(ago(1))}))
+    assert {name for name, _ in one_day} == {spec.key.path[0] for spec in daemon.definitions.resolve_all_asset_specs()}
+    assert daemon.execute("enrich", {"dagster/backfill": "abcdefgh"}, assets=["raw_answers"]).success
+    assert (sim.count(), one_day["raw_answers", None]["backlog"] > 0) == (2, True)
 
 
 def test_checks_notice_volume_rejects_coverage_and_drift(lake, sim):

@@ -12,7 +12,7 @@ from unittest import mock
 import requests
 
 from tests.cluster.servers import BUCKET, postgres_server, redis_server, s3_server
-from tests.daemon import ROOT
+from tests.daemon import ROOT, TOKEN
 from tests.lake import Lake, wait_for
 
 _LAUNCH = """
@@ -71,5 +71,7 @@ def launch_backfill(url, days):
     assets = [{"path": [name]} for feed in ("hash", "url") for name in (f"raw_{feed}_feed", f"{feed}_listings")]
     parameters = {"assetSelection": assets, "partitionNames": [str(day) for day in days]}
     request = {"query": _LAUNCH, "variables": {"parameters": parameters}}
-    answer = requests.post(f"{url}/graphql", json=request, timeout=120).json()
+    answer = requests.post(
+        f"{url}/graphql", json=request, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=120
+    ).json()
     assert answer == {"data": {"launchPartitionBackfill": {"__typename": "LaunchBackfillSuccess"}}}

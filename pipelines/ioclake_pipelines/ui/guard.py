@@ -2,10 +2,13 @@
 
 import hmac
 import re
+from functools import partial
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 # Any port, since an SSH tunnel may have another. Any other name may be an attacker's, pointed at this machine.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -24,33 +27,31 @@ class Guard:
         self._cookie = hmac.digest(token.encode(), b"cookie", "sha256").hex()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer = None if scope["type"] == "lifespan" else self._own_answer(HTTPConnection(scope))
-        if answer is None:
-            await self._app(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close"})  # before accepting, so the client gets a 403
-        else:
-            await answer(scope, receive, send)
-
-    def _own_answer(self, request: HTTPConnection) -> Response | None:
-        """None for a request that may go on to Dagster."""
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        request, answer = HTTPConnection(scope), self._app
         if _is_foreign(request):
-            return PlainTextResponse("The UI answers only its own pages, at 127.0.0.1 or localhost.", 403)
-        if _same(request.query_params.get("token", ""), self._token):
-            is_page = request.scope.get("method") == "GET" and "text/html" in request.headers.get("accept", "")
-            return self._sign_in(request) if is_page else None
-        scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() in ("token", "bearer") and _same(given, self._token):
-            return None
-        if _same(request.cookies.get(self._cookie_name, ""), self._cookie):
-            return None
-        return HTMLResponse(_ASK_FOR_TOKEN, 401, {"WWW-Authenticate": "Bearer"})
+            answer = PlainTextResponse("The UI answers only its own pages, at 127.0.0.1 or localhost.", 403)
+        elif _same(request.query_params.get("token", ""), self._token):
+            send = partial(self._send_with_cookie, send)
+            if scope.get("method") == "GET" and "text/html" in request.headers.get("accept", ""):
+                answer = RedirectResponse(request.url.remove_query_params("token"), 303)  # out of the address bar
+        elif not self._is_signed_in(request):
+            answer = HTMLResponse(_ASK_FOR_TOKEN, 401, {"WWW-Authenticate": "Bearer"})
+        if scope["type"] == "websocket" and answer is not self._app:
+            answer = WebSocketClose()  # before accepting, so the client gets a 403
+        return await answer(scope, receive, send)
 
-    def _sign_in(self, request: HTTPConnection) -> Response:
-        """It takes the token out of the address bar."""
-        response = RedirectResponse(request.url.remove_query_params("token"), 303)
-        response.set_cookie(self._cookie_name, self._cookie, _COOKIE_SECONDS, httponly=True, samesite="lax")
-        return response
+    def _is_signed_in(self, request: HTTPConnection) -> bool:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        by_header = scheme.lower() in ("token", "bearer") and _same(given, self._token)
+        return by_header or _same(request.cookies.get(self._cookie_name, ""), self._cookie)
+
+    async def _send_with_cookie(self, send: Send, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            cookie = f"{self._cookie_name}={self._cookie}; Max-Age={_COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
+            MutableHeaders(scope=message).append("Set-Cookie", cookie)
+        await send(message)
 
 
 def _is_foreign(request: HTTPConnection) -> bool:

@@ -59,7 +59,7 @@ def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
         workspace.write_text(json.dumps(_WORKSPACE))
         environment = _PATIENCE | os.environ | as_variables(settings)
         environment |= {"IOCLAKE_HOME": warehouse.store.location, "DAGSTER_HOME": str(folder)}
-        token = settings.ui_token.reveal() if settings.ui_token else _lasting_token(folder)
+        token = settings.ui_token.reveal() if settings.ui_token else lasting_token(folder)
         environment |= NO_TELEMETRY | {"IOCLAKE_UI_TOKEN": token}
         daemon = str(Path(sysconfig.get_path("scripts"), "dagster-daemon"))
         commands = {
@@ -78,7 +78,7 @@ def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
                 raise IoclakeError("Dagster's servers have ended. Their output is above.")
 
 
-def _lasting_token(folder: Path) -> str:
+def lasting_token(folder: Path) -> str:
     """Kept for its user alone, so that the browser's cookie still holds after a restart."""
     path = folder / f"ioclake-ui-{os.getuid()}.token"
     with open(path, "a+", opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW, 0o600)) as file:
