@@ -3,6 +3,8 @@
 import os
 import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
 
 
 def move_python(offset):
@@ -31,5 +33,13 @@ def move_duckdb(offset):
     duckdb.connect = connect
 
 
-for move in (move_python, move_duckdb):
+def spare_grpc(offset):
+    """Dagster's servers talk gRPC, whose deadlines are made in Python and judged by the real clock, in C."""
+    if any("dagster" in Path(word).name or word.endswith(".webserver") for word in sys.orig_argv[:4]):
+        from grpc import _channel, _server
+
+        _channel.time = _server.time = SimpleNamespace(time=lambda: time.time() - offset, sleep=time.sleep)
+
+
+for move in (move_python, move_duckdb, spare_grpc):
     move(float(os.environ["TEST_CLOCK_OFFSET"]))

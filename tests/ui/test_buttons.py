@@ -78,6 +78,7 @@ def test_another_page_in_the_same_browser_cannot_use_the_cookie(ui):
         with ui.page.expect_response(query) as reply:
             ui.page.evaluate("url => { location = url }", query)
         assert reply.value.status == 403
+        ui.page.get_by_text("answers only its own pages").wait_for()
 
 
 def test_a_commands_run_shows_alerts_once_and_can_be_executed_again(ui):
