@@ -76,7 +76,8 @@ FROM (
     SELECT observable, grade, filed.* EXCLUDE (key)
     FROM keys
     JOIN filed USING (key)
-    WHERE CASE WHEN grade = 5 THEN NOT _crosses_suffix(observable.host, ltrim(key[6:], '*.')) ELSE true END
+    -- With kind in it, DuckDB runs this slow test on what is found, and not on all that is sought.
+    WHERE CASE WHEN grade = 5 AND kind = 'domain' THEN NOT _crosses_suffix(observable.host, ltrim(key[6:], '*.')) ELSE true END
     UNION ALL BY NAME
     SELECT observable, CASE WHEN observable.url = value THEN 1 ELSE 5 END AS grade, ranges.* EXCLUDE (first, rest)
     FROM (

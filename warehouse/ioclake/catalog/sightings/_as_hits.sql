@@ -30,7 +30,7 @@ SELECT
             WHEN regexp_full_match(host, '(\d+\.){3}\d+') THEN 'ipv4'
             ELSE 'domain'
         END AS kind,
-        if(by_host, host, value) AS value,
+        CASE WHEN by_host THEN host ELSE value END AS value,
         why_not IS NULL AS active,
         why_not AS inactive_reason
     ),
