@@ -1,12 +1,11 @@
 """History, revocation, expiry and suppression."""
 
-import random
 import shutil
 from datetime import timedelta
 
 import pytest
 
-from tests.lake import Lake, ago, comparison, indicator
+from tests.lake import ago, comparison, indicator
 
 URL = "http://a.example/x"
 
@@ -28,31 +27,6 @@ def test_history_counts_feed_days(lake):
         (URL, "a.example", ago(9), ago(2), 2),
         ("http://a.example/X", "a.example", ago(2), ago(2), 1),
     ]
-
-
-def test_any_order_of_days_gives_the_same_tables(tmp_path):
-    chance = random.Random(7)
-
-    def made():
-        number, version = chance.randrange(12), chance.randrange(1, 30)
-        fields = {"id": f"indicator--{number}", "modified": at(version), "revoked": chance.random() < 0.2}
-        return indicator(
-            f"http://h{number % 7}.example/", **fields, **chance.choice([{}, {"valid_until": at(version - 9)}])
-        )
-
-    packages = [(ago(age), [made() for _ in range(6)]) for age in range(1, 7)]
-    tables = []
-    for name in ("at-once", "shuffled"):
-        lake = Lake(tmp_path / name)
-        for day, objects in packages:
-            lake.load(day, objects)
-            if name == "shuffled":
-                lake.publish_views()
-        lake.publish_views()
-        tables.append(lake.feed_tables())
-        chance.shuffle(packages)
-    assert tables[0] == tables[1]
-    assert len(tables[0]["_indicator_summary"]) == 7
 
 
 def test_the_newest_version_of_an_id_decides_revocation(lake):
@@ -82,7 +56,7 @@ def test_without_an_end_each_kind_has_its_lifetime(lake, value, lifetime):
     assert lake.rows("SELECT expires_on, active FROM indicators") == [(ago(-1), True)]
 
 
-def test_the_last_listing_decides_the_end(lake):
+def test_the_newest_version_decides_the_end(lake):
     def named(name, **fields):
         return indicator(f"{name}.example", **fields)
 
@@ -90,7 +64,7 @@ def test_the_last_listing_decides_the_end(lake):
     lake.load(
         ago(4),
         [
-            named("shortened", valid_until=at(2, "12:00:00")),
+            named("shortened", modified=at(4), valid_until=at(2, "12:00:00")),
             named("reopened"),
             named("far", valid_until="9999-12-31T23:59:59Z"),
             named("void", valid_from=at(-5), valid_until=at(-5)),

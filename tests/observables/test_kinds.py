@@ -40,7 +40,7 @@ def test_what_is_no_value(text):
     ("kind", "text"),
     [
         ("md5", "ab" * 20),
-        ("ipv4", "192.0.2.0/24"),
+        ("ipv4", "192.0.2.0/33"),
         ("ipv4", "192.0.2.01"),
         ("ipv6", "fe80::1%\x1b[2J"),
         ("domain", "evil.example/a"),

@@ -72,6 +72,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ip_include: tuple[str, ...] = ()
     ip_exclude: tuple[str, ...] = ()
 
+    properties: tuple[str, ...] = ()
     lifetime_hash_days: Days | None = None
     lifetime_domain_days: Days | None = None
     lifetime_url_days: Days | None = None

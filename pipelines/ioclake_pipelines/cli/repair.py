@@ -29,13 +29,14 @@ def rebuild(
       ioclake rebuild --catalog-only    # after moving the warehouse
     """
     from ioclake.curation.lifetimes import record_lifetimes
+    from ioclake_pipelines.feeds.property_names import record_names
     from ioclake_pipelines.publish import repair
     from ioclake_pipelines.publish.indicators import publish_catalog
 
     settings = load_settings()
     warehouse = open_to_write(settings)
     note(f"Writing to {warehouse.store.location}")
-    for sentence in record_lifetimes(warehouse, settings):
+    for sentence in record_lifetimes(warehouse, settings) + record_names(warehouse, settings):
         note(sentence)
     if catalog_only:
         damage = publish_catalog(warehouse, settings)

@@ -22,6 +22,7 @@ SELECT
     malware_family,
     answered_at,
     known_kinds,
+    best_hash,
     greatest(answered_at, calls.settled_at) AS settled_at,
     coalesce(no_data_answers, 0)::INTEGER AS no_data_answers,
     coalesce(failures, 0)::INTEGER AS failures

@@ -142,6 +142,7 @@ def _add_answer(rows: Rows, call: Call) -> None:
             "malware_family": report.malware_family,
             "answered_at": call.called_at,
             "known_kinds": sorted(hashes),
+            "best_hash": hashes.get("sha256") or hashes.get("sha1") or hashes.get("md5"),
         }
         for value in sorted(hashes.values()) or [call.value]
     ]

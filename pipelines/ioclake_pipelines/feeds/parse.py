@@ -11,7 +11,8 @@ from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord, Parsed
 from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.feeds import doubts
-from ioclake_pipelines.feeds.packages import day_lock, day_of, partition, revisions, settled_at, usable_download
+from ioclake_pipelines.feeds.packages import DOWNLOAD, day_lock, day_of, partition, revisions, settled_at, usable_download
+from ioclake_pipelines.feeds.property_names import recorded_names
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.feeds.stix import READER_VERSION, PackageError, Reading, read_package
 
@@ -32,9 +33,10 @@ def parse_day(warehouse: Warehouse, feed: Feed, day: date, *, force: bool = Fals
     held = revisions(warehouse, feed, day)
     if not held and not before.revision:
         return before
-    trusted = not force and before.reader_version == READER_VERSION
+    names = recorded_names(warehouse)
+    trusted = not force and (before.reader_version, before.property_names) == (READER_VERSION, names)
     with warehouse.store.scratch.folder() as folder:
-        readings = _Readings(warehouse, before, held, folder, trusted=trusted)
+        readings = _Readings(warehouse, replace(before, property_names=names), held, folder, trusted=trusted)
         usual = doubts.read_usual_listings(warehouse, feed, day) if len(readings.parsed) > 1 else 0
         record = None
         while record is None:  # again, if the chosen one turns out to be damaged
@@ -118,7 +120,8 @@ class _Readings:
             with self._warehouse.store.local(key) as package:
                 self._held[key].verify(file_sha256(package))
                 out = self._folder / str(len(self._readings))
-                reading = read_package(package, self._before.feed, self._before.day, out)
+                day, downloaded = self._before, self._held[key].label == DOWNLOAD
+                reading = read_package(package, day.feed, day.day, out, downloaded=downloaded, names=day.property_names)
         except (PackageError, DamagedFile) as error:
             self.parsed.pop(key, None)
             self.unreadable[key] = str(error)

@@ -18,6 +18,7 @@ from ioclake.storage.manifest import MONTHS, keys_of
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds.packages import day_lock
 from ioclake_pipelines.feeds.parse import reparse
+from ioclake_pipelines.feeds.property_names import recorded_names
 from ioclake_pipelines.feeds.quality import tried_rows
 from ioclake_pipelines.publish.indicator_summary import summary_files
 
@@ -27,10 +28,15 @@ _SMALL_DAY_BYTES = 256 << 10
 
 
 def mend_days(warehouse: Warehouse) -> list[str]:
-    """Remake each day whose record or tables are damaged or missing. Returns a sentence for each such file."""
+    """Remake each day whose record or tables are damaged or missing. Returns a sentence for each such file.
+
+    A day that was read with other property names than the warehouse now has is remade too.
+    """
     days = warehouse.days()
     faults = warehouse.faults(key for record in days.records.values() for key in keys_of(record.files))
-    reparse(warehouse, [(one.feed, one.day) for one in days.records.values() if faults.keys() & keys_of(one.files)])
+    names, loaded = recorded_names(warehouse), [one for one in days.records.values() if one.revision]
+    stale = [one for one in loaded if faults.keys() & keys_of(one.files) or one.property_names != names]
+    reparse(warehouse, [(one.feed, one.day) for one in stale])
     return [*map(mended, faults.values()), *(mend_day_records(warehouse) if days.lost else ())]
 
 

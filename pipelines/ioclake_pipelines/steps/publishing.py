@@ -6,6 +6,7 @@ from ioclake.exports import refresh_exports
 from ioclake_pipelines.alerts.watches import alert_watched
 from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.feeds.gaps import record_subscriptions
+from ioclake_pipelines.feeds.property_names import record_names
 from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
 from ioclake_pipelines.publish.repair import verify_daily
 from ioclake_pipelines.sightings.standing import announce_sightings
@@ -45,6 +46,7 @@ def exports(step: Step) -> Facts:
 def _note_settings(step: Step) -> None:
     for sentence in [
         *record_lifetimes(step.warehouse, step.settings),
+        *record_names(step.warehouse, step.settings),
         *record_subscriptions(step.warehouse, step.settings),
     ]:
         step.note(sentence)

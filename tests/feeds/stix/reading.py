@@ -45,5 +45,5 @@ def read(content):
         assert set(Path(folder, "out").iterdir()) == set(reading.files.values())
         tables = {table.name: [] for table in DAY_TABLES}
         tables |= {name: pq.ParquetFile(file).read().to_pylist() for name, file in reading.files.items()}
-    assert (reading.listings, reading.objects, reading.rejects) == tuple(map(len, tables.values()))
+    assert (reading.listings, reading.objects, reading.rejects) == tuple(map(len, tables.values()))[:3]
     return SimpleNamespace(**tables, reading=reading, values=sorted(row["value"] for row in tables["listings"]))

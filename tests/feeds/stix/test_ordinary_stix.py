@@ -149,8 +149,8 @@ def test_every_bare_observable_is_listed_or_rejected():
     objects += [{"type": "ipv4-addr", "value": "198.51.100.0/24"}, {"type": "mutex"}, {"type": "file", "name": "a"}]
     for package in (objects, [{"type": "observed-data", "objects": dict(enumerate(objects))}]):
         result = read(bundle(*package))
-        assert result.values == [ADDRESS, "2001:db8::9", "a.example", "b.example"]
-        assert [json.loads(reject["original"]) for reject in result.rejects] == objects[4:]
+        assert result.values == ["198.51.100.0/24", ADDRESS, "2001:db8::9", "a.example", "b.example"]
+        assert [json.loads(reject["original"]) for reject in result.rejects] == objects[5:]
         assert all(reject["reason"].startswith("untracked:") for reject in result.rejects)
 
 

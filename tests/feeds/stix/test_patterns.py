@@ -47,7 +47,6 @@ def test_value(pattern, kind, value, repaired):
         ({"pattern": "[url:value MATCHES 'a.example']"}, "untracked:"),
         ({"pattern": r"[process:command_line = '[url:value = \'http://a.example/\']']"}, "untracked:"),
         ({"pattern": f"[file:hashes.IMPHASH = '{MD5}' OR x509-certificate:hashes.MD5 = '{MD5}']"}, "untracked:"),
-        ({"pattern": "[ipv4-addr:value = '192.0.2.0/24']"}, "untracked: a range"),
         ({"pattern": f"[{URL}]", "pattern_type": "yara"}, "untracked: a pattern in 'yara'"),
         ({"pattern": f"[file:hashes.MD5 = '{SHA1}']"}, "invalid: not a md5"),
         ({"pattern": "[file:hashes.MD5 = 1]"}, "invalid:"),

@@ -8,7 +8,7 @@ from ioclake.errors import UsageError
 from ioclake.observables.canonical import OCTET, canonical_host, canonical_ipv6, canonical_url
 
 HASH_LENGTHS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
-KINDS = (*HASH_LENGTHS, "url", "domain", "ipv4", "ipv6")
+KINDS = (*HASH_LENGTHS, "url", "domain", "ipv4", "ipv6", "range")
 
 _HEX = re.compile(r"[0-9a-f]+")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -45,7 +45,7 @@ class Value(NamedTuple):
 
 
 def normalise(kind: str, text: str) -> Value:
-    """The stored form of a value whose kind is stated. An address given as a domain comes back as an address."""
+    """The stored form of a value whose kind is stated. An address or a range comes back as such, even as a domain."""
     if kind in HASH_LENGTHS:
         return _hash(kind, text)
     if kind == "url":
@@ -54,8 +54,10 @@ def normalise(kind: str, text: str) -> Value:
     repaired = plain != text
     if address := _address(plain):
         return address._replace(repaired=repaired)
+    if "/" in plain and (network := address_range(plain)):
+        return Value("range", str(network), None, None, repaired)
     if kind != "domain":
-        raise InvalidValue(f"not a single {kind} address")
+        raise InvalidValue("not a range of addresses" if kind == "range" else f"not an {kind} address or range")
     name = plain.lower().removesuffix(".")
     if len(name) > _MAX_DOMAIN or not _DOMAIN.fullmatch(name) or _DIGITS_AND_DOTS.fullmatch(name):
         raise InvalidValue("not a domain: one needs a dot, and has no path, port or space")
@@ -112,7 +114,7 @@ def refang(text: str) -> str:
 
 def defang(kind: str, value: str) -> str:
     """A form for people to read, which no terminal, mail client or page turns into a link."""
-    if kind not in ("url", "domain", "ipv4"):
+    if kind not in ("url", "domain", "ipv4", "range"):
         return value
     return re.sub("(?i)http(?=s?://)", "hxxp", value).replace("[.]", ".").replace(".", "[.]")
 

@@ -25,6 +25,8 @@ class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
     revision: str | None = None
     """The key of the package that is loaded."""
     reader_version: int = 0
+    property_names: list[str] = []
+    """The mapped names with which it was read."""
     files: Files = {}
     objects: int = 0
     listings: int = 0

@@ -63,7 +63,7 @@ def grammar_values(pattern: str) -> set[tuple[str, str]] | None:
 
 
 def grammar_comparisons(pattern: str) -> list[tuple[tuple[str, ...], str]] | None:
-    """The path and literal of each non-negated `=` and `IN`, or None where the OASIS grammar refuses the pattern."""
+    """The path and literal of each non-negated `=`, `IN` and `ISSUBSET`, or None where the grammar refuses it."""
     from stix2patterns.exceptions import ParseException
     from stix2patterns.v21.pattern import Pattern
 
@@ -74,7 +74,8 @@ def grammar_comparisons(pattern: str) -> list[tuple[tuple[str, ...], str]] | Non
     comparisons = []
     for node in _descend(tree):
         name = type(node).__name__
-        if (name == "PropTestSetContext" or (name == "PropTestEqualContext" and node.EQ())) and not node.NOT():
+        among = name in ("PropTestSetContext", "PropTestIsSubsetContext")
+        if (among or (name == "PropTestEqualContext" and node.EQ())) and not node.NOT():
             tokens = _tokens(node.objectPath())
             path = tuple(_unquoted(token) for token in tokens if token not in (":", "."))
             literals = node.setLiteral().primitiveLiteral() if name == "PropTestSetContext" else [node.getChild(2)]

@@ -21,12 +21,18 @@ class Fields(msgspec.Struct, gc=False):
     labels: tuple[str, ...] | None = None
     indicator_types: tuple[str, ...] | None = None
     confidence: Any = None
+    created: str | None = None
     modified: str | None = None
     valid_from: str | None = None
     valid_until: str | None = None
     revoked: bool | None = None
     object_marking_refs: tuple[str, ...] | None = None
     granular_markings: Any = None
+    relationship_type: str | None = None
+    source_ref: str | None = None
+    target_ref: str | None = None
+    object_refs: Any = None
+    is_family: Any = None
     objects: dict[str, Any] | None = None
     """Of 2.0 `observed-data`. A container's array does not decode as this, which is how a run shows that it has one."""
 
@@ -135,17 +141,29 @@ def _coerced(value: dict[str, Any]) -> Fields:
         # Surrogates stay: the value that holds one must be refused, not listed as some other value.
         pattern=pattern if isinstance(pattern, str) else None,
         pattern_type=_string(get("pattern_type")),
-        labels=_strings(get("labels")),
-        indicator_types=_strings(get("indicator_types")),
+        labels=strings(get("labels")),
+        indicator_types=strings(get("indicator_types")),
         confidence=get("confidence"),
+        created=_string(get("created")),
         modified=_string(get("modified")),
         valid_from=_string(get("valid_from")),
         valid_until=_string(get("valid_until")),
         revoked=revoked.strip().lower() in ("true", "1") if isinstance(revoked, str) else revoked == 1,
-        object_marking_refs=_strings(get("object_marking_refs")),
+        object_marking_refs=_marking_refs(get("object_marking_refs")),
         granular_markings=get("granular_markings"),
+        relationship_type=_string(get("relationship_type")),
+        source_ref=_string(get("source_ref")),
+        target_ref=_string(get("target_ref")),
+        object_refs=get("object_refs"),
+        is_family=get("is_family"),
         objects=objects if isinstance(objects, dict) else None,
     )
+
+
+def _marking_refs(value: Any) -> tuple[str, ...]:
+    """What is no id still stands for a marking, which then cannot be resolved."""
+    refs = value if isinstance(value, list) else [value]
+    return tuple(_string(ref) or json.dumps(ref)[:200] for ref in refs if ref)
 
 
 def _string(value: Any) -> str | None:
@@ -154,7 +172,7 @@ def _string(value: Any) -> str | None:
     return str(value) if type(value) is int else None
 
 
-def _strings(value: Any) -> tuple[str, ...] | None:
+def strings(value: Any) -> tuple[str, ...] | None:
     if value is None:
         return None
     items: Sequence[Any] = value if isinstance(value, list) else [value]

@@ -1,11 +1,12 @@
 """From a package to the day's Parquet files."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from ioclake.catalog.feeds import LISTINGS, REJECTS, STIX_OBJECTS
+from ioclake.catalog.feeds import LINKS, LISTINGS, REJECTS, STIX_OBJECTS
 from ioclake.sources.feeds import Feed
 from ioclake.storage.table import Table
 from ioclake.text import counted
@@ -14,8 +15,9 @@ from ioclake_pipelines.feeds.stix.containers import Document
 from ioclake_pipelines.feeds.stix.limits import PackageError
 from ioclake_pipelines.feeds.stix.markings import Markings
 from ioclake_pipelines.feeds.stix.objects import Batch
+from ioclake_pipelines.feeds.stix.properties import Properties
 from ioclake_pipelines.feeds.stix.rows import BatchRows, Reject, Rows, reject_columns
-from ioclake_pipelines.feeds.stix.second_pass import SeenIds, final_listings
+from ioclake_pipelines.feeds.stix.second_pass import SeenIds, final_listings, outcomes
 from ioclake_pipelines.feeds.stix.sink import Sink
 
 _UNUSUAL_SHARE = 0.05
@@ -32,28 +34,36 @@ class Reading:
     warnings: list[str]
 
 
-def read_package(path: Path, feed: Feed, day: date, out: Path) -> Reading:
-    """Write the tables of a ZIP or JSON file into the folder `out`. On any error, leave no file there."""
+def read_package(
+    path: Path, feed: Feed, day: date, out: Path, *, downloaded: bool = False, names: Sequence[str] = ()
+) -> Reading:
+    """Write the tables of a ZIP or JSON file into the folder `out`. On any error, leave no file there.
+
+    `downloaded` says that the service sent it. `names` is the setting that says what properties are read as.
+    """
     out.mkdir(parents=True, exist_ok=True)
-    markings = Markings()
-    reading = _read(path, feed, day, out, markings)
+    markings, properties = Markings(), Properties(names)
+    reading = _read(path, feed, day, out, markings, properties, downloaded)
     if markings.defined_late:
         for file in reading.files.values():
             file.unlink()
-        reading = _read(path, feed, day, out, markings)
+        reading = _read(path, feed, day, out, markings, properties, downloaded)
     return reading
 
 
-def _read(path: Path, feed: Feed, day: date, out: Path, markings: Markings) -> Reading:
+def _read(
+    path: Path, feed: Feed, day: date, out: Path, markings: Markings, properties: Properties, downloaded: bool
+) -> Reading:
     names, warnings = [], []
     with ExitStack() as undo, closing(members(path, feed, day)) as texts:
-        tables = _Tables(feed, day, out, undo, markings)
+        tables = _Tables(feed, day, out, undo, downloaded)
         for name, pieces in texts:
             names.append(name or path.name)
             document = Document(pieces)
             try:
                 for batch in document:
-                    tables.add(batch)
+                    markings.learn(batch)
+                    tables.add(batch, BatchRows(batch, markings, properties))
             except PackageError as error:
                 if name is None:
                     raise
@@ -62,7 +72,7 @@ def _read(path: Path, feed: Feed, day: date, out: Path, markings: Markings) -> R
                 warnings.append("The package is one page of a longer answer: its envelope says that there is more.")
         listed = tables.finish()
         undo.pop_all()
-    sinks = (listed.listings, tables.objects, listed.rejects)
+    sinks = (listed.listings, tables.objects, listed.rejects, tables.links)
     return Reading(
         files={sink.table.name: sink.path for sink in sinks if sink.rows},
         objects=tables.objects.rows,
@@ -89,21 +99,20 @@ class _Listed:
 class _Tables:
     """Bare objects count only if no indicator ever comes, so until one does, both outcomes are written."""
 
-    def __init__(self, feed: Feed, day: date, out: Path, undo: ExitStack, markings: Markings) -> None:
-        self._feed, self._day, self._out, self._undo = feed, day, out, undo
-        self.objects = self._sink(STIX_OBJECTS)
+    def __init__(self, feed: Feed, day: date, out: Path, undo: ExitStack, downloaded: bool) -> None:
+        self._feed, self._day, self._out, self._undo, self._downloaded = feed, day, out, undo, downloaded
+        self.objects, self.links = self._sink(STIX_OBJECTS), self._sink(LINKS)
         self._usual = _Listed(self._sink(LISTINGS), self._sink(REJECTS))
         self._bare = _Listed(self._sink(LISTINGS, "bare-"), self._sink(REJECTS, "bare-"))
-        self._markings = markings
         self._has_indicator = self._has_malware = False
         self._ids = SeenIds()
 
-    def add(self, batch: Batch) -> None:
-        self._markings.learn(batch)
-        rows = BatchRows(batch, self._markings)
+    def add(self, batch: Batch, rows: BatchRows) -> None:
         self._has_malware = self._has_malware or rows.has_malware
         self.objects.add(rows.objects)
-        self._usual.add(rows.of_indicators(), batch.rejects)
+        listed = rows.of_indicators()
+        self._usual.add(listed, batch.rejects)
+        self.links.add(rows.links(listed.listing))
         self._has_indicator = self._has_indicator or bool(rows.indicators)
         if self._has_indicator:
             self._ids.add([batch.fields[index].id for index in rows.indicators])
@@ -115,12 +124,16 @@ class _Tables:
         kept, other = (self._usual, self._bare) if self._has_indicator else (self._bare, self._usual)
         other.listings.discard()
         other.rejects.discard()
-        for sink in (self.objects, kept.listings, kept.rejects):
+        for sink in (self.objects, self.links, kept.listings, kept.rejects):
             sink.finish()
-        may_repeat = self._ids.may_repeat()
-        if kept.listings.rows and (may_repeat or self._has_malware):
+        may_repeat, links = self._ids.may_repeat(), self.links.path if self._has_malware else None
+        if (
+            kept.listings.rows
+            and (may_repeat or links)
+            and (found := outcomes(kept.listings.path, links, may_repeat=may_repeat))
+        ):
             written, kept.listings = kept.listings, self._sink(LISTINGS, "final-")
-            for columns in final_listings(written.path, self.objects.path, may_repeat=may_repeat):
+            for columns in final_listings(written.path, found):
                 kept.listings.add(columns)
             kept.listings.finish()
             written.discard()
@@ -130,7 +143,9 @@ class _Tables:
         return kept
 
     def _sink(self, table: Table, prefix: str = "") -> Sink:
-        sink = Sink(table, self._out / f"{prefix}{table.name}.parquet", self._feed, self._day)
+        sink = Sink(
+            table, self._out / f"{prefix}{table.name}.parquet", self._feed, self._day, downloaded=self._downloaded
+        )
         self._undo.callback(sink.discard)
         return sink
 

@@ -27,6 +27,8 @@ _REFERS_TO = dict.fromkeys(("src_ref", "dst_ref", "resolves_to_refs"), "domain-n
     "file",
 )
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]")
+# A URL has only its value in STIX. What MISP adds are its parts, and notes such as when it was seen.
+_URL_PART = re.compile(r"x_misp_\w+|x_(\w+_)?(scheme|(sub)?domain|host|tld|port|path|query(_string)?|fragment)")
 
 
 @lru_cache(maxsize=256)
@@ -48,6 +50,10 @@ def kind_at(path: Sequence[str]) -> str | None:
 def states_type(path: Sequence[str]) -> bool:
     """`dst_ref.type` only says what `dst_ref.value` is."""
     return len(path) > 2 and path[-1] == "type" and _type_at(path[:-1]) is not None
+
+
+def is_url_part(path: Sequence[str]) -> bool:
+    return len(path) > 1 and path[0] == "url" and bool(_URL_PART.fullmatch(path[1]))
 
 
 def _type_at(path: Sequence[str]) -> str | None:

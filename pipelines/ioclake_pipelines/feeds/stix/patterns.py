@@ -1,18 +1,17 @@
 """What a pattern lists."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from ipaddress import ip_network
 from typing import NamedTuple
 
 from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue
 from ioclake_pipelines.feeds.stix import limits
-from ioclake_pipelines.feeds.stix.paths import kind_at, states_type
+from ioclake_pipelines.feeds.stix.paths import is_url_part, kind_at, states_type
 from ioclake_pipelines.feeds.stix.repairs import parse_repaired, read_value
 from ioclake_pipelines.feeds.stix.syntax import Comparison, Junction, Node, PatternError, parse, unquote
 
 BEST_HASH_FIRST = ("sha256", "sha1", "md5")
 
-_UNTRACKED = "untracked: the pattern has no = or IN on a file hash, URL, domain or address"
+_UNTRACKED = "untracked: the pattern has no = or IN on a file hash, URL, domain, address or range"
 
 
 class Term(NamedTuple):
@@ -75,7 +74,7 @@ def resolve(terms: Sequence[Term], original: str, *, repaired: bool) -> Found:
             value, has_port = read_value(kind, unquote(literal))
         except InvalidValue as error:
             # The whole pattern in each of its rejects would take space as the square of its length.
-            rejects.append((_reason(kind, literal, error), original if len(terms) == 1 else literal))
+            rejects.append((f"invalid: {error}", original if len(terms) == 1 else literal))
             continue
         listing = Listing(*value[:4], repaired or value.repaired, conditional or has_port, None)
         earlier = listings.setdefault((value.kind, value.value), listing)
@@ -114,7 +113,14 @@ def _name_one_file(hashes: Sequence[tuple[str, tuple[str, ...]]]) -> bool:
 def _needs_more(node: Junction) -> bool:
     if node.operator != "AND":
         return node.operator == "ALSO"
-    return sum(not (isinstance(each, Comparison) and states_type(each.path)) for each in node.operands) > 1
+    asked = [each for each in node.operands if not (isinstance(each, Comparison) and states_type(each.path))]
+    return len(asked) > 1 and not _only_describe_url(asked)
+
+
+def _only_describe_url(operands: Sequence[Node]) -> bool:
+    """MISP writes a URL's domain, path, port and other parts beside it, and the URL has said all that already."""
+    paths = [each.path if isinstance(each, Comparison) else () for each in operands]
+    return paths.count(("url", "value")) == 1 and all(path == ("url", "value") or is_url_part(path) for path in paths)
 
 
 def _differ_in_kind(hashes: Sequence[Term]) -> bool:
@@ -133,13 +139,3 @@ def _linked(listings: list[Listing]) -> list[Listing]:
         listing._replace(file_hash=hashes[best]) if best and listing.kind in hashes.keys() - {best} else listing
         for listing in listings
     ]
-
-
-def _reason(kind: str, literal: str, error: InvalidValue) -> str:
-    if kind not in HASH_LENGTHS and "/" in literal:
-        try:
-            ip_network(unquote(literal), strict=False)
-        except ValueError:
-            return f"invalid: {error}"
-        return "untracked: a range of addresses"
-    return f"invalid: {error}"

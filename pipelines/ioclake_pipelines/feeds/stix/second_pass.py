@@ -10,9 +10,10 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ioclake.catalog.indicators.tlp import LEVELS
+from ioclake.catalog.feeds import LINKS
 from ioclake.storage.engine import confine, file_literal, new_connection, read_sql
 
 _BUCKETS = 256
@@ -33,28 +34,31 @@ class SeenIds:
         return any(len(set(bucket)) < len(bucket) for bucket in self._buckets)
 
 
-def final_listings(listings: Path, objects: Path, *, may_repeat: bool) -> Iterator[dict[str, "pa.Array"]]:
+def final_listings(listings: Path, outcomes: "pa.Table") -> Iterator[dict[str, "pa.Array"]]:
     """The columns of a listings file, a batch at a time, without repeats and with families."""
-    outcomes = _outcomes(listings, objects, may_repeat=may_repeat)
     start = 0
     with pq.ParquetFile(listings, pre_buffer=False) as file:
         for batch in file.iter_batches(batch_size=8192, use_threads=False):
-            kept, families = (column.combine_chunks() for column in outcomes.slice(start, len(batch)).columns)
-            final = batch.drop_columns("family").append_column("family", families).filter(kept)
-            yield dict(zip(final.schema.names, final.columns, strict=True))
+            kept, linked = (column.combine_chunks() for column in outcomes.slice(start, len(batch)).columns)
+            columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+            columns |= {"family": pc.coalesce(batch["family"], linked), "family_linked": linked.is_valid()}
+            yield {name: column.filter(kept) for name, column in columns.items()}
             start += len(batch)
 
 
-def _outcomes(listings: Path, objects: Path, *, may_repeat: bool) -> "pa.Table":
+def outcomes(listings: Path, links: Path | None, *, may_repeat: bool) -> "pa.Table | None":
+    """For each listing, whether it is kept and the malware that it indicates. None if the file stays as it is."""
     with new_connection() as connection:
         confine(connection, 150, threads=1)
-        for name, path in {"written": listings, "objects": objects}.items():
-            connection.execute(
-                f"CREATE VIEW {name} AS FROM "
-                f"read_parquet({file_literal(str(path))}, file_row_number = true, hive_partitioning = false)"
-            )
-        parameters = {"may_repeat": may_repeat, "levels": list(LEVELS)}
+        connection.execute(f"CREATE VIEW written AS {_scan(listings)}")
+        connection.execute(f"CREATE VIEW links AS {_scan(links) if links else LINKS.empty_select}")
         try:
-            return connection.sql(read_sql(__file__, "final_listings"), params=parameters).to_arrow_table()
+            query = read_sql(__file__, "final_listings")
+            found = connection.sql(query, params={"may_repeat": may_repeat}).to_arrow_table()
         except duckdb.IOException as error:  # It spills to disk, which may be full.
             raise OSError(str(error)) from error
+    return None if pc.all(found["kept"]).as_py() and found["linked"].null_count == len(found) else found
+
+
+def _scan(path: Path) -> str:
+    return f"FROM read_parquet({file_literal(str(path))}, file_row_number = true, hive_partitioning = false)"

@@ -18,7 +18,7 @@ from ioclake_pipelines.feeds.stix.syntax import PatternError, parse
 
 _LONGEST = 4000
 _COMPARED_NUMBER = re.compile(r"(?<=[=<>])( ?)[1-9][0-9]*+")
-_BEFORE_VALUE = ("=", "<", ">", "(", ",", "LIKE", "MATCHES")
+_BEFORE_VALUE = ("=", "<", ">", "(", ",", "LIKE", "MATCHES", "ISSUBSET")
 
 Parts = list[Any]
 """A pattern split at its quotes, so that its strings have the odd positions; then its owner."""

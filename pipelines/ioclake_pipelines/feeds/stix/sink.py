@@ -10,17 +10,20 @@ from ioclake.sources.feeds import Feed
 from ioclake.storage.table import Table
 
 _GROUP_BYTES = 12 << 20
-_FEW_VALUES = ["feed", "feed_date", "kind", "type", "reason", "confidence", "family", "tlp", "labels.list.element"]
+_FEW_VALUES = [
+    *("feed", "feed_date", "kind", "type", "reason", "confidence", "family", "tlp", "pap", "membership"),
+    *("labels.list.element", "marking_refs.list.element"),
+]
 
 
 class Sink:
     """The file exists only if it has rows. A column that is not given is NULL."""
 
-    def __init__(self, table: Table, path: Path, feed: Feed, day: date) -> None:
+    def __init__(self, table: Table, path: Path, feed: Feed, day: date, *, downloaded: bool = False) -> None:
         self.table = table
         self.path = path
         self.rows = 0
-        self._constants = {"feed": pa.scalar(feed), "feed_date": pa.scalar(day)}
+        self._constants = {"feed": pa.scalar(feed), "feed_date": pa.scalar(day), "downloaded": pa.scalar(downloaded)}
         self._held: list[pa.RecordBatch] = []
         self._held_bytes = 0
         self._writer: pq.ParquetWriter | None = None

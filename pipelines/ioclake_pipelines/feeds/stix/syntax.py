@@ -17,7 +17,7 @@ class Comparison(NamedTuple):
     path: tuple[str, ...]
     """The object type, then each key or `[index]`, without quotes."""
     literals: tuple[str, ...]
-    """As written, for a non-negated `=` or `IN`. Empty for every other test."""
+    """As written, for a non-negated `=`, `IN` or `ISSUBSET`. Empty for every other test."""
 
 
 class Junction(NamedTuple):
@@ -57,7 +57,8 @@ _COMPARISON = re.compile(
     rf"(?:(?P<path>{_PATH}){_GAP}(?P<negated>{_NOT})?"
     rf"(?:==?{_GAP}(?P<equal>{_LITERAL})"
     rf"|IN{_WORD_END}{_GAP}\({_GAP}(?P<among>{_LITERAL}(?:{_GAP},{_GAP}{_LITERAL})*+)?{_GAP}\)"
-    rf"|(?:!=|<>){_GAP}{_LITERAL}|[<>]=?{_GAP}{_ORDERABLE}|(?:LIKE|MATCHES|ISSUBSET|ISSUPERSET){_GAP}{_STRING})"
+    rf"|(?:!=|<>){_GAP}{_LITERAL}|[<>]=?{_GAP}{_ORDERABLE}|(?:LIKE|MATCHES|ISSUPERSET){_GAP}{_STRING}"
+    rf"|ISSUBSET{_GAP}(?P<within>{_STRING}))"
     rf"|(?:{_NOT})?EXISTS{_WORD_END}{_GAP}{_PATH}){_GAP}"
 )
 _QUALIFIER = re.compile(
@@ -140,7 +141,8 @@ class _Parser:
         if found is None:
             raise self.error()
         self.at = found.end()
-        path, negated, equal, among = found.groups()
+        path, negated, equal, among, within = found.groups()
+        equal = equal or within
         if negated or not (equal or among):
             return Comparison((), ())
         steps = tuple([unquote(step) if step[0] == "'" else step for step in _STEPS.findall(path)])

@@ -1,12 +1,9 @@
 CREATE TABLE affected AS
 SELECT value FROM changed_listings
 UNION
--- A new version of an id that was ever revoked reaches every value that the id has named.
-SELECT value
-FROM listings
-WHERE stix_id IN (
-    SELECT stix_id FROM changed_stix_objects WHERE id_hash(stix_id) IN (SELECT id_hash FROM revoked_ids)
-);
+SELECT value FROM listings WHERE id_hash(_object_id(stix_id, membership, value)) IN (FROM touched_ids)
+UNION
+SELECT value FROM (SELECT value, unnest(marking_refs) AS stix_id FROM listings) SEMI JOIN relinked USING (stix_id);
 
 CREATE TABLE replaced AS
 SELECT row_id, first_seen, last_seen, days_listed

@@ -2,6 +2,13 @@
 CREATE MACRO id_hash(stix_id) AS md5_number_lower(stix_id);
 
 CREATE VIEW changed_ids AS
-SELECT id_hash(stix_id) AS id_hash, feed_date, revoked
-FROM changed_stix_objects
-WHERE type = 'indicator' AND stix_id IS NOT NULL;
+SELECT id_hash(id) AS id_hash, feed_date, stamp
+FROM (
+    SELECT _object_id(stix_id, membership, value) AS id, feed_date, _stamp(modified, revoked) AS stamp
+    FROM changed_listings
+    UNION ALL
+    SELECT stix_id, feed_date, _stamp(modified, revoked) FROM changed_stix_links WHERE type = 'indicator'
+    UNION ALL
+    SELECT DISTINCT unnest(marking_refs), feed_date, NULL FROM changed_listings
+)
+WHERE id IS NOT NULL;

@@ -13,7 +13,6 @@ from ioclake.storage.engine import Connection, read_sql
 from ioclake.storage.table import Table
 from ioclake.storage.warehouse import Warehouse
 
-_SUMMED = "FROM _indicator_summary_on(DATE '9999-12-31')"
 # A file is merged with the new rows unless it is this many times their size.
 _TIER = 4
 # Every query of indicators, even a look-up, reads all the superseded ids.
@@ -30,16 +29,16 @@ class _Layer(NamedTuple):
 def stack_ids(warehouse: Warehouse, connection: Connection, held: Files) -> Files:
     """Add the changed days' ids. Those of a replaced package stay, which only causes its day to be read."""
     connection.execute(read_sql(__file__, "changed_ids"))
-    added = len(connection.view("changed_stix_objects")) if held else 0
+    added = len(connection.view("changed_listings")) if held else 0
     kept, merged = _tiers(warehouse, connection, STIX_ID_DAYS, held, added)
     rows = f"{scan(warehouse, STIX_ID_DAYS, merged)} UNION ALL FROM changed_ids"
     return {STIX_ID_DAYS.name: [*kept, warehouse.put_query(connection, STIX_ID_DAYS, rows)]}
 
 
-def stack_rows(warehouse: Warehouse, connection: Connection, held: Files) -> Files:
-    """Add what the connection's listings sum to. With layers `held`, its table `replaced` has the rows that go."""
+def stack_rows(warehouse: Warehouse, connection: Connection, held: Files, summed: str) -> Files:
+    """Add the rows of the query `summed`. With layers `held`, the table `replaced` has the rows that go."""
     if not held:
-        return {SUMMARY.name: [_put_sorted(warehouse, connection, _SUMMED, 0)]}
+        return {SUMMARY.name: [_put_sorted(warehouse, connection, summed, 0)]}
 
     def standing(keys: list[str]) -> str:
         return f"FROM ({scan(warehouse, SUMMARY, keys)}) ANTI JOIN superseded USING (row_id)"
@@ -47,7 +46,7 @@ def stack_rows(warehouse: Warehouse, connection: Connection, held: Files) -> Fil
     connection.execute("CREATE TABLE superseded AS FROM _superseded_rows UNION ALL SELECT row_id FROM replaced")
     kept, merged = _tiers(warehouse, connection, SUMMARY, held, len(connection.table("affected")))
     layers = [_measure(warehouse, connection, key) for key in kept]
-    rows = f"SELECT * EXCLUDE (row_id) {standing(merged)} UNION ALL BY NAME {_SUMMED}"
+    rows = f"SELECT * EXCLUDE (row_id) {standing(merged)} UNION ALL BY NAME ({summed})"
     newest = _put_sorted(warehouse, connection, rows, layers[-1].last_id + 1 if layers else 0)
     connection.execute("SET preserve_insertion_order = true")
     keys, ranges = [], ["false"]

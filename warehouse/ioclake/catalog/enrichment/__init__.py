@@ -40,12 +40,13 @@ ENRICHMENT_STATE = Table(
         Column(
             "enrichment",
             "VARCHAR",
-            "pending, answered, no_data, refused, or skipped (not sent: revoked, private, SHA-512 or TLP:RED).",
+            "pending, answered, no_data, refused, or skipped (withdrawn, private, a range, SHA-512, or marked).",
         ),
         Column("verdict", "VARCHAR", "malicious, suspicious, benign or unknown. NULL unless answered."),
         Column("malware_family", "VARCHAR", "The family that the latest answer names."),
         Column("answered_at", "TIMESTAMPTZ", "When the latest answer was fetched."),
         Column("known_kinds", "VARCHAR[]", "For a file, the kinds of hash that the latest answer gives."),
+        Column("best_hash", "VARCHAR", "The best of those hashes."),
         Column("settled_at", "TIMESTAMPTZ", "When the service last answered, had no data, or refused."),
         Column("no_data_answers", "INTEGER", "How often it had no data."),
         Column("failures", "INTEGER", "Requests that brought nothing readable."),
@@ -56,7 +57,10 @@ _STATE = {column.name: column for column in ENRICHMENT_STATE.columns}
 VERDICTS = Table(
     "_verdicts",
     "One row per answer and value that it is about: a file's answer is about each of its hashes.",
-    [_STATE[name] for name in ("endpoint", "value", "verdict", "malware_family", "answered_at", "known_kinds")],
+    [
+        _STATE[name]
+        for name in ("endpoint", "value", "verdict", "malware_family", "answered_at", "known_kinds", "best_hash")
+    ],
 )
 
 ALIASES = Table(
@@ -74,8 +78,8 @@ _CASES = " ".join(
 DECLARATIONS: list[Declaration] = [
     Macro(
         "_endpoint",
-        "The endpoint that answers about a kind of value.",
-        generated=f"CREATE MACRO _endpoint(kind) AS CASE {_CASES} ELSE 'file' END;",
+        "The endpoint that answers about a kind of value. None is called range.",
+        generated=f"CREATE MACRO _endpoint(kind) AS CASE {_CASES} WHEN kind = 'range' THEN 'range' ELSE 'file' END;",
     ),
     Macro("_question", "What that endpoint is sent."),
     API_CALLS,

@@ -6,14 +6,18 @@ SELECT
     CASE
         WHEN suppressed THEN 'suppressed'
         WHEN revoked THEN 'revoked'
+        WHEN superseded THEN 'superseded'
         WHEN valid_from > now() THEN 'not_started'
         WHEN NOT active THEN 'expired'
+        WHEN NOT exportable THEN 'feed'
+        WHEN context THEN 'context'
         WHEN kind <> 'url' AND value IN (md5(''), sha1(''), sha256(''),
             'cf83e1357eefb8bdf1542850d66d8007d620e4050b5715dc83f4a921d36ce9ce'
             || '47d0d13c5d85f2b0ff8318d2877eec2f63b931bd47417a81a538327af927da3e'
         ) THEN 'empty_file'
         -- A proxy could match `/index.php` on any site. A UNC path does name its server.
         WHEN kind = 'url' AND host IS NULL AND NOT regexp_matches(value, '^\\\\\w') THEN 'no_host'
+        WHEN private AND kind = 'range' THEN 'private'
         WHEN private AND _is_private(coalesce(host, rtrim(lower(regexp_extract(value, '^\\\\([^\\/@:]+)', 1)), '.')))
             THEN 'private'
         -- A hash names one file, whatever else its pattern asks for.

@@ -1,17 +1,19 @@
 """What the feeds said, day by day."""
 
-from ioclake.catalog.declaration import Declaration, View
+from ioclake.catalog.declaration import Declaration
 from ioclake.storage.table import Column, Table
 
-READER_VERSION = 3
+READER_VERSION = 4
 """Of the rules that make these tables from a package. Raise it when a fix should reach the days already loaded."""
 
-FEED = Column("feed", "VARCHAR", "The feed: hash or url.")
+FEED = Column("feed", "VARCHAR", "The feed: the service's hash or url, or the name of another.")
 FEED_DATE = Column("feed_date", "DATE", "The UTC day of the package.")
 STIX_ID = Column("stix_id", "VARCHAR", "The STIX object's id, if it has one.")
-KIND = Column("kind", "VARCHAR", "md5, sha1, sha256, sha512, url, domain, ipv4 or ipv6.")
+KIND = Column("kind", "VARCHAR", "md5, sha1, sha256, sha512, url, domain, ipv4, ipv6 or range.")
 VALUE = Column(
-    "value", "VARCHAR", "Hashes and domains in lower case, addresses canonical, URLs as written but refanged."
+    "value",
+    "VARCHAR",
+    "Hashes and domains in lower case, addresses and ranges canonical, URLs as written but refanged.",
 )
 HOST = Column("host", "VARCHAR", "The host of a URL, or the domain or address itself, in canonical form (punycode).")
 CANONICAL_URL = Column("canonical_url", "VARCHAR", "For a URL, the form that its other spellings share.")
@@ -22,6 +24,8 @@ FILE_HASH = Column(
 )
 MODIFIED = Column("modified", "TIMESTAMPTZ", "When the producer made this version of the object.")
 REVOKED = Column("revoked", "BOOLEAN", "This version of the object says that it is revoked.")
+CREATED = Column("created", "TIMESTAMPTZ", "When the producer made the object's first version.")
+MARKING_REFS = Column("marking_refs", "VARCHAR[]", "The ids of its markings, other than the standard ones.")
 
 LISTINGS = Table(
     "listings",
@@ -44,8 +48,15 @@ LISTINGS = Table(
         HOST,
         CANONICAL_URL,
         FILE_HASH,
-        Column("family", "VARCHAR", "The malware that the package says it indicates. listing_malware has every one."),
-        Column("tlp", "VARCHAR", "Its strictest TLP marking: clear, green, amber, amber+strict or red."),
+        Column("family", "VARCHAR", "The family that its properties name, else the one that its package ties it to."),
+        Column("tlp", "VARCHAR", "Its own strictest TLP marking, as far as its package tells."),
+        Column("properties", "JSON", "Every property beyond the standard, from the top level and from extensions."),
+        CREATED,
+        Column("pap", "VARCHAR", "Its own strictest PAP marking: clear, green, amber or red."),
+        MARKING_REFS,
+        Column("family_linked", "BOOLEAN", "The family comes from a relationship, which a later package may revoke."),
+        Column("downloaded", "BOOLEAN", "The package was downloaded from the service."),
+        Column("membership", "VARCHAR", "For a polled list, which stores only changes: joined or left."),
     ],
 )
 
@@ -75,14 +86,29 @@ REJECTS = Table(
     ],
 )
 
-DAY_TABLES = (LISTINGS, STIX_OBJECTS, REJECTS)
+LINKS = Table(
+    "_stix_links",
+    "One row per object that lists no value, but bears on the listings of any day of its feed.",
+    [
+        FEED,
+        FEED_DATE,
+        STIX_ID,
+        Column("type", "VARCHAR", "indicator, relationship, malware, container or marking-definition."),
+        CREATED,
+        MODIFIED,
+        REVOKED,
+        Column("value", "VARCHAR", "What it names: a malware's name, or a relationship's two ends."),
+        Column("source", "VARCHAR", "The indicator that a relationship starts from."),
+        Column("targets", "VARCHAR[]", "The malware that a relationship leads to, or the objects in a container."),
+        Column("is_family", "BOOLEAN", "The malware is a family, not one sample."),
+        Column("context", "BOOLEAN", "The container's objects are not meant for detection."),
+        Column("tlp", "VARCHAR", "The TLP level that it has, or defines."),
+        Column("pap", "VARCHAR", "The PAP level that it has, or defines."),
+        Column("statement", "VARCHAR", "The text of a marking that is neither."),
+        MARKING_REFS,
+    ],
+)
 
-DECLARATIONS: list[Declaration] = [
-    *DAY_TABLES,
-    View(
-        "listing_malware",
-        "One row per listing and malware that an `indicates` relationship in the same package ties it to.",
-        {"malware": "The malware's name.", "malware_id": "Its STIX id."},
-        [LISTINGS],
-    ),
-]
+DAY_TABLES = (LISTINGS, STIX_OBJECTS, REJECTS, LINKS)
+
+DECLARATIONS: list[Declaration] = [*DAY_TABLES]

@@ -1,12 +1,57 @@
 -- The rows of _indicators, for the tables named `summary` and `states`.
 -- Any further column of `summary` is passed on.
 CREATE MACRO _indicator_status(summary, states) AS TABLE
-WITH joined AS (
+WITH held AS (
+    -- A feed that is not exported does not lengthen the life of a value that is.
+    SELECT *, [claim FOR claim IN claims IF claim.exportable OR holder.exportable IS NOT TRUE] AS lasting
+    FROM (
+        -- Of several claims, the first that is in force speaks for the value. Where there is one, it is the row itself.
+        SELECT *, [
+            claim FOR claim IN claims
+            IF claim.valid_from <= now() AND now() < _expires_at(kind, claim.valid_until, claim.open_since)
+        ][1] AS holder
+        FROM query_table(summary)
+    )
+),
+history AS (
     SELECT
-        history.* EXCLUDE (sort_key),
+        * EXCLUDE (sort_key, holder, lasting) REPLACE (
+            coalesce(
+                holder.valid_from,
+                list_min([claim.valid_from FOR claim IN claims IF claim.valid_from > now()]),
+                valid_from
+            ) AS valid_from,
+            coalesce(list_max([claim.valid_until FOR claim IN lasting]), valid_until) AS valid_until,
+            coalesce(list_max([claim.open_since FOR claim IN lasting]), open_since) AS open_since,
+            coalesce(holder.conditional, conditional) AS conditional,
+            coalesce(holder.context, context) AS context,
+            coalesce(holder.exportable, exportable) AS exportable,
+            coalesce(holder.labels, labels) AS labels,
+            coalesce(holder.shared_feeds, shared_feeds) AS shared_feeds,
+            CASE WHEN holder IS NULL THEN feed_family ELSE holder.family END AS feed_family,
+            CASE WHEN holder IS NULL THEN shared_family ELSE holder.shared_family END AS shared_family,
+            CASE WHEN holder IS NULL THEN confidence ELSE holder.confidence END AS confidence,
+            CASE WHEN holder IS NULL THEN tlp ELSE holder.tlp END AS tlp,
+            CASE WHEN holder IS NULL THEN pap ELSE holder.pap END AS pap,
+            CASE WHEN holder IS NULL THEN statements ELSE holder.statements END AS statements
+        ),
+        claims IS NOT NULL AND holder IS NULL AS lapsed
+    FROM held
+),
+joined AS (
+    SELECT
+        history.*,
         _expires_at(history.kind, history.valid_until, history.open_since) AS expires_at,
         suppression.key IS NOT NULL AS suppressed,
         suppression.reason AS suppression_reason,
+        CASE
+            WHEN suppressed THEN 'suppressed'
+            WHEN first_seen IS NULL THEN 'not_listed'
+            WHEN revoked THEN 'revoked'
+            WHEN superseded THEN 'superseded'
+            WHEN valid_from > now() THEN 'not_started'
+            WHEN lapsed OR valid_from IS NULL OR expires_at <= now() THEN 'expired'
+        END AS inactive_reason,
         -- A hash with no result of its own shares that of the better hash listed beside it, unless the answer
         -- gives another hash of this kind: then the two are different files.
         CASE
@@ -14,8 +59,11 @@ WITH joined AS (
             WHEN beside.enrichment <> 'pending' AND own.settled_at IS NULL
                 AND NOT coalesce(list_contains(beside.known_kinds, history.kind), false) THEN beside
             ELSE own
-        END AS state
-    FROM query_table(summary) AS history
+        END AS state,
+        CASE WHEN _endpoint(history.kind) = 'file' THEN
+            _better_hash(coalesce(history.file_hash, history.value), coalesce(own.best_hash, beside.best_hash))
+        END AS file_id
+    FROM history
     LEFT JOIN query_table(states) AS own
         ON own.value = _question(history.kind, history.value, history.host) AND own.endpoint = _endpoint(history.kind)
     LEFT JOIN (FROM query_table(states) WHERE endpoint = 'file') AS beside ON beside.value = history.file_hash
@@ -31,10 +79,11 @@ SELECT
     days_listed,
     revoked,
     _utc_day(expires_at) AS expires_on,
-    coalesce(valid_from <= now() AND now() < expires_at, false) AND NOT suppressed AS active,
+    inactive_reason IS NULL AS active,
     CASE
         WHEN state.enrichment <> 'pending' THEN state.enrichment
-        WHEN revoked OR private OR kind = 'sha512' OR tlp = 'red' THEN 'skipped'
+        WHEN revoked OR superseded OR private OR kind IN ('sha512', 'range') OR NOT _may_ask(tlp, pap, downloaded)
+            THEN 'skipped'
         ELSE 'pending'
     END AS enrichment,
     state.verdict AS verdict,
@@ -49,8 +98,16 @@ SELECT
     labels,
     confidence,
     tlp,
+    pap,
+    statements,
+    feeds,
+    file_id,
+    inactive_reason,
+    coalesce(state.malware_family, shared_family) AS shared_family,
+    CASE WHEN valid_until = expires_at THEN valid_until END AS valid_until,
     * EXCLUDE (
         kind, value, host, first_seen, last_seen, days_listed, revoked, conditional, valid_until, open_since,
-        expires_at, suppressed, suppression_reason, state, feed_family, labels, confidence, tlp
+        expires_at, suppressed, suppression_reason, state, feed_family, labels, confidence, tlp, pap, statements,
+        feeds, file_id, inactive_reason, shared_family, lapsed
     )
 FROM joined;

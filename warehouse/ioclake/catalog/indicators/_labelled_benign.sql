@@ -1,2 +1,4 @@
-CREATE MACRO _labelled_benign(labels) AS
-    coalesce(list_contains(list_transform(labels, lambda label: lower(trim(label))), 'benign'), false);
+-- A producer may give several verdicts, such as one for inbound and one for outbound traffic.
+CREATE MACRO _labelled_benign(labels) AS coalesce(
+    list_max([list_position(['benign', 'malicious'], lower(trim(label))) FOR label IN labels]) = 1, false
+);

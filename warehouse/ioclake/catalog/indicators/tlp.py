@@ -19,3 +19,11 @@ TLP_2_IDS = {
     "red": "marking-definition--e828b379-4e03-4974-9ac4-e53a884c97c1",
 }
 """Those of OASIS's TLP 2.0 extension."""
+
+PAP_IDS = {
+    "clear": "marking-definition--ad15a0cd-55b6-4588-a14c-a66105329b92",
+    "green": "marking-definition--c43594d1-4b11-4c59-93ab-1c9b14d53ce9",
+    "amber": "marking-definition--60f8932b-e51e-4458-b265-a2e8be9a80ab",
+    "red": "marking-definition--740d36e5-7714-4c30-961a-3ae632ceee0e",
+}
+"""Those of OASIS's extension for the Permissible Actions Protocol, which says what may be done with a value."""

@@ -9,6 +9,5 @@ their_states AS MATERIALIZED (
 SELECT
     * EXCLUDE (flagged_verdict, flagged_at)
     REPLACE (coalesce(flagged_verdict, verdict) AS verdict, coalesce(flagged_at, answered_at) AS answered_at),
-    ['exact', 'alias', 'path', 'host', CASE kind WHEN 'range' THEN 'range' ELSE 'subdomain' END, 'related'][grade] AS match,
-    _inactive_reason(active, suppressed, grade <> 6, revoked, valid_from) AS inactive_reason
+    ['exact', 'alias', 'path', 'host', CASE kind WHEN 'range' THEN 'range' ELSE 'subdomain' END, 'related'][grade] AS match
 FROM _indicator_status('summaries', 'their_states');

@@ -1,0 +1,1 @@
+FROM _overruled('_versions')
