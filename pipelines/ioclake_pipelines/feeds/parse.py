@@ -11,7 +11,15 @@ from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord, Parsed
 from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.feeds import doubts
-from ioclake_pipelines.feeds.packages import DOWNLOAD, day_lock, day_of, partition, revisions, settled_at, usable_download
+from ioclake_pipelines.feeds.packages import (
+    DOWNLOAD,
+    day_lock,
+    day_of,
+    partition,
+    revisions,
+    settled_at,
+    usable_download,
+)
 from ioclake_pipelines.feeds.property_names import recorded_names
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.feeds.stix import READER_VERSION, PackageError, Reading, read_package
