@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,18 +51,20 @@ def read_allowlist(
     reading = Reading(path, columns=columns or (["list"] if warnings else []), encoding=encoding, prose=False)
     by_stance: dict[Stance, dict[str, Rule]] = {"": {}, "allow": {}, "block": {}}
     mistakes = []
-    for entry in reading.entries():
-        rules = by_stance[entry.stance]
-        for text in entry.texts[entry.stated == "hosts" :]:
+    entries = (zip(one.numbers, one.texts, one.stated, one.stances, strict=True) for one in reading.blocks())
+    for number, texts, stated, stance in chain.from_iterable(entries):
+        rules = by_stance[stance]
+        # The address to which a hosts file pins a name is not itself allowed.
+        for text in texts[1:] if stated == "hosts" else texts:
             try:
                 for rule in _rules(_as_misp_means(text, warnings.type) if warnings else text, with_urls):
                     if rule.key not in rules or rules[rule.key].scope == "value":
                         rules[rule.key] = rule
             except InvalidValue as error:
-                reading.reject(entry.number, f"invalid: {str(error)[:300]}", text)
+                reading.reject(number, f"invalid: {str(error)[:300]}", text)
                 # The author of a plain list can mend it, and a dropped line leaves something of theirs blocked.
-                if reading.form == "a list" and not entry.stance:
-                    mistakes.append(f"Line {entry.number}: {str(error)[:300]}")
+                if reading.form == "a list" and not stance:
+                    mistakes.append(f"Line {number}: {str(error)[:300]}")
         if len(rules) > MAX_ENTRIES:
             raise UsageError(
                 f"{path} has over {MAX_ENTRIES:,} entries, which is the limit. Split it into several sets."

@@ -17,7 +17,11 @@ _HASH_KINDS = {length: kind for kind, length in HASH_LENGTHS.items()}
 _PLAIN = re.compile(
     rf"([0-9a-f]{{32,128}}+)|({OCTET}(?:\.{OCTET}){{3}})|((?:[a-z0-9_-]{{1,63}}+\.){{1,3}}+([a-z]{{2,24}}))"
 )
-_SIMPLE = re.compile(r"[A-Za-z0-9][\w.-]*[A-Za-z]|[0-9a-fA-F]++|https?://[^\s,;|\"'`<>]++", re.ASCII)
+_SIMPLE = re.compile(
+    rf"[0-9a-fA-F]{{32,}}+|https?://[^\s,;|\"'`<>\x80-\U0010ffff]++|[A-Za-z0-9][\w-]*+(?:\.[\w-]++)++(?<=[A-Za-z])"
+    rf"|({OCTET}(?:\.{OCTET}){{3}}(?:/\d\d?)?)(?::\d{{1,5}})?",
+    re.ASCII,
+)
 _IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
 _UNSEEN = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\xad\x1a")) | {0xA0: " "}
 _WRAPPING = "\"'`“”‘’<> \t\r"
@@ -45,8 +49,8 @@ _FILE_NAME = re.compile(r"[^.]+\.(?:sh|py|pl|rs|md|so|ps|zip|mov|cab|one|java|ru
 
 def texts_in(cell: str) -> list[str]:
     """Each value's text. What is not understood comes back whole, for `value_of` to say what is wrong with it."""
-    if (_SIMPLE.fullmatch(cell) and len(cell) > 7) or _IPV4.fullmatch(cell):
-        return [cell]
+    if simple := _SIMPLE.fullmatch(cell):
+        return [simple[1] or cell]
     lines = _SPACED_DOT.sub(r"\1", cell.translate(_UNSEEN)).splitlines()
     return [text for line in lines for text in _in_line(line.strip(_WRAPPING + ",;")) if text.lower() not in EMPTY]
 

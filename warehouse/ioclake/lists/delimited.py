@@ -65,7 +65,7 @@ def split_rows(lines: Iterable[str], delimiter: str, account: Account | None) ->
         for line in lines:
             record.append(line)
             # A quote in a comment opens nothing.
-            if len(record) == 1 and line[:1] in "#;!/" and line.count('"') % 2:
+            if line[:1] in "#;!/" and len(record) == 1 and line.count('"') % 2:
                 line = line.replace('"', "")
             yield (line.strip().replace("\t", " ") if delimiter == " " else line) + "\n"
 

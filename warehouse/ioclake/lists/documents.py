@@ -8,7 +8,7 @@ import msgspec
 
 from ioclake.lists import names
 from ioclake.lists.cells import group_of
-from ioclake.lists.entries import Account, Entry, Refused
+from ioclake.lists.entries import Account, Block, Refused
 from ioclake.lists.tables import Numbered, read_rows
 
 MAX_FIELDS = 2000
@@ -28,7 +28,7 @@ def opened(part: Any) -> Any:
     return _LEVEL.decode(part) if len(part) > _WHOLE_BYTES else msgspec.json.decode(part)
 
 
-def read_documents(documents: Iterable[Any], account: Account) -> Iterator[Entry]:
+def read_documents(documents: Iterable[Any], account: Account) -> Iterator[Block]:
     header: list[str] = []
     places: dict[str, int] = {}
 

@@ -1,21 +1,20 @@
 """What the readers of each format hand on: entries as they are written, and an account of all that was left out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
 from ioclake.errors import UsageError
 
+BLOCK_ROWS = 20_000
 MAX_REJECTS = 10_000
 
-SCHEMA = pa.schema(
+DETAILS = pa.schema(
     [
-        *((name, pa.string()) for name in ("kind", "value", "host", "canonical_url")),
-        ("repaired", pa.bool_()),
-        ("file_hash", pa.string()),
         *((name, pa.timestamp("us", "UTC")) for name in ("first_seen", "valid_until")),
         ("name", pa.string()),
         ("family", pa.string()),
@@ -25,7 +24,10 @@ SCHEMA = pa.schema(
         ("pap", pa.string()),
     ]
 )
-"""A value, the best hash of the same file, and then the fields of `Details`."""
+VALUES = pa.schema(
+    [*((name, pa.string()) for name in ("kind", "value", "host", "canonical_url")), ("repaired", pa.bool_())]
+)
+SCHEMA = pa.schema([*VALUES, ("file_hash", pa.string()), *DETAILS])
 
 Stance = Literal["", "block", "allow"]
 
@@ -56,6 +58,24 @@ class Entry(NamedTuple):
     """`url` or `domain`, where the file says that it is one; `hosts` for an address followed by its names."""
     stance: Stance = ""
     """What a filter's rule does with the value."""
+
+
+class Block(NamedTuple):
+    """Many entries, field by field, which is several times quicker than one by one."""
+
+    numbers: Sequence[int]
+    texts: Sequence[Sequence[str]]
+    details: pa.Table
+    stated: Sequence[str]
+    stances: Sequence[Stance]
+
+
+def in_blocks(entries: Iterator[Entry]) -> Iterator[Block]:
+    while some := list(islice(entries, BLOCK_ROWS)):
+        numbers, texts, details, stated, stances = zip(*some, strict=True)
+        places = {one: place for place, one in enumerate(set(details))}
+        distinct = pa.Table.from_pylist([one._asdict() for one in places], DETAILS)
+        yield Block(numbers, texts, distinct.take(list(map(places.__getitem__, details))), stated, stances)
 
 
 class Reject(NamedTuple):

@@ -43,7 +43,7 @@ _OTHER_RULES = [
     r"[^:,\t]+:(?P<value>\d+(?:\.\d+){3}-\d+(?:\.\d+){3})",
 ]
 _RULES = [(re.compile(rf"(?:{rule})(?:\s+#.*)?"), rule in _DNS_RULES) for rule in (*_DNS_RULES, *_OTHER_RULES)]
-_BARE = re.compile(r"[\w.-]++|https?://\S++")
+_BARE = re.compile(r"[\w.:-]++|https?://\S++|[\d.]++/\d++")
 _OTHER_HASHES = re.compile(r"\b(?:ja3s?|imphash(?:es)?|(?:ssl|tls|certificate) (?:sha-?1 )?fingerprints?)\b", re.I)
 
 

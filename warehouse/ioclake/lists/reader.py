@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -17,7 +17,7 @@ from ioclake.lists.cells import first_group, is_defanged, value_of
 from ioclake.lists.delimited import delimiter_of, split_rows
 from ioclake.lists.details import marking
 from ioclake.lists.documents import read_documents
-from ioclake.lists.entries import SCHEMA, Account, Entry, Refused
+from ioclake.lists.entries import SCHEMA, VALUES, Account, Block, Refused, in_blocks
 from ioclake.lists.lines import is_comment, is_heading, read_lines, rule_in, sink_of
 from ioclake.lists.prose import page_lines, read_prose
 from ioclake.lists.tables import read_grid
@@ -25,7 +25,6 @@ from ioclake.observables.extract import mentions
 from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue, Value
 from ioclake.text import counted
 
-BATCH_ROWS = 50_000
 MAX_JSON_BYTES = 512 << 20
 MAX_PROSE_BYTES = 8 << 20
 
@@ -67,37 +66,39 @@ class Reading(Account):
         self.count = 0
 
     def __iter__(self) -> Iterator[pa.Table]:
-        rows: list[tuple[Any, ...]] = []
-        for number, texts, details, stated, stance in self.entries():
-            values = []
-            for text in texts:
-                try:
-                    if stance == "allow":
-                        self.reject(number, "untracked: the rule allows it", text)
-                    else:
-                        values.append(value_of(text, stated))
-                except InvalidValue as error:
-                    self.reject(number, f"invalid: {str(error)[:300]}", text)
-            best = _file_hash(values) if len(values) > 1 else None
-            for value in values:
-                paired = best if best and value.kind in HASH_LENGTHS and value.value != best else None
-                rows.append((*value, paired, *details))
-            if len(rows) >= BATCH_ROWS:
-                yield self._table(rows)
-                rows = []
-        if rows:
-            yield self._table(rows)
+        for block in self.blocks():
+            if len(table := self._table(block)):
+                self.count += len(table)
+                yield table
         broken = [one for one in self.rejects if one.reason.startswith("invalid")]
         if not self.count and (broken or (self.rejects and not self.events)):
             place, reason, original = (broken or self.rejects)[0]
             raise Refused(f"{self._title} holds no indicator. {place} has {original[:100]!r} ({reason}).")
 
-    def _table(self, rows: list[tuple[Any, ...]]) -> pa.Table:
-        self.count += len(rows)
-        columns = zip(zip(*rows, strict=True), SCHEMA.types, strict=True)
-        return pa.Table.from_arrays([pa.array(cells, type_) for cells, type_ in columns], schema=SCHEMA)
+    def _table(self, block: Block) -> pa.Table:
+        values: list[Value] = []
+        places: list[int] = []
+        best: dict[int, str] = {}
+        for place, (texts, stated, stance) in enumerate(zip(block.texts, block.stated, block.stances, strict=True)):
+            first = len(values)
+            for text in texts:
+                try:
+                    if stance == "allow":
+                        self.reject(block.numbers[place], "untracked: the rule allows it", text)
+                        continue
+                    values.append(value_of(text, stated))
+                    places.append(place)
+                except InvalidValue as error:
+                    self.reject(block.numbers[place], f"invalid: {str(error)[:300]}", text)
+            if len(texts) > 1:
+                best.update(_better_hashes(values, first))
+        columns = [
+            pa.array(map(itemgetter(n), values), type_, size=len(values)) for n, type_ in enumerate(VALUES.types)
+        ]
+        file_hashes = pa.array(map(best.get, range(len(values))), pa.string())
+        return pa.table([*columns, file_hashes, *block.details.take(pa.array(places, pa.int32()))], schema=SCHEMA)
 
-    def entries(self) -> Iterator[Entry]:
+    def blocks(self) -> Iterator[Block]:
         """The values as they are written. Meanwhile `name` and `form` are those of the part that is being read."""
         found = False
         for path, name in self._files():
@@ -106,9 +107,9 @@ class Reading(Account):
                 with path.open("rb") as file:
                     for part in parts(sources, file, int):
                         self.name, self.unit = part.source.name, "line"
-                        for entry in self._read(part, several=path != self._path or len(sources) > 1):
+                        for block in self._read(part, several=path != self._path or len(sources) > 1):
                             found = True
-                            yield entry
+                            yield block
                         self._check(sources[-1:])
             except OSError as error:
                 raise Refused(f"{name} cannot be read: {error.strerror or error}.") from None
@@ -149,7 +150,7 @@ class Reading(Account):
             self.notes.append(f"The manifest names {counted(len(absent), 'missing event')}, such as {absent[0]}.")
         self.notes += self.doubts
 
-    def _read(self, part: Part, *, several: bool) -> Iterator[Entry]:
+    def _read(self, part: Part, *, several: bool) -> Iterator[Block]:
         match part:
             case Sheet(_, rows):
                 self.form, self.unit = "a table", "row"
@@ -177,7 +178,7 @@ class Reading(Account):
                 raise Refused(f"{self.name} is {what} of over {limit >> 20} MB. Split it, or write a value a line.")
         return data
 
-    def _json(self, source: Source, head: bytes, pieces: Iterator[bytes]) -> Iterator[Entry]:
+    def _json(self, source: Source, head: bytes, pieces: Iterator[bytes]) -> Iterator[Block]:
         self.form, self.unit = "JSON", "record"
         is_misp = misp.IS_MISP.search(head[:65536]) and (b'"to_ids"' in head or b'"info"' in head)
         if not is_misp and _STIX.search(head):
@@ -194,11 +195,11 @@ class Reading(Account):
                 documents = iter([msgspec.Raw(memoryview(data))])
             if is_misp:
                 self.unit = "attribute"
-            yield from (misp.read_events if is_misp else read_documents)(documents, self)
+            yield from in_blocks(misp.read_events(documents, self)) if is_misp else read_documents(documents, self)
         except (msgspec.DecodeError, RecursionError) as error:
             raise Refused(f"{self.name} is JSON that is damaged or cut short ({error}).") from None
 
-    def _text(self, lines: Iterator[str], several: bool) -> Iterator[Entry]:
+    def _text(self, lines: Iterator[str], several: bool) -> Iterator[Block]:
         opening = list(islice(lines, 10 * _SAMPLE_LINES))
         lines = chain(opening, lines)
         first = next((n for n, line in enumerate(opening) if line.strip() and not is_comment(line)), 0)
@@ -211,7 +212,7 @@ class Reading(Account):
         delimiter = None if ruled else delimiter_of(sample)
         if not delimiter and not self.columns and (ruled or self._is_list(filled)):
             self.form = "a list"
-            return read_lines(lines, sample, self)
+            return in_blocks(read_lines(lines, sample, self))
         if delimiter := delimiter or delimiter_of(sample, " ") or ("\t" if self.columns else None):
             self.form = "a table"
             return read_grid(split_rows(lines, delimiter, self), self)
@@ -229,10 +230,10 @@ class Reading(Account):
         mixed = others and any(map(is_defanged, filled)) and any(re.search(r"https?://[\w.-]+/", one) for one in filled)
         return 2 * len(others) <= len(filled) and 20 * max(telling, sentences) <= len(filled) and not mixed
 
-    def _prose(self, lines: list[str], several: bool) -> Iterator[Entry]:
+    def _prose(self, lines: list[str], several: bool) -> Iterator[Block]:
         self.form = "prose"
         if self.prose:
-            return read_prose(lines, self, beside_others=several)
+            return in_blocks(read_prose(lines, self, beside_others=several))
         start = next((line.strip() for line in lines if line.strip()), "")
         self.doubts.append(f"{self.name} is a web page or other text, not a list. It starts {start[:80]!r}.")
         return iter(())
@@ -242,9 +243,10 @@ def _lines(source: Source, pieces: Iterator[bytes]) -> Iterator[str]:
     return chain.from_iterable(block.decode(errors="replace").split("\n") for block in line_blocks(source, pieces))
 
 
-def _file_hash(values: list[Value]) -> str | None:
-    hashes = {value for value in values if value.kind in HASH_LENGTHS}
-    by_kind = {value.kind: value.value for value in hashes}
-    return (
-        next((by_kind[kind] for kind in _BEST_HASHES if kind in by_kind), None) if len(by_kind) == len(hashes) else None
-    )
+def _better_hashes(values: list[Value], first: int) -> dict[int, str]:
+    """For each hash of one entry, by its place, the best hash of the same file. Two of one kind are two files."""
+    hashes = {place: values[place] for place in range(first, len(values)) if values[place].kind in HASH_LENGTHS}
+    by_kind = {value.kind: value.value for value in hashes.values()}
+    best = next((by_kind[kind] for kind in _BEST_HASHES if kind in by_kind), "")
+    one_file = len(by_kind) == len(set(hashes.values()))
+    return {place: best for place, value in hashes.items() if one_file and value.value != best}

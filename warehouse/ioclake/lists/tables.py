@@ -1,30 +1,37 @@
 """Rows into entries, whether they come from CSV, a sheet or JSON."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice, pairwise
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ioclake.lists import names
 from ioclake.lists.cells import EMPTY, first_group, texts_in
 from ioclake.lists.columns import Choice, Column, Row, choose, listed
 from ioclake.lists.details import confidence, day_comes_first, level, marking, moment, strictest, tags
-from ioclake.lists.entries import Account, Details, Entry, Stance
+from ioclake.lists.entries import BLOCK_ROWS, DETAILS, Account, Block, Stance
 from ioclake.text import counted
 
+T = TypeVar("T")
 Numbered = tuple[int, Row]
 
-CHUNK_ROWS = 20_000
 _SAMPLE_ROWS = 300
 _TITLE_ROWS = 200
+_COMMENTS = ("#", ";", "//")
 _COMMENT = re.compile(r"\s*(?:#fields$|[#;!]+|//)\s*")
 _NOT_A_NAME = re.compile(r"^[\d\W]{2,}$|^\d|://|@\w|\\")
+_NEVER = ("0000", "0001", "1970", "9999")
 _NO = frozenset({"0", "false", "no", "n"})
 
 
-def read_grid(rows: Iterator[Numbered], account: Account, tlp: str | None = None) -> Iterator[Entry]:
+def read_grid(rows: Iterator[Numbered], account: Account, tlp: str | None = None) -> Iterator[Block]:
     """A table as people keep it: perhaps with a title, comments, no header, or a second table below the first."""
-    opening = list(islice(rows, CHUNK_ROWS))
+    opening = list(islice(rows, BLOCK_ROWS))
     remarks = (" ".join(row) for _, row in opening if _is_comment(row) or sum(map(bool, row)) == 1)
     tlp = strictest([tlp, *(marking(text) for text in remarks if not first_group(text))])
     starts = [0, *_later_headers([row for _, row in opening]), len(opening)]
@@ -33,12 +40,12 @@ def read_grid(rows: Iterator[Numbered], account: Account, tlp: str | None = None
         place, header = find_header([row for _, row in section[:_TITLE_ROWS]])
         tlp = strictest([tlp, *(marking(" ".join(row)) for _, row in section[: place + 1])])
         body = chain(section[place + 1 :], rows if stop == len(opening) else ())
-        data = (one for one in body if any(one[1]) and not _is_comment(one[1]) and one[1] != header)
+        data = (one for one in body if any(row := one[1]) and not row[0].startswith(_COMMENTS) and row != header)
         yield from read_rows(list(header), data, account, tlp)
 
 
 def _is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(("#", ";", "//"))
+    return bool(row) and row[0].startswith(_COMMENTS)
 
 
 def find_header(rows: Sequence[Row]) -> tuple[int, Row]:
@@ -80,20 +87,21 @@ def _later_headers(rows: Sequence[Row]) -> Iterator[int]:
                 yield place
 
 
-def read_rows(header: Row, rows: Iterator[Numbered], account: Account, tlp: str | None = None) -> Iterator[Entry]:
+def read_rows(header: Row, rows: Iterator[Numbered], account: Account, tlp: str | None = None) -> Iterator[Block]:
     """The columns are chosen from a sample, and again whenever one that was empty is filled. `header` may grow."""
     named = bool(header)
     sample: list[Row] = []
     unseen: set[int] = set()
     width, choice, count = 0, Choice(), 0
-    unread: list[str] = []
-    while chunk := list(islice(rows, CHUNK_ROWS)):
+    unread: Counter[str] = Counter()
+    while chunk := list(islice(rows, BLOCK_ROWS)):
         count += len(chunk)
         if not named and account.unit != "record":
             header += [""] * (max(len(row) for _, row in chunk) - len(header))
         unseen.update(range(width, width := len(header)))
         for _, row in chunk:
-            row += [""] * (width - len(row))
+            if len(row) < width:
+                row += [""] * (width - len(row))
         fresh = {index: list(islice((row for _, row in chunk if row[index]), 30)) for index in unseen}
         if any(fresh.values()):
             spread = [row for _, row in chunk[:: len(chunk) // _SAMPLE_ROWS + 1]]
@@ -101,15 +109,16 @@ def read_rows(header: Row, rows: Iterator[Numbered], account: Account, tlp: str 
             unseen -= {index for index, found in fresh.items() if found}
             choice = choose(header, sample, account)
         if choice.taken:
-            yield from _entries(chunk, width, choice, _Details(choice, chunk, tlp, unread), account)
+            columns = _Chunk(chunk, choice)
+            yield from _blocks(columns, width, columns.details(tlp, unread), account)
     if choice.taken:
         account.notes.append(f"Read {account.name} as {account.form}. {choice}")
     elif count:
         account.doubts.append(_why_none(header, choice, account))
     if unread:
         account.notes.append(
-            f"Left out {counted(len(unread), 'date')}, such as {unread[0]!r}, which cannot be read or could mean two "
-            "days. Write dates as 2026-01-31."
+            f"Left out {counted(unread.total(), 'date')}, such as {next(iter(unread))!r}, which cannot be read or "
+            "could mean two days. Write dates as 2026-01-31."
         )
 
 
@@ -125,78 +134,98 @@ def _why_none(header: Row, choice: Choice, account: Account) -> str:
     return f"{account.name} has no column of hashes, URLs, domains or addresses. It has {columns}."
 
 
-class _Details:
-    """Reads what a row says about its values."""
+class _Chunk:
+    """Some rows, read a column at a time. Whatever repeats in a column is worked out once."""
 
-    def __init__(self, choice: Choice, chunk: list[Numbered], tlp: str | None, unread: list[str]) -> None:
-        self._at = {role: [one.index for one in columns] for role, columns in choice.details.items()}
-        self._tlp, self._unread = tlp, unread
-        self._first_seen, self._valid_until = (self._time(role, chunk) for role in ("first_seen", "valid_until"))
-        self._name, self._family, self._confidence = map(self.cell, ("name", "family", "confidence"))
-        self._marks = [(role, index) for role in ("labels", "tlp", "pap") for index in self._at.get(role, ())]
-        self._known: dict[tuple[str, ...], tuple[tuple[str, ...], str | None, str | None]] = {}
+    def __init__(self, chunk: list[Numbered], choice: Choice) -> None:
+        self.numbers, self.rows = zip(*chunk, strict=True)
+        self.choice = choice
 
-    def cell(self, role: str) -> Callable[[Row], str | None]:
-        if role not in self._at:
-            return lambda row: None
-        index = self._at[role][0]
-        return lambda row: None if (text := row[index].strip()).lower() in EMPTY else text
+    def cells(self, index: int) -> list[str]:
+        return [row[index].strip() for row in self.rows]
 
-    def _time(self, role: str, chunk: list[Numbered]) -> Callable[[Row], datetime | None]:
-        cell = self.cell(role)
-        day_first = day_comes_first(filter(None, (cell(row) for _, row in chunk)))
+    def read(self, role: str, meaning: Callable[[str], T], absent: T) -> list[T]:
+        """What each cell of the column with this role means."""
+        if role not in self.choice.details:
+            return [absent] * len(self.rows)
+        cells = self.cells(self.choice.details[role][0].index)
+        meanings = {cell: absent if cell.lower() in EMPTY else meaning(cell) for cell in set(cells)}
+        return list(map(meanings.__getitem__, cells))
 
-        def read(row: Row) -> datetime | None:
-            if (text := cell(row)) is None:
-                return None
-            if (found := moment(text, day_first)) is None and not text.startswith(("0000", "0001", "1970", "9999")):
-                self._unread.append(self._unread[0] if self._unread else text)
-            return found
+    def times(self, role: str, unread: Counter[str]) -> pa.Array:
+        cells = self.read(role, str, None)
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                times = pa.array(cells, pa.string()).cast(pa.timestamp("us", zone)).cast(pa.timestamp("us", "UTC"))
+                years = pc.year(times)
+                return pc.if_else(pc.and_(pc.greater(years, 1970), pc.less(years, 9999)), times, None)
+        day_first = day_comes_first(filter(None, set(cells)))
+        found = {cell: moment(cell, day_first) for cell in set(cells) if cell}
+        missed = [cell for cell in cells if cell and not found[cell] and not cell.startswith(_NEVER)]
+        if missed:
+            unread[next(iter(unread), missed[0])] += len(missed)
+        return pa.array([found[cell] if cell else None for cell in cells], pa.timestamp("us", "UTC"))
 
-        return read
+    def marks(self, tlp: str | None) -> list[pa.Array]:
+        """The labels, TLP and PAP."""
+        columns = [(role, one) for role in ("labels", "tlp", "pap") for one in self.choice.details.get(role, ())]
+        keys = list(zip(*(self.cells(one.index) for _, one in columns), strict=True)) or [()] * len(self.rows)
+        places = {key: place for place, key in enumerate(set(keys))}
+        labels, levels, paps = [], [], []
+        for key in places:
+            cells = [(role, cell) for (role, _), cell in zip(columns, key, strict=True)]
+            tagged = [tags(cell) for role, cell in cells if role == "labels"]
+            labels.append(list(dict.fromkeys(label for one in tagged for label in one[0])))
+            levels.append(strictest([tlp, *(one[1] for one in tagged), *(level(c, r) for r, c in cells if r == "tlp")]))
+            paps.append(strictest([*(one[2] for one in tagged), *(level(c, r) for r, c in cells if r == "pap")]))
+        rows = pa.array(map(places.__getitem__, keys), pa.int32())
+        distinct = {"labels": labels, "tlp": levels, "pap": paps}
+        return [pa.array(cells, DETAILS.field(name).type).take(rows) for name, cells in distinct.items()]
 
-    def _marked(self, cells: tuple[str, ...]) -> tuple[tuple[str, ...], str | None, str | None]:
-        by_role = [(role, cell.strip()) for (role, _), cell in zip(self._marks, cells, strict=True)]
-        tagged = [tags(cell) for role, cell in by_role if role == "labels"]
-        tlp = [self._tlp, *(one[1] for one in tagged), *(level(cell, role) for role, cell in by_role if role == "tlp")]
-        pap = [*(one[2] for one in tagged), *(level(cell, role) for role, cell in by_role if role == "pap")]
-        return tuple(dict.fromkeys(label for one in tagged for label in one[0])), strictest(tlp), strictest(pap)
+    def details(self, tlp: str | None, unread: Counter[str]) -> pa.Table:
+        labels, levels, paps = self.marks(tlp)
+        times = [self.times(role, unread) for role in ("first_seen", "valid_until")]
+        texts = [self.read(role, str, None) for role in ("name", "family")]
+        sure = self.read("confidence", confidence, None)
+        return pa.table([*times, *texts, labels, sure, levels, paps], schema=DETAILS)
 
-    def of(self, row: Row) -> Details:
-        cells = tuple([row[index] for _, index in self._marks])
-        labels, tlp, pap = self._known.get(cells) or self._known.setdefault(cells, self._marked(cells))
-        sure = self._confidence(row)
-        times = self._first_seen(row), self._valid_until(row)
-        return Details(*times, self._name(row), self._family(row), labels, confidence(sure) if sure else None, tlp, pap)
+    def texts(self, indexes: list[int]) -> list[Sequence[str]]:
+        columns = []
+        for index in indexes:
+            cells = self.cells(index)
+            if index in self.choice.ends:
+                ends = self.cells(self.choice.ends[index])
+                cells = [f"{start}-{end}".strip("-") for start, end in zip(cells, ends, strict=True)]
+            columns.append([texts_in(cell) if cell else [] for cell in cells])
+        return [*columns[0]] if len(columns) == 1 else [[*chain(*found)] for found in zip(*columns, strict=True)]
 
 
-def _entries(chunk: list[Numbered], width: int, choice: Choice, details: _Details, account: Account) -> Iterator[Entry]:
-    type_of, wanted, action = map(details.cell, ("type", "wanted", "action"))
-    together = _of_one_file(choice)
-    previous: list[Entry] = []
-    for number, row in chunk:
-        if len(row) > width and _is_cut(row, width, choice.taken):
-            account.reject(number, "invalid: more cells than the header has names; quote the URL", ",".join(row))
+def _blocks(chunk: _Chunk, width: int, details: pa.Table, account: Account) -> Iterator[Block]:
+    stated = chunk.read("type", lambda cell: names.stated_type(cell) or "", "")
+    wanted = chunk.read("wanted", lambda cell: cell.lower() not in _NO, True)
+    stances = chunk.read("action", _stance, _stance(""))
+    taken = chunk.choice.taken
+    left_out = []
+    for place, row in enumerate(chunk.rows):
+        if stated[place] == "untracked":
+            reason = f"untracked: its type is {row[chunk.choice.details['type'][0].index]}"
+        elif not wanted[place]:
+            reason = "untracked: it is not marked for detection"
+        elif len(row) > width and _is_cut(row, width, taken):
+            reason = "invalid: the row has more cells than the header. Put a URL that holds a comma in quotes"
+        else:
             continue
-        written = type_of(row)
-        stated = names.stated_type(written) if written else ""
-        found = [[text for index in indexes for text in _texts(row, index, choice)] for indexes in together]
-        if stated == "untracked" or (wanted(row) or "").lower() in _NO:
-            why = f"its type is {written}" if stated == "untracked" else "it is not marked for detection"
-            account.reject(number, f"untracked: {why}", row[choice.taken[0].index])
-            continue
-        stance: Stance = "allow" if (action(row) or "").lower().startswith("allow") else ""
-        said = details.of(row)
-        entries = [Entry(number, texts, said, stated or "", stance) for texts in found if texts]
-        # A JSON record comes once for each of the records inside it.
-        if entries != previous:
-            yield from entries
-        previous = entries
+        left_out.append(place)
+        account.reject(chunk.numbers[place], reason, row[taken[0].index])
+    for indexes in _of_one_file(chunk.choice):
+        texts = chunk.texts(indexes)
+        for place in left_out:
+            texts[place] = ()
+        yield Block(chunk.numbers, texts, details, stated, stances)
 
 
-def _texts(row: Row, index: int, choice: Choice) -> Iterable[str]:
-    cell = row[index].strip()
-    return texts_in(f"{cell}-{row[choice.ends[index]].strip()}" if index in choice.ends else cell) if cell else ()
+def _stance(action: str) -> Stance:
+    return "allow" if action.lower().startswith("allow") else ""
 
 
 def _of_one_file(choice: Choice) -> list[list[int]]:
