@@ -95,7 +95,7 @@ def build_sensors(
         "show_commands",
         min(heal_seconds, 15),
         "Shows each `ioclake run`, `import` and `enrich` as a run, once it has ended.",
-        job=jobs[Job.COMMAND],
+        job_name=jobs[Job.COMMAND].name,  # with the job itself, Dagster warns of its own beta parameter at each load
     )
     def show_commands(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         return commands.show_commands(context, mount)
