@@ -37,8 +37,10 @@ def spare_grpc(offset):
     """Dagster's servers talk gRPC, whose deadlines are made in Python and judged by the real clock, in C."""
     if any("dagster" in Path(word).name or word.endswith(".webserver") for word in sys.orig_argv[:4]):
         from grpc import _channel, _server
+        from grpc.aio import _utils
 
-        _channel.time = _server.time = SimpleNamespace(time=lambda: time.time() - offset, sleep=time.sleep)
+        real = SimpleNamespace(**vars(time) | {"time": lambda: time.time() - offset})
+        _channel.time = _server.time = _utils.time = real
 
 
 for move in (move_python, move_duckdb, spare_grpc):
