@@ -12,7 +12,16 @@ from ioclake.settings import Settings, configured, environment_kept, parse_setti
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage import open_store
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.assets import catalog, commands, exports, indicators, raw_answers, reports, sightings
+from ioclake_pipelines.assets import (
+    catalog,
+    commands,
+    exports,
+    indicators,
+    other_feeds,
+    raw_answers,
+    reports,
+    sightings,
+)
 from ioclake_pipelines.assets.feeds import feed_assets
 from ioclake_pipelines.assets.jobs import Job, build_jobs
 from ioclake_pipelines.assets.mount import SERVICE, WAREHOUSE, WEBHOOK, Mount
@@ -48,6 +57,7 @@ def build_definitions(key_prefix: str | None = None, **settings: object) -> dg.D
     return dg.Definitions(
         assets=[
             *(feed_assets(mount, feed, partitions) for feed in FEEDS),
+            other_feeds.build(mount),
             *(module.build(mount) for module in (indicators, sightings, raw_answers, reports, catalog, exports)),
         ],
         jobs=jobs.values(),

@@ -18,7 +18,7 @@ def build(mount: Mount) -> dg.AssetsDefinition:
     spec = mount.spec(
         "indicators",
         group="warehouse",
-        deps=[feed_asset_names(feed)[1] for feed in FEEDS],
+        deps=[*(feed_asset_names(feed)[1] for feed in FEEDS), "other_feeds"],
         description="One row per kind and value that a feed ever listed. Readers see new days once this has run.",
         kinds={"parquet"},
         code_version=str(SUMMARY_VERSION),

@@ -20,6 +20,7 @@ ENRICHMENT_QUEUE = {"dagster-celery/queue": "enrichment"}
 class Job(StrEnum):
     LOAD = "load_feeds"
     REFETCH = "refetch_feeds"
+    FETCH = "fetch_other_feeds"
     PUBLISH = "publish"
     HUNT = "hunt_logs"
     ENRICH = "enrich"
@@ -40,8 +41,13 @@ def build_jobs(mount: Mount) -> Jobs:
         [
             job(Job.LOAD, feeds, "Download and parse days of the feeds. A day that is held is not downloaded again."),
             job(Job.REFETCH, feeds, "Download days again, even if they are held. Every revision is kept."),
+            job(Job.FETCH, ["other_feeds"], "Fetch the lists and TAXII collections that are due."),
             job(Job.PUBLISH, _PUBLISHED, "Show readers what is loaded. Spends no quota."),
-            job(Job.HUNT, ["indicators", "sightings"], "Hunt the logs that IOCLAKE_LOGS names. Spends no quota."),
+            job(
+                Job.HUNT,
+                ["other_feeds", "indicators", "sightings"],
+                "Hunt the logs that IOCLAKE_LOGS names. Spends no quota.",
+            ),
             job(
                 Job.ENRICH,
                 [*_PUBLISHED, "raw_answers"],

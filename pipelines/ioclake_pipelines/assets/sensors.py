@@ -14,7 +14,7 @@ from ioclake.sources.feeds import FEEDS
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.alerts.outbox import send_kept
 from ioclake_pipelines.alerts.webhook import send_alert
-from ioclake_pipelines.assets import commands
+from ioclake_pipelines.assets import commands, other_feeds
 from ioclake_pipelines.assets.feeds import day_events
 from ioclake_pipelines.assets.jobs import Job, Jobs, feed_asset_names, keys_of, span_tags
 from ioclake_pipelines.assets.mount import WEBHOOK, Mount
@@ -26,6 +26,7 @@ from ioclake_pipelines.operations.health import assess, tell_health
 _ON = dg.DefaultSensorStatus.RUNNING
 _PUBLISHED_FROM = [
     *(feed_asset_names(feed)[1] for feed in FEEDS),
+    "other_feeds",
     "indicators",
     "sightings",
     "raw_answers",
@@ -60,6 +61,10 @@ def build_sensors(
     )
     def heal_gaps(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         return _heal_gaps(context, mount, partitions)
+
+    @sensor("poll_feeds", heal_seconds, "Fetches each list and TAXII collection when it is due.", job=jobs[Job.FETCH])
+    def poll_feeds(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        return other_feeds.fetch_due(context, mount)
 
     # Not an automation condition: Dagster refuses those beside a host's sensor that targets all assets.
     @sensor(
@@ -100,7 +105,7 @@ def build_sensors(
     def show_commands(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         return commands.show_commands(context, mount)
 
-    return [heal_gaps, refresh_when_settled, alert_on_expiry, alert_on_failure, show_commands]
+    return [heal_gaps, poll_feeds, refresh_when_settled, alert_on_expiry, alert_on_failure, show_commands]
 
 
 def _alert_on_failure(context: dg.SensorEvaluationContext, mount: Mount) -> None:
@@ -174,8 +179,8 @@ def _not_green(
 
 def _refresh_when_settled(context: dg.SensorEvaluationContext, mount: Mount) -> dg.RunRequest | dg.SkipReason:
     history = History(context.instance, mount)
-    # Feed data never waits for enrichment, or for a hunt.
-    if any(not history.has_step(run, "raw_answers", "sightings") for run in history.unfinished()):
+    # Feed data never waits for enrichment, a hunt or another feed's server.
+    if any(not history.has_step(run, "raw_answers", "sightings", "other_feeds") for run in history.unfinished()):
         return dg.SkipReason("Loading or publishing is under way.")
     ours = {_REFRESHES: mount.name(Job.PUBLISH.value)}
     last = context.instance.get_run_records(dg.RunsFilter(tags=ours), limit=1)

@@ -8,7 +8,21 @@ import typer
 
 from ioclake.catalog.views import explained_errors
 from ioclake.errors import IoclakeError
-from ioclake_pipelines.cli import admin, brief, demo, enrich, export, hunt, ingest, query, repair, suppress, watch
+from ioclake_pipelines.cli import (
+    admin,
+    brief,
+    demo,
+    enrich,
+    export,
+    feed,
+    hunt,
+    imports,
+    ingest,
+    query,
+    repair,
+    suppress,
+    watch,
+)
 from ioclake_pipelines.cli.console import note
 
 app = typer.Typer(
@@ -18,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they can show local variables, and with them the key
     rich_markup_mode=None,
 )
-for commands in (demo, ingest, enrich, watch, query, hunt, export, brief, suppress, admin, repair):
+for commands in (demo, ingest, imports, feed, enrich, watch, query, hunt, export, brief, suppress, admin, repair):
     app.add_typer(commands.app)
 
 

@@ -1,13 +1,11 @@
-"""Commands that fill the warehouse."""
+"""`ioclake run`."""
 
 from datetime import date
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ioclake.settings import Settings, load_settings
-from ioclake.sources.feeds import Feed
 from ioclake_pipelines.cli.console import note
 from ioclake_pipelines.cli.options import day_option
 
@@ -48,23 +46,3 @@ def load_and_enrich(
         note(line)
     with running("run", settings, feeds=True, queries=enrich) as command:
         daily_run(command, first, last, enrich=enrich, refetch=refetch)
-
-
-@app.command("import")
-def import_(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A ZIP or JSON file of STIX.")],
-    feed: Annotated[Feed, typer.Option(help="The feed to file it under.")],
-    day: Annotated[date, day_option("--date", "The day to file it under.")],
-    replace: Annotated[bool, typer.Option("--replace", help="Supersede the package that is loaded.")] = False,
-) -> None:
-    """Load a package from disk as one day, of any age, and publish. Needs no service.
-
-    \b
-    Example:
-      ioclake import url_20250301.zip --feed url --date 2025-03-01
-    """
-    from ioclake_pipelines.cli.runs import running
-    from ioclake_pipelines.steps.sequences import import_package
-
-    with running("import", load_settings()) as command:
-        import_package(command, file, feed, day, replace=replace)

@@ -11,7 +11,7 @@ from ioclake.errors import UsageError
 from ioclake.settings import Settings
 from ioclake.sources.feeds import Feed, subscribed
 from ioclake.storage.day_records import DayRecord
-from ioclake.storage.warehouse import RawFile, Warehouse
+from ioclake.storage.warehouse import RawFile, Warehouse, file_sha256
 from ioclake.text import counted
 from ioclake_pipelines.feeds import doubts
 from ioclake_pipelines.feeds.packages import (
@@ -56,11 +56,18 @@ class DayResult:
         self.outcome = outcome or self.outcome
 
 
-def check_import(warehouse: Warehouse, feed: Feed, day: date, replace: bool) -> None:
+def check_import(warehouse: Warehouse, feed: Feed, day: date, file: Path, replace: bool) -> None:
     if day > calendar.today():
         raise UsageError(f"{day} is in the future. Today is {calendar.today()} (UTC).")
-    if read_record(warehouse, feed, day).revision and not replace:
-        raise UsageError(f"{feed} {day} is already loaded. Add --replace to supersede it; both stay in raw/.")
+    if replace or not read_record(warehouse, feed, day).revision:
+        return
+    # The same file again finishes an import that was interrupted. A pipe can be read only once.
+    repeated = [one.sha256 for one in revisions(warehouse, feed, day)[-1:] if one.label == IMPORT]
+    if not (file.is_file() and file_sha256(file) in repeated):
+        raise UsageError(
+            f"{feed} {day} is already loaded. If this file is not the service's, give it a feed of its own, as in "
+            "`--feed acme-report`. Otherwise add --replace to supersede the day; both stay in raw/."
+        )
 
 
 def load_day(
@@ -148,7 +155,7 @@ def _judge(result: DayResult, before: DayRecord) -> None:
         elif package.label == IMPORT and not record.downloaded and record.day >= calendar.window_start():
             result.say(
                 "The service hands out this day too. Its package will replace this import when it is downloaded. "
-                f"To keep the imported values, import them under a day before {calendar.window_start()}."
+                "To keep the imported values, give them a feed of their own, as in `--feed acme-report`."
             )
 
 

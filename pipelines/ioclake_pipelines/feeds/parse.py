@@ -7,10 +7,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ioclake.catalog.feeds import LISTINGS
-from ioclake.sources.feeds import Feed
+from ioclake.sources.feeds import FEEDS, Feed
 from ioclake.storage.day_records import DayRecord, Parsed
 from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.feeds import doubts
+from ioclake_pipelines.feeds.other.days import parse_packages
 from ioclake_pipelines.feeds.packages import (
     DOWNLOAD,
     day_lock,
@@ -37,6 +38,8 @@ def parse_day(warehouse: Warehouse, feed: Feed, day: date, *, force: bool = Fals
 
     The caller holds `day_lock`.
     """
+    if feed not in FEEDS:
+        return parse_packages(warehouse, feed, day, force=force)
     before = read_record(warehouse, feed, day)
     held = revisions(warehouse, feed, day)
     if not held and not before.revision:
@@ -81,6 +84,8 @@ def reparse(
 def superseded(warehouse: Warehouse, key: str) -> bool:
     """Whether a later, good package is loaded, so that damage to this one costs nothing."""
     record = read_record(warehouse, *day_of(key))
+    if record.feed not in FEEDS:  # whose packages add up
+        return False
     return bool(record.revision and record.revision > key and record.revision not in record.unreadable)
 
 

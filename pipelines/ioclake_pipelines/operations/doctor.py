@@ -32,6 +32,7 @@ from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.feeds.stix import PackageError, Reading, check_archive, read_package
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
+from ioclake_pipelines.other_feeds.client import SECRET_VARIABLE
 from ioclake_pipelines.publish.gate import needs_upgrade
 from ioclake_pipelines.publish.indicators import publish_catalog
 from ioclake_pipelines.service import protocol
@@ -78,7 +79,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
 
 def _unknown_settings() -> Iterator[Finding]:
     known = [variable(field) for field in Settings.__struct_fields__]
-    for name in sorted(configured().keys() - known):
+    for name in sorted(name for name in configured().keys() - known if not SECRET_VARIABLE.fullmatch(name)):
         guess = "".join(f" Did you mean {match}?" for match in get_close_matches(name, known, 1, 0.8))
         yield Finding(Level.NOTE, f"{name} is not a setting, and is ignored.{guess}")
 

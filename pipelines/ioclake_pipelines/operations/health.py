@@ -19,8 +19,10 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.alerts.webhook import send_once
 from ioclake_pipelines.feeds import doubts, gaps
+from ioclake_pipelines.feeds.other.days import unpublished_days
 from ioclake_pipelines.feeds.packages import stored_days
 from ioclake_pipelines.feeds.records import Records, read_records
+from ioclake_pipelines.other_feeds.state import feed_problems
 from ioclake_pipelines.publish.health import clock_behind, known_damage, unpublished
 from ioclake_pipelines.sightings.last_pass import log_problems
 
@@ -31,7 +33,7 @@ _PUBLISHING_TIME = timedelta(hours=3)
 _UNPUBLISHED_SINCE = "commits/alerts/unpublished.json"
 _NAMED, _NAMED_EXPIRING = 14, 4
 
-Code = Literal["clock", "damage", "base_url", "expiring", "late", "doubted", "unpublished", "logs"]
+Code = Literal["clock", "damage", "base_url", "expiring", "late", "doubted", "unpublished", "logs", "feed"]
 HEADLINES: dict[Code, str] = {
     "clock": "the clock is behind the warehouse",
     "damage": "stored data is damaged",
@@ -41,6 +43,7 @@ HEADLINES: dict[Code, str] = {
     "doubted": "yesterday is doubted",
     "unpublished": "stored data is not yet published",
     "logs": "logs could not be hunted",
+    "feed": "a feed could not be fetched, or is doubted",
 }
 """The gravest first."""
 
@@ -94,6 +97,10 @@ def assess(warehouse: Warehouse, settings: Settings, *, publishing: bool = False
             health.add("unpublished", *_of_unpublished(health.unpublished), *unpublished(warehouse))
     with health.noting_damage():
         health.add("logs", *log_problems(warehouse, settings))
+    with health.noting_damage():
+        health.add("feed", *feed_problems(warehouse, settings))
+        if not publishing:
+            health.add("unpublished", *_of_unpublished(unpublished_days(warehouse)))
     return health
 
 

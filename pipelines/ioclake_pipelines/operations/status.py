@@ -18,6 +18,7 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds import doubts
 from ioclake_pipelines.operations.health import HEADLINES, Reason, assess
+from ioclake_pipelines.other_feeds.state import FeedState, feed_states
 from ioclake_pipelines.publish.health import disk_bytes, open_to_others
 
 _MARKS = {"loaded": "#", "doubted": "?", "missing": ".", "failed": "!"}
@@ -54,6 +55,8 @@ class Status(msgspec.Struct):
     person_needed: bool
     reasons: list[Reason]
     doubted: list[Doubt]
+    feeds: list[FeedState]
+    """Those that are not the service's."""
 
 
 def read_status(warehouse: Warehouse, settings: Settings) -> Status:
@@ -64,8 +67,9 @@ def read_status(warehouse: Warehouse, settings: Settings) -> Status:
         if one.day >= calendar.today() - timedelta(days=RECENT_DAYS)
         for warning in filter(None, [*one.warnings, doubts.remark(one)])
     ]
-    budgets = []
+    budgets, feeds = [], []
     with health.noting_damage():
+        feeds = feed_states(warehouse, settings)
         budgets = read_budgets(warehouse, settings)
         warnings += _notes(warehouse, settings)
     warnings += [one.warning for one in budgets if one.warning]
@@ -86,6 +90,7 @@ def read_status(warehouse: Warehouse, settings: Settings) -> Status:
         person_needed=bool(health.reasons),
         reasons=health.reasons,
         doubted=[Doubt(feed, day, until(day), doubt) for (feed, day), doubt in health.doubted.items()],
+        feeds=feeds,
     )
 
 
@@ -113,6 +118,9 @@ def describe(status: Status) -> list[str]:
         "Disk       " + ", ".join(f"{part} {decimal(size)}" for part, size in status.disk_bytes.items()),
         *_calendars(status),
     ]
+    if status.feeds:
+        width = max(len(one.feed) for one in status.feeds)
+        lines += ["", "Other feeds", *(f"  {one.feed:<{width}}  {one}" for one in status.feeds)]
     if status.gaps:
         lines += ["", "Gaps, the nearest to expiry first"]
         lines += _capped(

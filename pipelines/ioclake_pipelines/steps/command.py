@@ -18,11 +18,12 @@ from ioclake_pipelines.operations.synthetic import warehouse_to_fill
 from ioclake_pipelines.publish.gate import bring_up_to_date
 from ioclake_pipelines.service.redaction import redact
 from ioclake_pipelines.service.transport import ServiceUnusable
-from ioclake_pipelines.steps import enriching, hunting, loading, publishing
+from ioclake_pipelines.steps import enriching, fetching, hunting, loading, publishing
 from ioclake_pipelines.steps.journal import Journal, Work, keep_journal
 from ioclake_pipelines.steps.step import Facts, Level, Listener, Step
 
 _STEPS: dict[str, Callable[[Step], Facts]] = {
+    "other_feeds": fetching.other_feeds,
     "indicators": publishing.indicators,
     "sightings": hunting.sightings,
     "reports": publishing.reports,

@@ -10,6 +10,7 @@ from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.operations.health import assess, tell_health
 from ioclake_pipelines.steps import hunting
 from ioclake_pipelines.steps.command import Command
+from ioclake_pipelines.steps.journal import Work
 
 
 def daily_run(command: Command, first: date | None, last: date | None, *, enrich: bool, refetch: bool) -> None:
@@ -20,6 +21,7 @@ def daily_run(command: Command, first: date | None, last: date | None, *, enrich
         for line in gaps.summary(warehouse, first, last, settings):
             step.note(line)
         gaps.check_base_url(warehouse, settings, first, last)
+    command.do(Work("other_feeds"))
     if hunting.has_work(warehouse, settings):
         command.hunt()
     if enrich and not command.halted:
@@ -35,7 +37,7 @@ def daily_run(command: Command, first: date | None, last: date | None, *, enrich
 
 
 def import_package(command: Command, file: Path, feed: Feed, day: date, *, replace: bool) -> None:
-    check_import(command.warehouse, feed, day, replace)
+    check_import(command.warehouse, feed, day, file, replace)
     command.load([read_record(command.warehouse, feed, day)], import_file=str(file.resolve()))
     if not command.failures:
         one = read_record(command.warehouse, feed, day)

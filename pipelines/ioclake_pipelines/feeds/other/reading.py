@@ -1,0 +1,111 @@
+"""From a file of another feed to its tables. Each form of package has one reader here."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ioclake.catalog.feeds import LISTINGS, REJECTS
+from ioclake.catalog.indicators.tlp import LEVELS
+from ioclake.lists import reader as lists
+from ioclake.lists.entries import SCHEMA
+from ioclake.storage.engine import Connection, confine, file_literal, new_connection, read_sql
+from ioclake.text import counted
+from ioclake_pipelines.feeds.other.packages import CONTENT, OBJECTS, About, Form, unpack
+from ioclake_pipelines.feeds.stix import Reading, read_package
+from ioclake_pipelines.feeds.stix.rows import reject_columns
+from ioclake_pipelines.feeds.stix.sink import Sink
+
+_BATCH = 32_768
+
+
+class Into(NamedTuple):
+    """Whose tables are written, and in which folder."""
+
+    feed: str
+    day: date
+    out: Path
+    names: Sequence[str] = ()
+    """What STIX properties are read as."""
+
+
+def form_of(path: Path) -> Form:
+    return Form.STIX if lists.holds_stix(path) else Form.LIST
+
+
+def read_stored(package: Path, into: Into) -> Reading:
+    about = unpack(package, into.out / "unpacked")
+    return read_content(into.out / "unpacked" / CONTENT, about, into)
+
+
+def read_content(path: Path, about: About, into: Into) -> Reading:
+    into.out.mkdir(parents=True, exist_ok=True)
+    return _READERS[about.form](path, about, into)
+
+
+def _read_stix(path: Path, about: About, into: Into) -> Reading:
+    return read_package(path, into.feed, into.day, into.out, names=into.names)
+
+
+def _read_changes(path: Path, about: About, into: Into) -> Reading:
+    objects = path.with_name(OBJECTS)
+    reading = _read_stix(objects, about, into) if objects.exists() else Reading({}, 0, 0, 0, [], [])
+    with pq.ParquetFile(path) as changes:
+        listings = _listings(changes.iter_batches(_BATCH), into)
+    files = {name: file for name, file in reading.files.items() if name != LISTINGS.name} | _files(listings)
+    return replace(reading, files=files, listings=listings.rows, warnings=[])
+
+
+def _read_list(path: Path, about: About, into: Into) -> Reading:
+    """Its `warnings` say how the file was read."""
+    entries = lists.Reading(path, about.name, about.columns, about.encoding, prose=about.prose)
+    written = into.out / "entries.parquet"
+    with pq.ParquetWriter(written, SCHEMA, use_dictionary=False, write_statistics=False) as writer:
+        for table in entries:
+            writer.write_table(table)
+    with new_connection() as connection:
+        confine(connection, 200, threads=1, spill=into.out / "spill")
+        add_views(connection, entries=written)
+        rows = connection.sql(read_sql(__file__, "distinct_entries"), params={"levels": list(LEVELS), "day": into.day})
+        listings = _listings(rows.to_arrow_reader(_BATCH), into)
+    written.unlink()
+    rejects, notes = Sink(REJECTS, into.out / "rejects.parquet", into.feed, into.day), list(entries.notes)
+    if entries.rejects:
+        rejects.add(reject_columns([(None, f"{one.reason} ({one.place})", one.original) for one in entries.rejects]))
+        first = entries.rejects[0]
+        notes.append(
+            f"Set aside {counted(entries.rejected, 'entry', 'entries')}. "
+            f"The first is {first.original[:100]!r} ({first.place}), {first.reason}"
+        )
+    rejects.finish()
+    return Reading(_files(listings, rejects), 0, listings.rows, entries.rejected, [about.name], notes)
+
+
+def add_views(connection: Connection, **views: Path) -> None:
+    for name, path in views.items():
+        source = f"read_parquet({file_literal(str(path))}, hive_partitioning = false)"
+        connection.execute(f"CREATE TEMP VIEW {name} AS FROM {source}")
+
+
+def _listings(batches: Iterable["pa.RecordBatch"], into: Into) -> Sink:
+    sink, schema = Sink(LISTINGS, into.out / "listed.parquet", into.feed, into.day), LISTINGS.arrow_schema
+    for batch in batches:
+        given = {field.name: batch[field.name].cast(field.type) for field in schema if field.name in batch.schema.names}
+        sink.add({"stix_id": pa.nulls(len(batch), pa.string())} | given)
+    sink.finish()
+    return sink
+
+
+def _files(*sinks: Sink) -> dict[str, Path]:
+    return {sink.table.name: sink.path for sink in sinks if sink.rows}
+
+
+_READERS: dict[Form, Callable[[Path, About, Into], Reading]] = {
+    Form.STIX: _read_stix,
+    Form.LIST: _read_list,
+    Form.CHANGES: _read_changes,
+}

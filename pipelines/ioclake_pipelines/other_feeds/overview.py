@@ -1,0 +1,47 @@
+"""What `ioclake feed` shows: each feed's terms, state and score."""
+
+from typing import Any
+
+from msgspec.structs import asdict
+
+from ioclake.catalog.views import open_views, working_views
+from ioclake.settings import Settings
+from ioclake.sources.feeds import FEEDS
+from ioclake.storage.engine import read_sql
+from ioclake.storage.warehouse import Warehouse
+from ioclake.text import counted
+from ioclake_pipelines.other_feeds.declaring import find, interval
+from ioclake_pipelines.other_feeds.state import feed_states
+
+BRIEFLY = "feed way state tlp export listed only_here first median_lead_days sighted sighted_only_here".split()  # noqa: SIM905
+
+
+def feed_rows(warehouse: Warehouse, settings: Settings, name: str | None = None) -> list[dict[str, Any]]:
+    if name is not None and name not in FEEDS:
+        find(warehouse, settings, name)
+    states = {one.feed: asdict(one) for one in feed_states(warehouse, settings)}
+    with working_views(warehouse, settings, ["feeds", "feed_scores", "feed_days"]) as connection:
+        result = connection.sql(read_sql(__file__, "overview"))
+        rows = [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+    return [row | states.get(row["feed"], {}) for row in rows if name in (None, row["feed"])]
+
+
+def terms(warehouse: Warehouse, settings: Settings, name: str) -> list[str]:
+    if name in FEEDS:
+        return []
+    feed = find(warehouse, settings, name)
+    if not feed.every_minutes:
+        return [feed.trust()]
+    rolling = ", as a list of recent additions" if feed.rolling else ""
+    return [f"It is fetched every {interval(feed.every_minutes)} from {feed.address}{rolling}.", feed.trust()]
+
+
+def unresolved_markings(warehouse: Warehouse, settings: Settings, name: str | None) -> list[str]:
+    with open_views(warehouse, settings, ["unresolved_markings"]) as connection:
+        counts = connection.execute("SELECT feed, count(*) FROM unresolved_markings GROUP BY ALL").fetchall()
+    return [
+        f"{feed} uses {counted(count, 'marking')} that it never defined. What they mark counts as TLP:RED until the "
+        "definition arrives. The view unresolved_markings has them."
+        for feed, count in counts
+        if name in (None, feed)
+    ]
