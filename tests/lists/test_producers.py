@@ -132,6 +132,15 @@ TABLES = {
         {IP, IP2},
     ),
     "spaces": (lines(f"2026-01-01  {A}", f"2026-01-02  {B}"), {A, B}),
+    "an advisory": (
+        lines(
+            "INDICATOR_VALUE,TYPE,COMMENT,HANDLING", "198[.]51[.]100[.]7,IPV4ADDR,,TLP:WHITE", f"{A},FQDN,,TLP:WHITE"
+        ),
+        {IP, A},
+    ),
+    "a description as a row": (lines("Indicator_type,Data,Note", f"Description,{LINK},", f"url,{URL},"), {URL}),
+    "a spreadsheet's error": (lines(f"#VALUE!;{A}", f"2;{B}", f"#3;{IP}"), {A, B, IP}),
+    "a code fence": (lines("```csv", f"1,{A}", f"2,{B}", "```"), {A, B}),
     "a header alone": (lines("first_seen,url"), set()),
 }
 DOCUMENTS = {
@@ -177,6 +186,18 @@ PROSE = {
         lines(f"The implant uses WScript.Shell to fetch {URL}, then asks {B} for setup.zip.", f"See {LINK} for more."),
         {URL, B},
     ),
+    "traffic notes": (
+        lines(
+            "REFERENCES:",
+            f"- {LINK}",
+            "",
+            "TRAFFIC:",
+            "- 198.51.100[.]7 port 443 - a[.]example - HTTPS",
+            f"- SHA256 hash: {SHA256}",
+            "- File name: x.zip",
+        ),
+        {IP, A, SHA256},
+    ),
     "a table in Markdown": (
         lines(
             "Some files were found.", "", "| SHA-1 | Imphash | Name |", "|---|---|---|", f"| `{SHA1}` | {MD5} | x.com |"
@@ -190,6 +211,7 @@ PROSE = {
     ),
 }
 CASES = LISTS | TABLES | PROSE | {name: (json.dumps(one), right) for name, (one, right) in DOCUMENTS.items()}
+CASES["JSON in a fence"] = (lines("```json", json.dumps([{"url": URL, "link": LINK}], indent=1), "```"), {URL})
 CASES["JSON Lines"] = (
     lines('{"cidr": "192.0.2.0/24"}', f'{{"type": "metadata", "terms": "{LINK}"}}'),
     {"192.0.2.0/24"},

@@ -7,21 +7,17 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from ioclake.curation.rules import Rule, parse_rule
 from ioclake.errors import UsageError
 from ioclake.lists.entries import Stance
 from ioclake.lists.reader import Reading
-from ioclake.observables.kinds import InvalidValue, address_range, refang
-from ioclake.text import counted, decode
+from ioclake.observables.kinds import InvalidValue, refang
+from ioclake.text import counted
 
 MAX_ENTRIES = 1_000_000
 
 _SITE = re.compile(r"(?:(?:https?|\*)://)?(?P<host>[^/:?#@\s]+|\[[^/\]]+\])(?::\d+)?(?:/(?P<everything>\*)?)?", re.I)
 _MORE_THAN_A_URL = re.compile(r"^[^:]*\s|^(?:[^/]*//)?[^/?]*[,;|]")
-_HOST_NAME = re.compile(r"[^/:@*]*\.[^/:@*]*[^/:@*\d.][^/:@*]*")
-_MAX_WARNING_LIST_BYTES = 64_000_000
 _SHOWN = 5
 
 
@@ -32,23 +28,10 @@ class Allowlist(NamedTuple):
     """How the file was read, and what was left out."""
 
 
-class _WarningList(msgspec.Struct):
-    """What a MISP warning list says about its entries."""
-
-    entries: msgspec.Raw = msgspec.field(name="list")
-    name: str = ""
-    type: str = "string"
-
-
 def read_allowlist(
     path: Path, *, with_urls: bool = False, encoding: str | None = None, columns: Sequence[str] = ()
 ) -> Allowlist:
-    warnings = _warning_list(path, encoding)
-    if warnings and warnings.type not in ("string", "hostname", "cidr"):
-        raise UsageError(
-            f"{path} has the type {warnings.type!r}. Only string, hostname and cidr lists can be suppressed."
-        )
-    reading = Reading(path, columns=columns or (["list"] if warnings else []), encoding=encoding, prose=False)
+    reading = Reading(path, columns=columns, encoding=encoding, prose=False)
     by_stance: dict[Stance, dict[str, Rule]] = {"": {}, "allow": {}, "block": {}}
     mistakes = []
     entries = (zip(one.numbers, one.texts, one.stated, one.stances, strict=True) for one in reading.blocks())
@@ -57,7 +40,7 @@ def read_allowlist(
         # The address to which a hosts file pins a name is not itself allowed.
         for text in texts[1:] if stated == "hosts" else texts:
             try:
-                for rule in _rules(_as_misp_means(text, warnings.type) if warnings else text, with_urls):
+                for rule in _rules(text, with_urls):
                     if rule.key not in rules or rules[rule.key].scope == "value":
                         rules[rule.key] = rule
             except InvalidValue as error:
@@ -77,14 +60,15 @@ def read_allowlist(
     found = list(dict.fromkeys(rule for rules in by_stance.values() for rule in rules.values()))
     if not found:
         raise UsageError(f"{path} holds no hash, URL, domain, address or range, so nothing was changed.")
-    name = warnings.name.strip() if warnings else ""
-    return Allowlist(name or path.stem, found, [*reading.notes, *_left_out(reading, len(blocking))])
+    return Allowlist(reading.title or path.stem, found, [*reading.notes, *_left_out(reading, len(blocking))])
 
 
 def name_of(path: Path) -> str:
     """The name that a file gives its set, even if the file is gone or has a bad line by now."""
-    warnings = _warning_list(path, None)
-    return (warnings.name.strip() if warnings else "") or path.stem
+    reading = Reading(path)
+    with suppress(UsageError):
+        next(reading.blocks(), None)
+    return reading.title or path.stem
 
 
 def _rules(text: str, with_urls: bool) -> Iterator[Rule]:
@@ -100,23 +84,6 @@ def _rules(text: str, with_urls: bool) -> Iterator[Rule]:
     if rule.kind == "url" and _MORE_THAN_A_URL.search(text):
         raise InvalidValue(f"{text!r} is more than one value. Start a remark with #.")
     yield rule
-
-
-def _warning_list(path: Path, encoding: str | None) -> _WarningList | None:
-    with suppress(OSError, msgspec.DecodeError, RecursionError):
-        # Not a pipe, which can be read only once.
-        if path.expanduser().is_file() and path.expanduser().stat().st_size <= _MAX_WARNING_LIST_BYTES:
-            data = path.expanduser().read_bytes()
-            warnings = msgspec.json.decode(decode(data, encoding)[0], type=_WarningList)
-            msgspec.json.decode(warnings.entries, type=list[str])
-            return warnings
-    return None
-
-
-def _as_misp_means(entry: str, type_: str) -> str:
-    if type_ == "cidr":
-        return str(address_range(entry) or entry)
-    return f"*.{entry.strip('.')}" if type_ == "hostname" and _HOST_NAME.fullmatch(entry.strip(".")) else entry
 
 
 def _left_out(reading: Reading, blocking: int) -> Iterator[str]:

@@ -10,7 +10,11 @@ from ioclake.lists.names import is_lookalike
 from ioclake.observables.canonical import OCTET, PLAIN_URL
 from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue, Value, address_range, normalise, recognise, refang
 
-EMPTY = frozenset({"", "-", "--", "—", "–", "?", "n/a", "na", "none", "null", "nil", "nan", "unknown", "(empty)"})
+# What producers and spreadsheets write in a cell that has nothing to say.
+EMPTY = frozenset(
+    {"", "-", "--", "—", "–", "?", "n/a", "na", "none", "null", "nil", "nan", "unknown", "unknown malware", "(empty)"}
+    | {"#n/a", "#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!"}
+)
 
 _HASH_KINDS = {length: kind for kind, length in HASH_LENGTHS.items()}
 # Nearly every value of a large list is one of these, and needs no repair.
@@ -22,8 +26,14 @@ _SIMPLE = re.compile(
     rf"|({OCTET}(?:\.{OCTET}){{3}}(?:/\d\d?)?)(?::\d{{1,5}})?",
     re.ASCII,
 )
+_MAY_BE_VALUE = re.compile(r"[.。]|dot|//|\\|::|(?::\w+){7}|[0-9a-f]{32}", re.IGNORECASE)
 _IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
-_UNSEEN = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\xad\x1a")) | {0xA0: " "}
+_UNSEEN = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\xad\x1a")) | {0xA0: " "}
+# Not a spreadsheet's `#N/A` or `#REF!`, or a row's number.
+_COMMENT = re.compile(
+    r"[\s\"\ufeff]*+(?:#(?!N/A|[A-Z/0]+[!?]|\d+\"?(?:[,;\t]|$))|[;!]|//|```|\[Adblock|[-=*_~]{3,}+\s*$)"
+)
+_GAP = re.compile(r"[^\S\n]{3,}")
 _WRAPPING = "\"'`“”‘’<> \t\r"
 _SPACED_DOT = re.compile(r" ?(\[(?:\.|dot)\]|\(dot\)) ?", re.IGNORECASE)
 _LEAD = re.compile(r"(?:[-*•·–+]\s+|\d{1,4}[.)]\s+)?(?:(?P<label>[A-Za-z][\w ()/-]{1,30}?)\s?[:=]\s+)?")
@@ -51,7 +61,7 @@ def texts_in(cell: str) -> list[str]:
     """Each value's text. What is not understood comes back whole, for `value_of` to say what is wrong with it."""
     if simple := _SIMPLE.fullmatch(cell):
         return [simple[1] or cell]
-    lines = _SPACED_DOT.sub(r"\1", cell.translate(_UNSEEN)).splitlines()
+    lines = _SPACED_DOT.sub(r"\1", _GAP.sub("  ", cell.translate(_UNSEEN))).splitlines()
     return [text for line in lines for text in _in_line(line.strip(_WRAPPING + ",;")) if text.lower() not in EMPTY]
 
 
@@ -149,6 +159,8 @@ def _is_host(host: str) -> bool:
 
 def group_of(text: str) -> str | None:
     """`hash`, `url`, `domain` or `address` (which includes ranges), or None if the text is no value."""
+    if not _MAY_BE_VALUE.search(text):
+        return None
     try:
         kind = value_of(text).kind
     except InvalidValue:
@@ -160,6 +172,10 @@ def first_group(cell: str) -> str | None:
     """The group of the value with which a cell starts."""
     texts = texts_in(cell[:4000].strip())
     return group_of(texts[0]) if texts else None
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
 
 
 def is_defanged(text: str) -> bool:

@@ -1,7 +1,8 @@
 """Choosing a table's columns, by what they hold and what they are called."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
@@ -118,7 +119,7 @@ def _find_values(column: Column, types: Column | None) -> None:
         if texts and (group := group_of(texts[0])):
             column.values[number] = value_of(texts[0])
             column.groups[group] += 1
-    if types and column.values:
+    if types and column.values and column is not types:
         # Rows of file names and mutexes do not count against the column that holds them.
         for number, cell in types.cells.items():
             if number not in column.values and names.stated_type(cell) in ("untracked", None):
@@ -156,13 +157,16 @@ def _asked_for(columns: list[Column], account: Account) -> list[Column]:
 
 def _indicators(holding: list[Column], columns: list[Column], types: Column | None, choice: Choice) -> list[Column]:
     left = [one for one in holding if not _is_lookalike(one)]
+    if types and any(names.stated_type(cell) != "untracked" for cell in types.cells.values()):
+        left = [one for one in left if one.name or _agreement(one, types) >= 0.5]
     left = [one for one in left if not _is_link(one, left)] or left
     # Each test names the columns that have a better claim than whatever stands beside them.
-    for has_claim in (
+    claims: list[Callable[[Column], object]] = [
         lambda one: names.is_generic(one.name) or one.index in choice.ends,
         lambda one: types is not None and not one.name and _agreement(one, types) > 0.8,
         lambda one: names.named_group(one.name) or _is_marked(one) or one.group == "hash",
-    ):
+    ]
+    for has_claim in claims:
         better = list(filter(has_claim, left))
         left = [one for one in left if one in better or not (one.name or types) or not _yields(one, better)]
     looked_up = any(names.is_looked_up(one.name) for one in columns)
@@ -263,8 +267,9 @@ def _by_content(column: Column) -> tuple[str, int] | None:
     cells = column.cells.values()
     if all(len(cell) < 25 and marking(cell) for cell in cells):
         return "tlp", 9
-    if not column.name and all(cell.startswith("#") for cell in cells):
+    if not column.name and column.share(sum(cell.startswith("#") for cell in cells)) > 0.8:
         return "labels", 9
-    if not column.name and all(not cell.isdigit() and cell[-1] != "." and moment(cell, True) for cell in cells):
+    dates = (cell for cell in cells if re.search(r"\d[-/ :]", cell) and (moment(cell, True) or moment(cell, False)))
+    if not column.name and column.share(sum(1 for _ in dates)) > 0.8:
         return "first_seen", 9
     return None

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ioclake.files.streams import MAX_LINE_BYTES
 from ioclake.lists import names
-from ioclake.lists.cells import first_group, group_of, texts_in
+from ioclake.lists.cells import first_group, group_of, is_comment, texts_in
 from ioclake.lists.entries import Account, Refused
-from ioclake.lists.lines import is_comment
 from ioclake.lists.tables import Numbered, find_header
 
 csv.field_size_limit(MAX_LINE_BYTES)
@@ -46,7 +45,12 @@ def _score(sample: Sequence[str], delimiter: str) -> tuple[int, ...]:
         len(wide) < 2 or fitting < len(wide)
     )
     in_queries = all("?" in row[0] for row in wide)
-    if 2 * commented >= len(lines) or only_values or in_queries or (len(wide) < 2 and len(lines) > 1):
+    if (
+        2 * commented >= len(lines)
+        or (only_values and len(header) != width)
+        or in_queries
+        or (len(wide) < 2 and len(body) > 1)
+    ):
         return ()
     return (0, holding, width) if 2 * holding > len(body) and 3 * len(wide) > 2 * len(body) else ()
 

@@ -43,7 +43,7 @@ def tags(cell: str) -> tuple[tuple[str, ...], str | None, str | None]:
 @lru_cache(256)
 def confidence(cell: str) -> int | None:
     """Out of 100. The words have the values that STIX gives them."""
-    if number := re.fullmatch(r"(\d{1,3}(?:[.,]\d+)?) ?%?", cell):
+    if number := re.fullmatch(r"(\d{1,3}(?:[.,]\d+)?(?:[eE]\+?0?\d)?) ?%?", cell):
         amount = float(number[1].replace(",", "."))
         return round(amount * 100) if 0 < amount < 1 else round(amount) if amount <= 100 else None
     return {"low": 15, "medium": 50, "med": 50, "moderate": 50, "high": 85}.get(cell.lower())

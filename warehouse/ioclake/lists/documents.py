@@ -9,9 +9,7 @@ import msgspec
 from ioclake.lists import names
 from ioclake.lists.cells import group_of
 from ioclake.lists.entries import Account, Block, Refused
-from ioclake.lists.tables import Numbered, read_rows
-
-MAX_FIELDS = 2000
+from ioclake.lists.tables import MAX_COLUMNS, Numbered, read_rows
 
 # A larger part is decoded a level at a time, since Python's objects take ten times the room of their text.
 _WHOLE_BYTES = 1 << 20
@@ -38,8 +36,8 @@ def read_documents(documents: Iterable[Any], account: Account) -> Iterator[Block
             if not fields.keys() <= places.keys():
                 header.extend(name for name in fields if name not in places)
                 places.update((name, place) for place, name in enumerate(header))
-                if len(header) > MAX_FIELDS:
-                    raise Refused(f"{account.name} has over {MAX_FIELDS:,} different fields. Write it as a table.")
+                if len(header) > MAX_COLUMNS:
+                    raise Refused(f"{account.name} has over {MAX_COLUMNS:,} different fields. Write it as a table.")
             yield number, [fields.get(name, "") for name in header]
 
     return read_rows(header, rows(), account)

@@ -96,6 +96,8 @@ class Account:
     form: str = ""
     """What that turned out to be, as in `a table`."""
     unit: str = "line"
+    title: str = ""
+    """What a warning list calls itself."""
     found_columns: set[str] = field(default_factory=set)
     events: set[str] = field(default_factory=set)
     """The UUIDs of the MISP events that were read."""

@@ -7,11 +7,11 @@ from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 
 from ioclake.lists import names
-from ioclake.lists.cells import first_group, group_of, texts_in
+from ioclake.lists.cells import first_group, group_of, is_comment, texts_in
 from ioclake.lists.details import marking, strictest
 from ioclake.lists.entries import Account, Details, Entry, Stance
 
-_COMMENT = re.compile(r"[\s\"\ufeff]*(?:[#;!]|//|\[Adblock|[-=*_~]{3,}\s*$)")
+_LONGEST_RULE = 8000
 _ADDRESS = r"[0-9a-fA-F]*[.:][0-9a-fA-F.:]+(?:/[\d.]+)?"
 _HOSTS = re.compile(r"(\d+(?:\.\d+){3}|0|[0-9a-f]*:[0-9a-f:]+(?:%\w+)?)\s+([^\s#;]*[^\s#;\d.][^#;]*|0\.0\.0\.0).*")
 _SINK = re.compile(r"0(?:\.0\.0\.0)?|(?:127|10|192\.168|255\.255)\.[\d.]+|::[01]?|f[ef][0-9a-f]{2}:.*")
@@ -23,7 +23,7 @@ _WHOLE_SITE = frozenset({"", "all", "important", "doc", "document", "popup", "th
 _OTHER_FILTER = re.compile(r"@@|\|\|?[^\s|]+[\^$*]|[\w.,~*-]*#[@?$%]?#\S|/.+/(?:\$\S+)?$")
 _RECORD = re.compile(r"(\S+)\s+(?:\d+\s+)?(?:IN\s+)?(?:CNAME|A|AAAA)\s+(\S*\.\S*|::)\s*(?:;.*)?")
 _ZONE_HEAD = re.compile(
-    r"\$(?:TTL|ORIGIN)\s|(?:\S+\s+)?(?:\d+\s+)?(?:IN\s+)?(?:SOA|NS)\s+\S+\.|@\s|[\d\s]*(?:\d[smhdwSMHDW]?)?\s*\)?\s*;.*$"
+    r"\$(?:TTL|ORIGIN)\s|(?:\S+\s+)?(?:\d+\s+)?(?:IN\s+)?(?:SOA|NS)\s+\S+\.|@\s|\d+\w?\s*\)?\s*;\s*(?i:[\w ]+$)"
     r"|[\d\s]*\)$|server:$|create \S+ hash:|/ip(?:v6)? firewall address-list$"
 )
 _ORIGIN = re.compile(r"\$ORIGIN\s+(\S+)|(\S+\.)\s.*\bSOA\s")
@@ -53,12 +53,10 @@ class Rule(NamedTuple):
     untracked: bool = False
 
 
-def is_comment(line: str) -> bool:
-    return bool(_COMMENT.match(line))
-
-
 def rule_in(line: str, sink: str | None = None) -> Rule | None:
     """What a line says in the syntax of a hosts file, a filter, a zone or a firewall. None if it is in none."""
+    if len(line) > _LONGEST_RULE:
+        return None
     if (hosts := _HOSTS.fullmatch(line)) and (_SINK.fullmatch(hosts[1]) or hosts[1] == sink):
         found = [name for name in hosts[2].split() if not _OWN_NAME.fullmatch(name)]
         if not found or "." in found[0] or hosts[1].startswith(("0", "127.", ":")):

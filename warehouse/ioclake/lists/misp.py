@@ -1,4 +1,4 @@
-"""MISP events, as an export, a search or a feed folder has them. `to_ids` decides what is an indicator."""
+"""MISP's events, as an export, a search or a feed folder has them, and its warning lists."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,12 +9,13 @@ import msgspec
 from ioclake.lists.cells import texts_in
 from ioclake.lists.details import marking, moment, strictest
 from ioclake.lists.documents import opened
-from ioclake.lists.entries import Account, Details, Entry
-from ioclake.observables.kinds import HASH_LENGTHS
+from ioclake.lists.entries import Account, Details, Entry, Refused
+from ioclake.observables.kinds import HASH_LENGTHS, address_range
 
 IS_MISP = re.compile(rb'"(?:Event|Attribute)"\s*:\s*[\[{]|"to_ids"\s*:.*"event_id"')
 
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_HOST_NAME = re.compile(r"(?=.*\.)(?=.*[^\d.])[^/:@*]++")
 _TYPES = {"url": "url", "uri": "", "domain": "domain", "hostname": "domain", "ip": "", "ip-src": "", "ip-dst": ""}
 _TYPES |= dict.fromkeys(HASH_LENGTHS, "")
 _FAMILY = re.compile(
@@ -25,6 +26,35 @@ _FAMILY = re.compile(
 _NOT_FILES = ("x509", "pe-section", "elf-section", "macho-section", "ja3", "ja3s", "favicon")
 
 Node = dict[str, Any]
+
+
+class WarningList(msgspec.Struct):
+    entries: list[str] = msgspec.field(name="list")
+    type: str
+    name: str | None = None
+
+
+def warning_list(data: bytearray) -> WarningList | None:
+    try:
+        return msgspec.json.decode(data, type=WarningList)
+    except msgspec.DecodeError:
+        return None
+
+
+def read_warnings(warnings: WarningList, account: Account) -> Iterator[Entry]:
+    """A warning list names what must not be blocked."""
+    type_ = warnings.type.strip().lower()
+    if type_ not in ("string", "hostname", "cidr"):
+        raise Refused(f"{account.name} has the type {warnings.type!r}. Only string, hostname and cidr lists are read.")
+    account.title = (warnings.name or "").strip()
+    for number, written in enumerate(warnings.entries, 1):
+        text = written.strip()
+        if type_ == "cidr":
+            text = str(address_range(text) or text)
+        elif type_ == "hostname" and _HOST_NAME.fullmatch(text.strip(".")):
+            text = f".{text.strip('.')}"
+        yield Entry(number, [text], stance="allow")
+    account.notes.append(f"Read {account.name} as a MISP warning list.")
 
 
 def manifest_events(data: bytes) -> dict[str, str] | None:
@@ -115,7 +145,7 @@ def _details(node: Node, around: Details) -> Details:
 
 
 def _entries(number: int, attribute: Node, kind: str, around: Details, account: Account) -> Iterator[Entry]:
-    type_, value = str(attribute.get("type")), str(attribute.get("value") or "").strip()
+    type_, value = str(attribute.get("type")).strip().lower(), str(attribute.get("value") or "").strip()
     types = type_.split("|")
     tracked = [
         (one, text)

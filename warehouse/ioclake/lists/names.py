@@ -20,7 +20,7 @@ _GENERIC = re.compile(
     r"(?: value| of compromise)?|(?:attribute )?value)"
 )
 _HOSTILE = _any_of("c_2 c_c cnc malicious phish(?:ing)? payload attacker download malware bad ioc indicator")
-_FILLER = _any_of("file name value dst list")
+_FILLER = _any_of("file name value list")
 
 _OTHER_HASH = (
     r"imp(?:ort)?_hash impfuzzy authenti_hash pe_hash telf_hash rich v_hash d_hash icon favicon cert(?:ificate)? ssl "
@@ -49,7 +49,8 @@ _LOOKED_UP = _any_of("asn? as_(?:number|name) country(?:_code)? isp cc")
 _DETAILS = {
     "first_seen": (
         "first_(?:seen|observed|reported|detected|submission)(?: .*)?|valid from",
-        "(?:date |time )?(?:added|listed|created|submitted|discovered|detected|reported)(?: at| on| date| time| utc)*"
+        "(?:date |time )?(?:added|listed|created|submitted|discovered|detected|observed|reported)"
+        "(?: at| on| date| time| utc)*"
         "|dateadded|(?:submission|discover|creation|listing|detection)_(?:time|date)|timestamp of listing.*",
         "(?:event )?(?:date|time|date_time|timestamp|iso_time)(?: utc)?",
     ),
@@ -74,7 +75,8 @@ _DETAIL_PATTERNS = [
 ]
 _UNTRACKED_TYPE = _any_of(
     f"{_OTHER_HASH} file_(?:name|path) path e?_mail mutex reg(?:istry|_key)? yara cve vulnerability user_agent "
-    "link reference comment text string port pdb btc bitcoin wallet process command service pipe software"
+    "link reference comment description note text string port pdb btc bitcoin wallet "
+    "process command service pipe software"
 )
 
 
@@ -105,7 +107,7 @@ def is_plain(name: str) -> bool:
     rest = _own(name)
     for pattern in (*_GROUPS.values(), _FILLER):
         rest = pattern.sub("", rest)
-    return bool(named_group(name)) and not rest.strip() and "dst" not in _own(name)
+    return bool(named_group(name)) and not rest.strip()
 
 
 def is_hostile(name: str) -> bool:

@@ -13,12 +13,12 @@ import pyarrow as pa
 from ioclake.files.containers import ParquetRows, Part, Sheet, Text, parts
 from ioclake.files.streams import Source, UnreadableFile, line_blocks
 from ioclake.lists import misp
-from ioclake.lists.cells import first_group, is_defanged, value_of
+from ioclake.lists.cells import first_group, is_comment, is_defanged, texts_in, value_of
 from ioclake.lists.delimited import delimiter_of, split_rows
 from ioclake.lists.details import marking
 from ioclake.lists.documents import read_documents
 from ioclake.lists.entries import SCHEMA, VALUES, Account, Block, Refused, in_blocks
-from ioclake.lists.lines import is_comment, is_heading, read_lines, rule_in, sink_of
+from ioclake.lists.lines import is_heading, read_lines, rule_in, sink_of
 from ioclake.lists.prose import page_lines, read_prose
 from ioclake.lists.tables import read_grid
 from ioclake.observables.extract import mentions
@@ -29,10 +29,11 @@ MAX_JSON_BYTES = 512 << 20
 MAX_PROSE_BYTES = 8 << 20
 
 _SAMPLE_LINES = 200
-_JSON = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|"))')
+# A comment or a code fence may come first.
+_JSON = re.compile(rb'\s*+(?:(?:```|//|#)[^\r\n]*+\s*+)*+(?=\{\s*["}]|\[\s*[\[{\]"])')
 _STIX = re.compile(rb'"type"\s*:\s*"bundle"|"spec_version"\s*:\s*"2|"id"\s*:\s*"indicator--|"pattern"\s*:\s*"[( ]*\[')
 _HTML = re.compile(
-    rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*<(?:!doctype html|html|head|body|div|p|h1|table)\b", re.I | re.S
+    rb"\s*(?:<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*+<(?:!doctype html|html|head|body|div|p|h1|table)\b", re.I | re.S
 )
 _XML = re.compile(rb"\s*<(?:\?xml|[\w:]+\s+xmlns)")
 _SIGNATURES = re.compile(r'(?:alert|drop) \w+ \S+ \S+ [-<]> |(?:private )?rule \w+\s*(?:[:{]|$)|import "\w+"$')
@@ -61,7 +62,7 @@ class Reading(Account):
         prose: bool = True,
     ) -> None:
         super().__init__(columns, prose)
-        self._path, self._title, self._encoding = path.expanduser(), name or str(path), encoding
+        self._path, self._shown, self._encoding = path.expanduser(), name or str(path), encoding
         self._promised: set[str] = set()
         self.count = 0
 
@@ -73,7 +74,7 @@ class Reading(Account):
         broken = [one for one in self.rejects if one.reason.startswith("invalid")]
         if not self.count and (broken or (self.rejects and not self.events)):
             place, reason, original = (broken or self.rejects)[0]
-            raise Refused(f"{self._title} holds no indicator. {place} has {original[:100]!r} ({reason}).")
+            raise Refused(f"{self._shown} holds no indicator. {place} has {original[:100]!r} ({reason}).")
 
     def _table(self, block: Block) -> pa.Table:
         values: list[Value] = []
@@ -122,12 +123,12 @@ class Reading(Account):
 
     def _files(self) -> list[tuple[Path, str]]:
         if not self._path.is_dir():
-            return [(self._path, self._title)]
+            return [(self._path, self._shown)]
         inside = [path.relative_to(self._path) for path in sorted(self._path.rglob("*")) if path.is_file()]
         shown = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
         if not shown:
-            raise Refused(f"{self._title} is a folder with no file in it.")
-        return [(self._path / path, f"{self._title}/{path}") for path in shown]
+            raise Refused(f"{self._shown} is a folder with no file in it.")
+        return [(self._path / path, f"{self._shown}/{path}") for path in shown]
 
     def _check(self, sources: list[Source]) -> None:
         for source in sources:
@@ -139,11 +140,11 @@ class Reading(Account):
 
     def _conclude(self, found: bool) -> None:
         if self._promised and not self.events:
-            raise Refused(f"{self._title} has a MISP feed's manifest, but none of its events. Give the feed's folder.")
+            raise Refused(f"{self._shown} has a MISP feed's manifest, but none of its events. Give the feed's folder.")
         if self.doubts and not found:
             raise Refused("\n".join(self.doubts[:5]))
         if missing := [column for column in self.columns if column not in self.found_columns]:
-            raise Refused(f"{self._title} has no column {missing[0]!r}.")
+            raise Refused(f"{self._shown} has no column {missing[0]!r}.")
         if self.events:
             self.notes.append(f"Read {counted(len(self.events), 'MISP event')}, and took the attributes with to_ids.")
         if absent := sorted(self._promised - self.events):
@@ -154,14 +155,17 @@ class Reading(Account):
         match part:
             case Sheet(_, rows):
                 self.form, self.unit = "a table", "row"
-                return read_grid(enumerate(rows, 1), self, marking(self.name.partition("[")[2]))
+                title = self.name[:-1].rpartition("[")[2] if self.name.endswith("]") else ""
+                # Above a bare list, the sheet's name says what it is: `References`, `Imphash`.
+                bare = bool(rows) and len(rows[0]) == 1 and first_group(rows[0][0]) and is_heading(title)
+                return read_grid(enumerate([[title] if bare else [], *rows]), self, marking(title))
             case ParquetRows(_, batches):
                 self.form, self.unit = "a table", "record"
                 return read_documents((msgspec.Raw(row) for batch in batches for row in batch.to_pylist()), self)
         head = b"".join(islice(part.pieces, 1))
         pieces = chain([head], part.pieces)
-        if _JSON.match(head):
-            return self._json(part.source, head, pieces)
+        if start := _JSON.match(head):
+            return self._json(part.source, head[start.end() :], chain([head[start.end() :]], part.pieces))
         if _MISP_CACHE.match(head) and several:
             return iter(())
         if _HTML.match(head[:65536]):
@@ -185,10 +189,15 @@ class Reading(Account):
             raise Refused(f"{self.name} is STIX, which is not read as a list. Import it by itself.")
         documents: Iterator[msgspec.Raw]
         try:
-            if re.match(rb"\s*\{.*\}[ \t\r]*\n\s*\{", head):
-                documents = (msgspec.Raw(line.encode()) for line in _lines(source, pieces) if line.strip())
+            if re.match(rb"\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", head):
+                documents = (msgspec.Raw(line.encode()) for line in _lines(source, pieces) if line.strip("` \t"))
             else:
                 data = self._whole(pieces, MAX_JSON_BYTES, "JSON")
+                if (fence := data.rfind(b"\n```", -10)) > 0:
+                    del data[fence:]
+                if b'"list"' in data and (warnings := misp.warning_list(data)):
+                    yield from in_blocks(misp.read_warnings(warnings, self))
+                    return
                 if not is_misp and b'"info"' in head and (events := misp.manifest_events(bytes(data))):
                     self._promised |= {uuid.lower() for uuid in events}
                     return
@@ -225,7 +234,7 @@ class Reading(Account):
         if not self.prose:
             return len(others) < len(filled) or not filled or all(" " not in line for line in filled)
         telling = sum(" " in line and any(mentions(line)) for line in others)
-        sentences = sum(len(line.split()) > 5 and not re.search(r"\s[#;]|//\s", line) for line in filled)
+        sentences = sum(map(_is_sentence, filled))
         # Its author defangs what is hostile, so a live link is probably a source.
         mixed = others and any(map(is_defanged, filled)) and any(re.search(r"https?://[\w.-]+/", one) for one in filled)
         return 2 * len(others) <= len(filled) and 20 * max(telling, sentences) <= len(filled) and not mixed
@@ -237,6 +246,15 @@ class Reading(Account):
         start = next((line.strip() for line in lines if line.strip()), "")
         self.doubts.append(f"{self.name} is a web page or other text, not a list. It starts {start[:80]!r}.")
         return iter(())
+
+
+def _is_sentence(line: str) -> bool:
+    """Whether what follows a line's values is more than a remark: a long text, or one with an indicator in it."""
+    if " " not in line or re.search(r"\s[#;]|//\s", line):
+        return False
+    texts = texts_in(line)
+    defanged = sum(map(is_defanged, line.split()))
+    return len(line.split()) > len(texts) + 4 or defanged > len(texts)
 
 
 def _lines(source: Source, pieces: Iterator[bytes]) -> Iterator[str]:

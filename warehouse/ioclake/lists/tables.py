@@ -11,18 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ioclake.lists import names
-from ioclake.lists.cells import EMPTY, first_group, texts_in
+from ioclake.lists.cells import EMPTY, first_group, is_comment, texts_in
 from ioclake.lists.columns import Choice, Column, Row, choose, listed
 from ioclake.lists.details import confidence, day_comes_first, level, marking, moment, strictest, tags
-from ioclake.lists.entries import BLOCK_ROWS, DETAILS, Account, Block, Stance
+from ioclake.lists.entries import BLOCK_ROWS, DETAILS, Account, Block, Refused, Stance
 from ioclake.text import counted
 
 T = TypeVar("T")
 Numbered = tuple[int, Row]
 
+MAX_COLUMNS = 2000
 _SAMPLE_ROWS = 300
 _TITLE_ROWS = 200
-_COMMENTS = ("#", ";", "//")
 _COMMENT = re.compile(r"\s*(?:#fields$|[#;!]+|//)\s*")
 _NOT_A_NAME = re.compile(r"^[\d\W]{2,}$|^\d|://|@\w|\\")
 _NEVER = ("0000", "0001", "1970", "9999")
@@ -40,12 +40,12 @@ def read_grid(rows: Iterator[Numbered], account: Account, tlp: str | None = None
         place, header = find_header([row for _, row in section[:_TITLE_ROWS]])
         tlp = strictest([tlp, *(marking(" ".join(row)) for _, row in section[: place + 1])])
         body = chain(section[place + 1 :], rows if stop == len(opening) else ())
-        data = (one for one in body if any(row := one[1]) and not row[0].startswith(_COMMENTS) and row != header)
+        data = (one for one in body if any(row := one[1]) and not is_comment(row[0]) and row != header)
         yield from read_rows(list(header), data, account, tlp)
 
 
 def _is_comment(row: Row) -> bool:
-    return bool(row) and row[0].startswith(_COMMENTS)
+    return bool(row) and is_comment(row[0])
 
 
 def find_header(rows: Sequence[Row]) -> tuple[int, Row]:
@@ -66,7 +66,11 @@ def find_header(rows: Sequence[Row]) -> tuple[int, Row]:
         if any(len(cell) > 80 or _NOT_A_NAME.search(cell) for cell in filled):
             continue
         score = sum(map(names.is_known, filled)), len(filled)
-        fits = (score[0] and len(row) >= width) if commented else (score[0] or len(filled) > 1)
+        fits = (
+            (score[0] and len(row) >= width)
+            if commented
+            else (score[0] or (len(filled) > 1 and 2 * len(filled) > width))
+        )
         # One cell above several is a title, unless the rows have no more.
         if fits and score > most and (len(filled) > 1 or not width or sum(map(bool, rows[first])) == 1):
             best, most = (place, row), score
@@ -98,6 +102,8 @@ def read_rows(header: Row, rows: Iterator[Numbered], account: Account, tlp: str 
         count += len(chunk)
         if not named and account.unit != "record":
             header += [""] * (max(len(row) for _, row in chunk) - len(header))
+        if len(header) > MAX_COLUMNS:
+            raise Refused(f"{account.name} has over {MAX_COLUMNS:,} columns, which is the limit.")
         unseen.update(range(width, width := len(header)))
         for _, row in chunk:
             if len(row) < width:
