@@ -18,6 +18,7 @@ from ioclake import calendar
 from ioclake.settings import Secret
 from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.assets.runs import UNFINISHED
+from ioclake_pipelines.feeds.packages import address_fingerprint
 from ioclake_pipelines.ui.instance import instance_folder
 from tests.cluster.servers import free_ports
 from tests.lake import wait_for
@@ -58,7 +59,8 @@ def back_off(lake, but=()):
     for day in set(calendar.between(calendar.window_start(), calendar.yesterday())) - set(but):
         for record in (lake.warehouse.day(feed, day) for feed in FEEDS):
             if not record.revision:
-                lake.warehouse.commit(record.key, replace(record, tries=30, tried_at=calendar.now()))
+                tried = {"tried_at": calendar.now(), "tried_with": address_fingerprint(lake.settings)}
+                lake.warehouse.commit(record.key, replace(record, tries=30, **tried))
 
 
 def start_ui(lake, port, variables=None):

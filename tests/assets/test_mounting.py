@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -13,8 +14,8 @@ from ioclake.settings import Secret
 from ioclake_pipelines import build_definitions
 from ioclake_pipelines.assets import jobs
 from tests.assets.deployment import Deployment, cause, hold, made
-from tests.daemon import SCRIPTS, example_project
-from tests.lake import Lake, ago, indicator
+from tests.daemon import SCRIPTS, back_off, example_project
+from tests.lake import Lake, ago, indicator, wait_for
 from tests.operations.test_secrets import contents
 from tests.webhook import webhook
 
@@ -51,13 +52,16 @@ HOST = dg.Definitions(
 def test_importing_writes_nothing_and_sets_no_variable(tmp_path):
     script = """if True:
         import os, sys
-        import ioclake_pipelines.cli
+        import ioclake_pipelines.cli.runs, ioclake_pipelines.steps.sequences
         assert "dagster" not in sys.modules
         import dagster, duckdb, pyarrow
         before = dict(os.environ)
         from ioclake_pipelines import IoclakeComponent, build_definitions, definitions
         dagster.Definitions.validate_loadable(dagster.Definitions.merge(definitions.defs, build_definitions("b")))
         assert dict(os.environ) == before
+        assert all(spec.description for spec in definitions.defs.resolve_all_asset_specs())
+        automation = [*definitions.defs.schedules, *definitions.defs.sensors]
+        assert {one.default_status.value for one in automation} == {"RUNNING"}
     """
     (tmp_path / ".env").write_text("AWS_PROFILE=intel\nIOCLAKE_API_KEY=a-key\n")
     environment = {name: text for name, text in os.environ.items() if not name.startswith("DAGSTER_")}
@@ -143,6 +147,7 @@ def test_wrong_arguments_are_a_sentence(arguments, sentence):
     assert "in-the-clear" not in str(refused.value)
 
 
+@pytest.mark.system
 def test_the_example_project_checks_and_materializes_with_a_process_for_each_step(sim, tmp_path):
     project, environment = example_project(tmp_path, sim)
 
@@ -166,3 +171,26 @@ def test_the_example_project_checks_and_materializes_with_a_process_for_each_ste
     expected = Lake(project / "intel-data").rows("SELECT kind, count(*) FROM indicators WHERE active GROUP BY kind")
     assert {kind: count.value for kind, count in counts.items()} == dict(expected) != {}
     assert not list(tmp_path.rglob("event.log"))  # where telemetry waits to be sent
+
+
+@pytest.mark.system
+def test_a_hosts_daemon_loads_and_publishes(sim, tmp_path):
+    project, environment = example_project(tmp_path, sim)
+    lake = Lake(project / "intel-data")
+    back_off(lake.configure(sim), but=[ago(2), ago(1)])
+    command = [SCRIPTS / "dagster-daemon", "run", "-m", "host_project.definitions"]
+    with (
+        dg.DagsterInstance.from_config(str(project)) as instance,
+        lake.log.open("w") as log,
+        subprocess.Popen(
+            command, cwd=project, env=environment, stdout=log, stderr=log, start_new_session=True
+        ) as daemon,
+    ):
+        try:
+            wait_for(lambda: instance.get_latest_materialization_event(dg.AssetKey(["intel", "catalog"])), 900)
+        finally:
+            os.killpg(daemon.pid, signal.SIGKILL)
+        assert {run.job_name for run in instance.get_runs()} >= {"intel_load_feeds", "intel_publish"}
+        assert instance.get_latest_materialization_event(dg.AssetKey("indicators")) is None
+    assert lake.rows("SELECT DISTINCT feed_date FROM listings ORDER BY 1") == [(ago(2),), (ago(1),)]
+    assert sim.feed_token not in lake.log.read_text()

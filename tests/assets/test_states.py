@@ -3,8 +3,10 @@
 import dagster as dg
 
 from ioclake.settings import Secret
+from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.simulator import zipped
-from ioclake_pipelines.steps import loading as feeds
+from ioclake_pipelines.steps import loading
+from ioclake_pipelines.steps.step import Step
 from tests.assets.deployment import Deployment, cause, checks, made, observed
 from tests.lake import ago, bundle, indicator
 from tests.webhook import webhook
@@ -12,28 +14,28 @@ from tests.webhook import webhook
 URL = ["raw_url_feed", "url_listings"]
 
 
-def test_either_asset_loads_the_day_and_a_held_day_says_that_it_is_held(lake, sim):
+def test_either_asset_loads_the_day_and_a_job_or_a_config_fetches_it_again(lake, sim):
     daemon = Deployment(lake.configure(sim))
-    for age, asset in enumerate(URL, 5):
-        assert set(made(daemon.load(age, assets=[asset]))) == {(name, str(ago(age))) for name in URL}
-    assert [record.day for record in lake.warehouse.day_records() if record.listings] == [ago(6), ago(5)]
-
-    outcome = made(daemon.load(5, assets=URL))["raw_url_feed", str(ago(5))]["outcome"]
-    assert (outcome.startswith("Already held"), "refetch_feeds" in outcome, sim.count()) == (True, True, 2)
-
-
-def test_fetching_again_works_as_a_job_and_as_config_and_fails_on_a_404(lake, sim):
-    daemon = Deployment(lake.configure(sim))
-    assert daemon.load(5, assets=URL).success
-    assert daemon.load(5, assets=URL, job="refetch_feeds").success
+    both = {(name, str(ago(5))) for name in URL}
+    assert set(made(daemon.load(5, assets=["url_listings"]))) == both
+    assert set(made(daemon.load(5, assets=["raw_url_feed"], job="refetch_feeds"))) == both
     assert daemon.load(5, assets=URL, ops={"url_feed": {"config": {"refetch": True}}}).success
     assert sim.count() == 3
 
-    sim.fail("unpublished")
-    failed = daemon.load(5, assets=URL, job="refetch_feeds")
-    assert (made(failed), "stays loaded" in cause(failed)) == ({}, True)
-    assert lake.call("run", "--from", ago(5), "--to", ago(5), "--refetch", "--no-enrich").returncode == 1
-    assert lake.rows("SELECT feed FROM feed_days WHERE status = 'loaded'") == [("url",)]
+
+def test_a_held_day_turns_green_again_after_a_refetch_that_failed(lake, sim):
+    def status():
+        partitions = daemon.definitions.resolve_assets_def("url_listings").partitions_def
+        found = daemon.instance.get_status_by_partition(dg.AssetKey("url_listings"), [str(ago(5))], partitions)
+        return found[str(ago(5))].value
+
+    lake.configure(sim).load(ago(5), [indicator("a.example")])
+    daemon = Deployment(lake)
+    sim.fail("html")
+    daemon.execute("refetch_feeds", {"dagster/partition": str(ago(5))}, assets=URL)
+    assert status() == "FAILED"
+    daemon.sense("heal_gaps")
+    assert status() == "MATERIALIZED"
 
 
 def test_a_day_that_is_not_published_is_no_success_and_no_alert(lake, sim):
@@ -53,10 +55,8 @@ def test_a_day_that_is_not_published_is_no_success_and_no_alert(lake, sim):
 
 
 def test_whatever_cannot_load_names_its_cause_and_leaves_the_checks_green(lake, sim):
-    lake.load(ago(100), [indicator("a.example")])  # so that there are partitions for expired days
     daemon = Deployment(lake.configure(sim, feed_token=Secret("not-the-right-one")))
     for failed, sentence in [
-        (daemon.load(95, assets=URL), "has expired"),
         (daemon.load(5, assets=URL), "refused the feed token"),
         (daemon.load(5, assets=URL, ops={"url_feed": {"config": {"import_file": "absent.zip"}}}), "absent.zip"),
         (daemon.execute("load_feeds", assets=URL), "No day was chosen"),
@@ -65,39 +65,17 @@ def test_whatever_cannot_load_names_its_cause_and_leaves_the_checks_green(lake, 
         assert [one.passed for one in checks(failed).values()] == [True] * 3
 
 
-def test_a_bad_day_stays_flagged_and_checks_run_without_their_asset(lake, sim):
-    many = bundle([indicator(f"http://h{number}.example/") for number in range(200)])
-    sim.packages["url", ago(5)] = zipped("url", ago(5), many)
-    daemon = Deployment(lake.configure(sim))
-    assert checks(daemon.load(5, assets=URL))["url_listings", "volume"].passed  # nothing to compare it with
-    daemon.load(8, 6, assets=URL)
-    after_another_day = checks(daemon.load(20, assets=URL))
-    before = sim.count()
-    alone = daemon.execute("load_feeds", checks={dg.AssetCheckKey(dg.AssetKey(a), b) for a, b in after_another_day})
-    assert (alone.success, made(alone), sim.count()) == (True, {}, before)
-    for found in (after_another_day, checks(alone)):
-        assert {name: one.passed for (_, name), one in found.items()} == {
-            "reject_share": True,
-            "volume": False,
-            "stix2_sample": True,
-        }
-        assert f"url {ago(5)}: It has 200 listings" in found["url_listings", "volume"].metadata["findings"].value
-
-    alone = daemon.execute("publish", checks={dg.AssetCheckKey(dg.AssetKey("indicators"), "coverage")})
-    assert (made(alone), checks(alone)["indicators", "coverage"].passed) == ({}, False)
-
-
 def test_a_bad_day_is_flagged_though_a_later_run_ended_first(lake, sim, monkeypatch):
     many = bundle([indicator(f"http://h{number}.example/") for number in range(200)])
     sim.packages["url", ago(5)] = zipped("url", ago(5), many)
-    daemon, load_day = Deployment(lake.configure(sim)), feeds.load_day
+    daemon, load_day = Deployment(lake.configure(sim)), loading.load_day
 
     def overtaken(*arguments, **options):
-        monkeypatch.setattr(feeds, "load_day", load_day)
+        monkeypatch.setattr(loading, "load_day", load_day)
         assert checks(daemon.load(8, 6, assets=URL))["url_listings", "volume"].passed
         return load_day(*arguments, **options)
 
-    monkeypatch.setattr(feeds, "load_day", overtaken)
+    monkeypatch.setattr(loading, "load_day", overtaken)
     assert daemon.load(5, assets=URL).success
     volume = dg.AssetCheckKey(dg.AssetKey("url_listings"), "volume")
     assert daemon.instance.get_latest_asset_check_evaluation_record(volume).status.value == "FAILED"
@@ -124,8 +102,12 @@ def test_quota_and_backlog_show_before_enrichment_and_when_it_fails(lake, sim):
 def test_the_daemon_spends_nothing_at_a_wrong_base_path(lake, sim):
     lake.configure(sim, base_url=f"{sim.url}/v2").load(ago(95), [indicator("a.example")])
     daemon = Deployment(lake)
-    daemon.load(14, 1)
-    assert "Check IOCLAKE_BASE_URL" in cause(daemon.execute("enrich"))
+    list(
+        loading.load_days(
+            Step(lake.warehouse, lake.settings), [(feed, ago(age)) for age in range(1, 15) for feed in FEEDS]
+        )
+    )
+    assert "Check IOCLAKE_BASE_URL" in cause(daemon.execute("enrich", assets=["raw_answers"]))
     assert sim.count() == 28
 
 

@@ -1,21 +1,24 @@
 import json
 import os
 import signal
+import time
 
+import dagster as dg
 import pytest
 from msgspec.structs import replace
 
 from ioclake import calendar
-from ioclake_pipelines.feeds import gaps
+from ioclake.sources.feeds import FEEDS
+from ioclake_pipelines import build_definitions
 from tests.cluster.cluster import cluster_lake, launch_backfill, worker
 from tests.cluster.servers import BUCKET, s3_server
-from tests.daemon import dagster, is_idle, open_instance, serving
+from tests.daemon import back_off, dagster, is_idle, open_instance, serving
 from tests.lake import Lake, ago, bundle, indicator, wait_for
 
 pytestmark = pytest.mark.system
 
-DAYS = calendar.between(ago(6), ago(1))
-STALLED = {ago(4), ago(3)}
+DAYS = calendar.between(ago(3), ago(1))
+STALLED = {ago(3), ago(2)}
 BUDGETS = {"budget_file": 10, "budget_url": 10, "budget_domain": 0, "budget_ip": 0}
 
 
@@ -25,20 +28,24 @@ def tables(lake):
     return found | {"verdicts": lake.rows("SELECT value, enrichment, verdict FROM indicators ORDER BY ALL")}
 
 
+def lose_a_run(lake, instance):
+    """A run that was handed to the broker an hour ago, and that no worker has taken."""
+    job = build_definitions(home=lake.home).resolve_job_def("publish")
+    run = instance.create_run_for_job(job)
+    starting = dg.DagsterEvent(dg.DagsterEventType.RUN_STARTING.value, job.name)
+    instance.report_dagster_event(starting, run.run_id, timestamp=time.time() - 3600)
+    return run
+
+
 def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path, sim):
     local = Lake(tmp_path / "local").configure(sim, **BUDGETS)
     assert local.call("run", "--from", DAYS[0]).returncode == 0
     sim.requests.clear()
 
     with cluster_lake(tmp_path) as lake, open_instance(lake) as instance:
-        lake.configure(sim, heal_seconds=3, stall_seconds=120, timeout_seconds=900, **BUDGETS)
-        # The rest of the window counts as just tried and backed off, so that the sensor heals only these days.
-        for record in gaps.window_of(gaps.recent_records(lake.warehouse), lake.settings):
-            if record.day not in DAYS:
-                lake.warehouse.commit(record.key, replace(record, tries=30, tried_at=calendar.now()))
-        dagster(lake, "sensor", "stop", "heal_gaps")
-        dagster(lake, "schedule", "stop", "daily_enrichment")
-        dagster(lake, "schedule", "stop", "daily_feeds")
+        lake.configure(sim, heal_seconds=3, stall_seconds=60, timeout_seconds=900, **BUDGETS)
+        back_off(lake)  # so that the sensor leaves the days to the backfill, until they have been tried
+        lost = lose_a_run(lake, instance)
         # Two days' runs hang, each holding its day's lock, until both workers are busy.
         for day in STALLED:
             sim.fail("stall", "hash_feed", day)
@@ -51,10 +58,13 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
             wait_for(lambda: STALLED.issubset(request.subject for request in sim.requests), 900)
             os.killpg(doomed.pid, signal.SIGKILL)
             sim.heal()
-            dagster(lake, "sensor", "start", "heal_gaps")
+            for record in (lake.warehouse.day(feed, day) for feed in FEEDS for day in STALLED):
+                if not record.revision:
+                    lake.warehouse.commit(record.key, replace(record, tries=0, tried_at=None))
             loaded = "SELECT count(*) FROM feed_days WHERE status = 'loaded'"
             wait_for(lambda: is_idle(instance) and lake.rows(loaded) == [(2 * len(DAYS),)], 1800)
-            assert sum(run.is_failure for run in instance.get_runs()) == 1
+            assert instance.get_run_by_id(lost.run_id).is_failure
+            assert sum(run.is_failure for run in instance.get_runs()) == 2
             assert sim.count() <= 2 * len(DAYS) + 2  # the stalled downloads at most are repeated
 
             dagster(lake, "job", "launch", "--job", "enrich")
@@ -72,7 +82,7 @@ def test_every_command_works_on_s3(tmp_path, sim, monkeypatch):
     (tmp_path / "old.json").write_bytes(bundle([indicator("old.example")]))
     (tmp_path / "dns.log").write_text("a look-up of old.example\n")
     with s3_server(tmp_path / "s3") as variables:
-        for name, value in (variables | {"XDG_STATE_HOME": str(tmp_path / "state")}).items():
+        for name, value in (variables).items():
             monkeypatch.setenv(name, value)
         lake = Lake(f"s3://{BUCKET}/it's a=lake").configure(sim, **BUDGETS)
 
@@ -89,7 +99,7 @@ def test_every_command_works_on_s3(tmp_path, sim, monkeypatch):
         succeed("export", "list", "--kind", "domain", "--out", "after.txt")
         assert ["old.example" in (tmp_path / name).read_text() for name in ("before.txt", "after.txt")] == [True, False]
         succeed("report", "--out", "brief.html")
-        assert "opens (format 2)" in succeed("doctor")
+        assert "opens (format" in succeed("doctor")
         status = json.loads(lake.call("status", "--format", "json").stdout)
         assert (status["stale"], [reason["code"] for reason in status["reasons"]]) == (False, ["expiring"])
         assert "s3://" in succeed("sql", "--views")

@@ -62,6 +62,7 @@ def lake(tmp_path, sim):
     return Lake(tmp_path / "it's a=b lake").configure(sim, **BUDGETS)
 
 
+@pytest.mark.system
 def test_sigkill_at_many_points(lake, undisturbed):
     kills = 0
     # Each run picks up where the last was killed, so the points move through loading, publishing and enriching.
@@ -78,6 +79,7 @@ def test_sigkill_at_many_points(lake, undisturbed):
     assert not list((lake.home / "tmp").iterdir())
 
 
+@pytest.mark.system
 def test_two_runs_at_once_with_a_reader_throughout(lake, sim, undisturbed):
     runs = [lake.start(*RUN), lake.start(*RUN)]
     readings = 0
@@ -105,7 +107,7 @@ def test_stalled_and_reset_connections(lake, sim, undisturbed):
     sim.fail("reset", "url_feed", ago(2))
     sim.fail("reset", "url", times=6)
     sim.fail("stall", "domain", times=1)
-    assert lake.configure(timeout_seconds=1).cli(*RUN).returncode == 1
+    assert lake.configure(timeout_seconds=0.5).call(*RUN).returncode == 1
     assert_consistent(lake.home)
     sim.heal()
     assert lake.configure(timeout_seconds=60).call(*RUN).returncode == 0
@@ -114,19 +116,18 @@ def test_stalled_and_reset_connections(lake, sim, undisturbed):
 
 # Runs in a mount namespace of its own, where the warehouse's folder is a small tmpfs.
 ON_A_FULL_DISK = """
-import json, os, shutil, subprocess, sys
+import json, shutil, subprocess, sys
 from pathlib import Path
 
-home, copy, own_instance, *command = sys.argv[1:]
+home, copy, *command = sys.argv[1:]
 shutil.copytree(home, copy)
 subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", home], check=True)
 shutil.copytree(copy, home, dirs_exist_ok=True)
 filler, results = Path(home, "filler"), []
-apart = {"DAGSTER_HOME": own_instance}
-for free, variables in [(0, {}), (40, apart), (150, apart), (600, {})]:
+for free in (0, 40, 150, 600):
     filler.unlink(missing_ok=True)
     filler.write_bytes(bytes(shutil.disk_usage(home).free - free * 1024))
-    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True)
     results.append([done.returncode, done.stderr])
 filler.unlink()
 shutil.copytree(home, copy, dirs_exist_ok=True)
@@ -134,10 +135,11 @@ print(json.dumps(results))
 """
 
 
+@pytest.mark.system
 def test_a_full_disk(lake, tmp_path, undisturbed):
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
         pytest.skip("this machine allows no mount namespace in which to make a small disk")
-    arguments = [lake.home, tmp_path / "copy", tmp_path / "instance", *COMMAND, *RUN]
+    arguments = [lake.home, tmp_path / "copy", *COMMAND, *RUN]
     output = subprocess.check_output(
         ["unshare", "-rm", sys.executable, "-c", ON_A_FULL_DISK, *arguments], env=lake.environment
     )

@@ -28,7 +28,7 @@ LOAD, REFETCH = "/locations/ioclake/jobs/load_feeds", "/locations/ioclake/jobs/r
 def ui(tmp_path_factory):
     lake = Lake(tmp_path_factory.mktemp("ui") / "lake")
     with Simulator(per_day=12) as sim, webhook() as (address, alerts), chromium() as page:
-        lake.configure(sim, heal_seconds=5, budget_file=10, budget_url=10, budget_domain=0, budget_ip=0)
+        lake.configure(sim, heal_seconds=8, budget_file=10, budget_url=10, budget_domain=0, budget_ip=0)
         lake.configure(webhook_url=Secret(address))
         sim.fail("html", "url_feed", FAILED_IN_COMMAND)
         assert lake.call("run", "--from", ago(5), "--no-enrich").returncode == 1
@@ -44,6 +44,13 @@ def ui(tmp_path_factory):
                 page.goto("about:blank")
                 stop_ui(lake, ui.process, signal.SIGINT)
     assert sim.feed_token not in lake.log.read_text()
+
+
+@pytest.fixture(autouse=True)
+def _picture_of_the_last_page(ui, tmp_path):
+    """For whoever looks into a failure."""
+    yield
+    ui.page.screenshot(path=tmp_path / "page.png")
 
 
 def day_page(day, asset="url_listings"):
