@@ -1,4 +1,4 @@
-"""The real release's warehouse, read and then written by today's code."""
+"""Warehouses that the real releases wrote, met by today's code."""
 
 import os
 import shutil
@@ -8,10 +8,13 @@ import sys
 from pathlib import Path
 
 import duckdb
+import pyarrow.parquet as pq
 import pytest
 
 import ioclake
-from ioclake.catalog.views import open_views
+from ioclake.catalog.indicators.tlp import TLP_2_IDS
+from ioclake.catalog.recipes import is_outdated
+from ioclake.storage.scratch import file_lock
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.simulator import Simulator
 from tests.lake import Lake, ago, bundle, indicator
@@ -19,17 +22,20 @@ from tests.operations.test_faults import KILLED_AT
 from tests.publish.checks import assert_open_tables_are_right, flip
 from tests.publish.conftest import SMALL
 
-# Columns that the release had, with values that no later reader has changed.
+pytestmark = pytest.mark.system
+
+# Columns that the first release had, with values that no later reader has changed.
 QUERIES = [
     "SELECT feed, feed_date, kind, value, stix_id FROM listings",
     "SELECT feed, feed_date, stix_id, object FROM stix_objects",
-    "SELECT kind, value, first_seen, active, enrichment, verdict, suppressed FROM indicators",
+    "SELECT kind, value, first_seen, active, verdict, suppressed FROM indicators",
     "SELECT called_at, endpoint, value, outcome FROM api_calls",
     "SELECT sha256, verdict, answer_id FROM file_reports",
     "SELECT source, relation, target FROM relations",
     "SELECT value, reason, recorded_at FROM suppressions",
+    "SELECT feed, feed_date, status, listings FROM feed_days",
 ]
-VIEWS = [query.rpartition(" ")[2] for query in QUERIES]
+RED = "SELECT value FROM indicators WHERE tlp = 'red'"
 
 
 def answers(connection):
@@ -37,119 +43,112 @@ def answers(connection):
         return [connection.execute(f"FROM ({query}) ORDER BY ALL").fetchall() for query in QUERIES]
 
 
-def files(home):
-    return {path.relative_to(home).as_posix(): path.read_bytes() for path in home.rglob("*") if path.is_file()}
+def from_catalog(home):
+    return answers(duckdb.connect(home / "catalog.duckdb", read_only=True))
 
 
 def raw(store):
     return {entry.key: entry.version for entry in store.list("raw/") if entry.key != "raw/warehouse.json"}
 
 
-@pytest.fixture(scope="module")
-def released(once, release):
-    def build(folder):
-        lake = Lake(folder / "lake", create=False)
-        (folder / "old.json").write_bytes(bundle([indicator("ours.example"), indicator("old.example")]))
-        with Simulator(per_day=12) as sim:
-            for command in (
-                ["import", folder / "old.json", "--feed", "url", "--date", ago(100)],
-                ["run", "--from", ago(2)],
-                ["suppress", "ours.example", "--reason", "ours"],
-            ):
-                done = lake.configure(sim, **SMALL).cli(*command, variables=release)
-                assert done.returncode == 0, done.stderr
-
-    return once("format-1", build) / "lake"
+def fill(lake, folder, variables):
+    marked = indicator("red.example", object_marking_refs=[TLP_2_IDS["red"]])
+    (folder / "old.json").write_bytes(bundle([indicator("ours.example"), indicator("old.example"), marked]))
+    with Simulator(per_day=12) as sim:
+        for command in (
+            ["import", folder / "old.json", "--feed", "url", "--date", ago(100)],
+            ["run", "--from", ago(2)],
+            ["suppress", "ours.example", "--reason", "ours"],
+        ):
+            done = lake.configure(sim, **SMALL).cli(*command, variables=variables)
+            assert done.returncode == 0, done.stderr
 
 
-@pytest.fixture(scope="module")
-def expected(released):
-    found = answers(duckdb.connect(released / "catalog.duckdb", read_only=True))
-    assert all(found)
-    return found
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def release(request, releases):
+    return request.param, releases(request.param)
 
 
 @pytest.fixture
-def old(released, tmp_path):
-    return Lake(shutil.copytree(released, tmp_path / "lake", ignore=shutil.ignore_patterns("dagster")), create=False)
+def old(once, release):
+    """Put back afresh where the release wrote it, which is where its catalog reads. The simulator has stopped."""
+
+    def build(folder):
+        fill(Lake(folder / "lake", create=False), folder, release[1])
+        (folder / "lake").rename(folder / "written")
+
+    folder = once(f"written-by-{release[0]}", build)
+    with file_lock(folder / "written"):
+        shutil.rmtree(folder / "lake", ignore_errors=True)
+        yield Lake(shutil.copytree(folder / "written", folder / "lake"), create=False)
 
 
-def test_it_reads_whole_without_being_written_to(old, expected):
-    before = files(old.home)
+def test_it_gives_the_old_rows_to_others_until_its_owner_upgrades_it(old, release, monkeypatch):
+    expected, before = from_catalog(old.home), list(old.warehouse.store.list(""))
+    assert all(expected)
     assert answers(ioclake.connect(old.home)) == expected
-    assert old.call("lookup", "old.example").returncode == 0
-    assert old.call("verify").returncode == 0
-    assert "damage" not in old.call("status").stdout.lower()
-    assert files(old.home) == before
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "geteuid", lambda: old.home.stat().st_uid + 1)
+        refused = old.call("lookup", "old.example")
+    assert (refused.returncode, "run `ioclake upgrade`" in refused.stderr) == (1, True)
+    assert list(old.warehouse.store.list("")) == before
 
-
-@pytest.mark.parametrize("record", ["suppressions", "reports"])
-def test_a_record_that_it_lost_is_an_error_before_and_after(old, record):
-    (old.home / f"commits/{record}.json").unlink()
-    for _ in range(2):
-        with pytest.raises(ioclake.IoclakeError, match=f"{record}.json is missing"):
-            ioclake.connect(old.home)
-        old.warehouse.upgrade()
-
-
-def test_the_first_write_upgrades_it_offline(old, expected, release):
-    before = raw(old.warehouse.store)
-    done = old.call("suppress", "unlisted.example", "--reason", "ours")
-    assert done.returncode == 0, done.stderr
-    assert old.call("suppress", "unlisted.example", "--undo").returncode == 0
-    assert answers(duckdb.connect(old.home / "catalog.duckdb", read_only=True)) == expected
+    kept = raw(old.warehouse.store)
+    done = old.call("lookup", "old.example")
+    assert (done.returncode, "Upgrading the warehouse" in done.stderr) == (0, True), done.stderr
+    assert answers(ioclake.connect(old.home)) == from_catalog(old.home) == expected
+    assert old.rows(RED) == [("red.example",)]
     assert_open_tables_are_right(old)
-    old.publish()
-    assert answers(ioclake.connect(old.home)) == expected
-    assert_open_tables_are_right(old)
-    assert before.items() < raw(old.warehouse.store).items()
-    assert not list(old.home.glob("tables/*/*=*"))
-    assert old.call("verify").returncode == 0
-    refused = old.cli("status", variables=release)
+    assert raw(old.warehouse.store) == kept
+    assert "Upgrading" not in (verified := old.call("verify")).stderr
+    assert verified.returncode == 0, verified.stderr
+    refused = old.cli("status", variables=release[1])
     assert (refused.returncode, "Upgrade ioclake" in refused.stderr) == (2, True)
 
 
-def test_what_only_its_tables_still_hold_survives(old, expected):
+def test_what_only_its_tables_still_hold_survives(old):
+    expected = from_catalog(old.home)
     flip(min(old.home.glob("raw/answers/*/*")))
     flip(min(old.home.glob("raw/feeds/*/*/*")))
+    next(old.home.glob(f"raw/feeds/*/*={ago(100)}/*")).unlink()
     next(old.home.glob("raw/suppressions/*")).unlink()
-    old.publish()
+    done = old.call("watch", "all", "--where", "true")
+    assert (done.returncode, "Upgrading the warehouse" in done.stderr) == (0, True), done.stderr
     assert answers(ioclake.connect(old.home)) == expected
+    assert old.rows(RED) == [("red.example",)]
     assert_open_tables_are_right(old)
-    assert old.call("verify").stderr.count("Error: ") == 2
+    assert old.call("verify").stderr.count("Error: ") == 3
 
 
-def test_a_kill_at_any_stage_loses_nothing(old, expected):
-    def upgraded():
-        return b'"format":2' in (old.home / "raw/warehouse.json").read_bytes()
-
-    copied = 3 * len(list(old.home.glob("tables/**/*.parquet")))
-    stages = []
-    # Each picks up where the last was killed: among the copies, at the marker, then through the first publish.
-    for point in (7, copied // 2, copied, 9, 14, 21, 30, 10_000):
-        command = [sys.executable, "-c", KILLED_AT, str(point), "rebuild", "--catalog-only"]
+def test_a_kill_at_any_stage_loses_nothing(old):
+    expected, stages = from_catalog(old.home), []
+    # Each picks up where the last was killed: at the marker, among the records, the days, and through the publish.
+    for point in (3, 6, 25, 60, 90, 120, 150, 10_000):
+        command = [sys.executable, "-c", KILLED_AT, str(point), "upgrade"]
         status = subprocess.run(command, env=old.environment, timeout=300).returncode
-        stages.append((status, upgraded()))
-        assert answers(open_views(Warehouse.open(str(old.home)), old.settings, VIEWS)) == expected
-    assert {*stages} == {(-signal.SIGKILL, False), (-signal.SIGKILL, True), (0, True)}
-    assert answers(duckdb.connect(old.home / "catalog.duckdb", read_only=True)) == expected
+        stages.append((status, is_outdated(Warehouse.open(str(old.home)))))
+        assert answers(ioclake.connect(old.home)) == from_catalog(old.home) == expected
+        if status == 0:
+            break
+    assert stages[:4] == [(-signal.SIGKILL, True)] * 4
+    assert stages[-1] == (0, False)
+    assert pq.read_table(old.home / "tables/listings").num_rows == len(expected[0])
     assert_open_tables_are_right(old)
     assert old.call("verify").returncode == 0
 
 
-@pytest.mark.system
-def test_on_s3(s3_home, release, sim, tmp_path):
-    lake = Lake(s3_home, log=Path("log"), create=False).configure(sim, **SMALL)
-    for command in (["run", "--from", ago(1)], ["suppress", "ours.example", "--reason", "ours"]):
-        done = lake.cli(*command, variables=release | {"DAGSTER_HOME": os.fspath(tmp_path)})
-        assert done.returncode == 0, done.stderr
-    store, requests = lake.warehouse.store, sim.count()
+def test_on_s3(s3_home, release, tmp_path):
+    lake = Lake(s3_home, log=Path("log"), create=False)
+    fill(lake, tmp_path, release[1] | {"DAGSTER_HOME": os.fspath(tmp_path)})
+    store = lake.warehouse.store
     everything, before = list(store.list("")), raw(store)
     expected = answers(ioclake.connect(s3_home))
     assert all(expected)
+    assert "run `ioclake upgrade`" in lake.call("status").stderr
     assert list(store.list("")) == everything
-    lake.publish()
+    done = lake.call("upgrade")
+    assert done.returncode == 0, done.stderr
     assert answers(ioclake.connect(s3_home)) == expected
     assert_open_tables_are_right(lake)
-    assert (raw(store), sim.count()) == (before, requests)
+    assert raw(store) == before
     assert lake.call("verify").returncode == 0

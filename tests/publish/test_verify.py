@@ -159,7 +159,9 @@ def test_a_publish_builds_on_no_damaged_file(filled):
     assert all("is damaged" in sentence and "remade" in sentence for sentence in damage)
     assert damage
     after = contents(filled)
-    assert all(set(before[view]) <= set(after[view]) for view in before.keys() - {"indicators"})
+    assert all(
+        set(before[view]) <= set(after[view]) for view in before.keys() - {"indicators", "withheld", "feed_days"}
+    )
     assert filled.call("rebuild").returncode == 0
     assert contents(filled) == after
 

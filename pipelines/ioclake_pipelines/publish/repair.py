@@ -47,7 +47,7 @@ def repair(
         # These are made from files that were not read whole first, and so may have taken the damage over.
         if everything or any(key.startswith(OBJECTS) for key in keys):
             draft.expire(VIEWS)
-            draft.manifest.outputs = {}
+            draft.manifest.outputs, draft.manifest.shown = {}, None
 
     publish_catalog(warehouse, settings, first=expire)
     return confirm(warehouse, keys)
