@@ -49,7 +49,9 @@ def test_a_card_repeats_what_was_asked_only_if_it_is_more_than_defanged(lookup):
 
 
 def test_a_card_has_what_the_feed_says(lookup):
-    assert "  feed     phishing; confidence 0; TLP:AMBER\n" in lookup(i.CROWD[0]).stdout
+    assert {"  named by url", "  feed     phishing; confidence 0; TLP:AMBER"} < set(
+        lookup(i.CROWD[0]).stdout.split("\n")
+    )
 
 
 def test_a_card_says_why_a_value_is_not_active(lookup):

@@ -4,9 +4,9 @@ SELECT
     value,
     count(DISTINCT client) AS clients,
     count(*) AS events,
-    any_value(family),
+    any_value(shared_family),
     any_value(tlp)
-FROM sightings
+FROM _sighting_status
 -- What `hunt --hosts` recorded of a URL says only that another page of its host was asked for.
 WHERE active AND NOT (match = 'host' AND kind = 'url')
 GROUP BY ALL

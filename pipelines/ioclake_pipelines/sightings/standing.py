@@ -63,7 +63,7 @@ def announce_sightings(warehouse: Warehouse, settings: Settings) -> int:
     """Tell the webhook once of each active value that was sighted, and of each possible visit. Returns how many."""
     if settings.webhook_url is None:
         return 0
-    with working_views(warehouse, settings, ["sightings"]) as connection:
+    with working_views(warehouse, settings, ["_sighting_status"]) as connection:
         rows = connection.execute(read_sql(__file__, "sighted")).fetchall()
     alerts: dict[str, list[Alert]] = {topic: [] for topic in _HEADINGS}
     for topic, kind, value, clients, events, family, tlp in rows:

@@ -28,7 +28,7 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake.text import valid_text
 
 _STATE = ("first_seen", "last_seen", "active", "verdict", "malware_family")
-_KNOWLEDGE = ("inactive_reason", "family", "family_source", "labels", "confidence", "tlp")
+_KNOWLEDGE = ("inactive_reason", "family", "family_source", "labels", "confidence", "tlp", "feeds")
 COLUMNS = ("file", "line", "observed", "kind", "value", "match", *_STATE, "time", "client", *_KNOWLEDGE)
 SUMMARY_COLUMNS = ("kind", "value", "match", "events", "clients", "first_time", "last_time", *_STATE, *_KNOWLEDGE)
 # A shared host can have thousands of listed URLs, and each line that visits it would bring them all.

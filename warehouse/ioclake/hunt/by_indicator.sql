@@ -18,7 +18,8 @@ SELECT
     first(family_source),
     first(labels),
     first(confidence),
-    first(tlp)
+    first(tlp),
+    first(feeds)
 FROM dated
 GROUP BY kind, value
 ORDER BY first(active) DESC, clients DESC, events DESC, value

@@ -38,9 +38,10 @@ SELECT batch, line, piece FROM hashes SEMI JOIN known_hashes USING (value);
 -- These name the host of a listed URL.
 CREATE TABLE near AS
 SELECT batch, line, piece, host, CASE
-    -- A record of one event that has a request's method, or a page of that host, is not a possible visit.
+    -- A record of one event that has a method with a path or a URL, or a page of that host, is not a possible visit.
     WHEN contains(words, ' connect ') OR regexp_matches(decode(record), '\}\s*,\s*\{|</Event>.') THEN true
-    WHEN regexp_matches(decode(record), '(^|[\s",|;]|method=)(GET|POST|HEAD|PUT)[\s",|;]') THEN false
+    WHEN regexp_matches(decode(record), '(^|[\s",|;]|method=)(GET|POST|HEAD|PUT)[\s",|;]')
+        AND regexp_matches(decode(record), '://|[\s",|;]/') THEN false
     ELSE NOT regexp_matches(left(split_part(decode(record), '://' || host || '/', 2), 1), '\w')
 END AS may_be_pathless
 FROM shows

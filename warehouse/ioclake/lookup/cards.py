@@ -108,10 +108,8 @@ def _lines(subject: Subject, title: str, knowledge: Knowledge, sightings: dict[s
         yield "report", joined([wording.gist(report), f"fetched {report['fetched_at'].date()}"])
     if hit:
         confidence = hit["confidence"] is not None and f"confidence {hit['confidence']}"
-        yield (
-            "feed",
-            joined([joined(hit["labels"] or (), ", "), confidence, hit["tlp"] and f"TLP:{hit['tlp'].upper()}"]),
-        )
+        markings = [hit[name] and f"{name.upper()}:{hit[name].upper()}" for name in ("tlp", "pap")]
+        yield "feed", joined([joined(hit["labels"] or (), ", "), confidence, *markings, *(hit["statements"] or ())])
     for name in dict.fromkeys([title, *knowledge.names(subject.value)]):
         if name in sightings:
             yield "seen", wording.seen(sightings[name]) + f" (as {name})" * (name != title)
@@ -128,6 +126,7 @@ def _standing(subject: Subject) -> Lines:
     else:
         yield "match", _MATCHES[hit["match"]]
         yield "listed", f"{hit['first_seen']} to {hit['last_seen']}, on {counted(hit['days_listed'], 'day')}"
+        yield "named by", ", ".join(hit["feeds"])
     yield "state", wording.state(hit)
     yield "export", wording.export(hit)
 

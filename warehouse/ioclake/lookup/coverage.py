@@ -23,6 +23,9 @@ class _Run(NamedTuple):
 def describe_coverage(connection: Connection) -> str:
     runs = [_Run(*row) for row in connection.execute(read_sql(__file__, "coverage")).fetchall()]
     searched = [run for run in runs if run.state in _SEARCHED]
+    others = _other_feeds(connection)
+    if not searched and others:
+        return f"Feeds searched: {others}. No day of the service's feeds is loaded."
     if not searched:
         return "No feed day is loaded, so nothing can match. Load some with `ioclake run`."
     lines = [f"Feed days searched: {min(run.first for run in searched)} to {max(run.last for run in searched)}."]
@@ -33,7 +36,19 @@ def describe_coverage(connection: Connection) -> str:
             lines.append(f"Missing from the {feed} feed, {_spans(gaps)}.")
         if doubted := [run for run in searched if run.feed == feed and run.state == "doubted"]:
             lines.append(f"Doubted in the {feed} feed (empty or thin, so perhaps incomplete), {_spans(doubted)}.")
-    return "\n".join(lines) if len(lines) > 1 else f"{lines[0]} None is missing."
+    if len(lines) == 1:
+        lines[0] += " None is missing."
+    return "\n".join([*lines, *[f"Other feeds searched: {others}."] * bool(others)])
+
+
+def _other_feeds(connection: Connection) -> str:
+    declared = [feed for (feed,) in connection.execute("SELECT feed FROM feeds WHERE way <> 'service'").fetchall()]
+    if not declared:
+        return ""
+    held = {feed for (feed,) in connection.execute("SELECT DISTINCT unnest(feeds) FROM _indicator_summary").fetchall()}
+    if held.isdisjoint([*declared, *FEEDS]):
+        return ""
+    return ", ".join(feed if feed in held else f"{feed} (which has listed nothing yet)" for feed in sorted(declared))
 
 
 def _spans(runs: list[_Run]) -> str:

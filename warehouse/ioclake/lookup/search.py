@@ -27,7 +27,7 @@ _COLUMNS = (
     *("enrichment", "verdict", "malware_family", "answered_at", "conditional", "suppressed", "suppression_reason"),
     *("match", "relations", "family", "family_source", "labels", "confidence", "tlp"),
 )
-_AFTER_DOSSIER = ("withheld",)
+_AFTER_DOSSIER = ("pap", "statements", "feeds", "file_id", "inactive_reason", "withheld")
 _VIEWS = (
     *("_matches", "_described", "_is_best", "_with_withholding", "_flagged", "_links", "_latest_answers", "_sightings"),
     *COVERAGE_VIEWS,

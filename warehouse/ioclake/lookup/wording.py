@@ -53,7 +53,7 @@ def export(hit: Row) -> str:
 
 def in_short(hit: Row) -> str:
     """A hit on one line."""
-    last = hit["last_seen"] and f"last listed {hit['last_seen']}"
+    last = hit["last_seen"] and f"last listed {hit['last_seen']}; named by {', '.join(hit['feeds'])}"
     marking = hit["tlp"] not in (None, "clear") and f"TLP:{hit['tlp'].upper()}"
     exports = hit["active"] and (f"withheld: {hit['withheld']}" if hit["withheld"] else "exported")
     return joined([hit["verdict"], hit["family"], state(hit), exports, last, marking])

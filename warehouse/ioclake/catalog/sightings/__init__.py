@@ -35,6 +35,7 @@ DECLARATIONS: list[Declaration] = [
     Macro("_is_too_wide", "Whether a range is too wide to hunt for."),
     Macro("_as_hits", "Matches with their present state, as hunts and sightings show them.", returns_table=True),
     View("_sightings", "sightings, without what is known of each indicator now.", _EVENT_TIME, [SIGHTING_LOG]),
+    View("_sighting_status", "sightings, with the family that may leave with each value."),
     View(
         "sightings",
         "One row per event in our own logs and indicator that it shows, with the indicator's present state.",
