@@ -45,10 +45,7 @@ def build(home: str, days: int) -> None:
 
     class Packages:
         def download(self, feed: Feed, day: date, path: Path) -> None:
-            whole = json.loads(bundle(world, feed, day, INDICATORS // 2))
-            # Relationships would cost a second pass over each package, and most of the building time.
-            whole["objects"] = [one for one in whole["objects"] if one["type"] == "indicator"]
-            path.write_bytes(zipped(feed, day, json.dumps(whole).encode()))
+            path.write_bytes(zipped(feed, day, bundle(world, feed, day, INDICATORS // 2, "vendor")))
 
     def ask(day: date) -> None:
         questions = [

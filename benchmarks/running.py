@@ -6,7 +6,10 @@ from pathlib import Path
 from benchmarks.measure import Row, run_ioclake, run_python, service_variables
 from benchmarks.release import install_release
 from ioclake import calendar
+from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.simulator import Simulator
+from ioclake_pipelines.simulator.packages import bundle, zipped
+from ioclake_pipelines.simulator.world import World
 
 PER_DAY = 10_000
 
@@ -15,6 +18,9 @@ def run(folder: Path) -> Iterator[Row]:
     release = install_release(folder / "release")
     *window, yesterday = map(str, calendar.between(calendar.window_start(), calendar.yesterday()))
     with Simulator(per_day=PER_DAY // 2) as simulator:
+        for day in calendar.between(calendar.window_start(), calendar.yesterday()):  # made once, for three readers
+            for feed in FEEDS:
+                simulator.packages[feed, day] = zipped(feed, day, bundle(World(0), feed, day, PER_DAY // 2, "vendor"))
         # The day's quota is left for the second run, so that it does all that a daily run does.
         for measure, days, options, must, aim in (
             (f"`run` over the window, at {PER_DAY:,} a day", window, ["--to", window[-1], "--no-enrich"], 0.75, 0.5),
