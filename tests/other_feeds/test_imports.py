@@ -147,8 +147,8 @@ def test_an_import_under_a_day_of_the_service_is_finished_by_repeating_it_and_ca
 
 
 def test_raw_alone_gives_every_feed_again(lake, site, tmp_path):
-    two = saved(tmp_path, "two.csv", "n,a,b\n1,first.bad-example.com,second.bad-example.com\n")
-    assert lake.call("import", two, "--feed", "acme", "--column", "b", "--lifetime", "7").returncode == 0
+    two = saved(tmp_path, "two.csv", "old_host,new_host\nfirst.bad-example.com,second.bad-example.com\n")
+    assert lake.call("import", two, "--feed", "acme", "--column", "new_host", "--lifetime", "7").returncode == 0
     declare(lake, "list", f"{site.url}/list", tlp="clear", export=True)
     for start in (0, 1):
         site.pages["/list"] = "\n".join(hosts(3, start))
