@@ -59,12 +59,15 @@ def test_a_report_from_its_import_to_its_removal(tmp_path):
     assert list(rows) == ["hash", "url", "acme"]
     assert [rows["acme"][name] for name in ("state", "tlp", "listed", "only_here")] == ["imported", "green", 2, 2]
 
+    log = saved(tmp_path, "proxy.log", "2026-01-01T00:00:00Z 10.0.0.1 93.184.216.34\n")
+    assert lake.call("hunt", log, "--record").returncode == 0
     unconfirmed = lake.call("feed", "acme", "--remove")
     assert (unconfirmed.returncode, stored(lake, "acme")) == (2, 2)
     assert "1 raw file and 2 listings" in unconfirmed.stderr
     assert lake.call("feed", "acme", "--remove", "--yes").returncode == 0
     assert "bad-example" not in export.read_text()
     assert holding(lake, "bad-example") == holding(lake, "feed=acme") == []
+    assert lake.rows("SELECT value FROM sightings") == [("93.184.216.34",)]
     assert lake.call("verify").returncode == 0
 
 

@@ -73,6 +73,10 @@ def test_a_collection_is_fetched_page_by_page_and_then_only_what_is_new(lake, ad
     assert fetch(lake, "isac") == (["isac: 2 new objects."], None)
     assert active(lake) == {*hosts(7, 1), "late.bad-example.com"}
 
+    victim = {"type": "domain-name", "id": f"domain-name--{COLLECTION}", "value": "victim-example.com"}
+    add([victim | {"spec_version": "2.1"}])
+    assert (fetch(lake, "isac").notes, stored(lake, "isac")) == (["isac: 1 new object."], 10)
+
     monkeypatch.setenv("IOCLAKE_FEED_ISAC_PASSWORD", "analyst:wrong")
     assert "HTTP 401" in fetch(lake, "isac").problem
 

@@ -4,9 +4,9 @@ import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import pyarrow.parquet as pq
@@ -16,6 +16,7 @@ from ioclake.catalog.feeds import LISTINGS
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS
+from ioclake.storage.scratch import Scratch
 from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse, fingerprint
 from ioclake.text import valid_text
 from ioclake_pipelines.feeds.other.days import add_package, finish_days
@@ -73,16 +74,17 @@ def offered(
         check_name(feed)
     if (day := day or calendar.today()) > calendar.today():
         raise UsageError(f"{day} is in the future. Today is {calendar.today()} (UTC).")
-    with TemporaryDirectory(prefix="ioclake-") as name:
+    (scratch := Scratch()).sweep()
+    with scratch.folder() as folder:
         # A copy is read, so that what is stored is what was read, even from a pipe or a file that is being written.
-        content = _copy(path, Path(name, CONTENT))
+        content = _copy(path, folder / CONTENT)
         about = About(
             valid_text(path.resolve().name), Form.STIX if feed in FEEDS else form_of(content), list(columns), encoding
         )
         if about.form == Form.STIX and (columns or encoding):
             raise UsageError(f"{about.name} is STIX, which takes no --column or --encoding.")
         try:
-            reading = read_content(content, about, Into(feed, day, Path(name, "tables"), settings.properties))
+            reading = read_content(content, about, Into(feed, day, folder / "tables", settings.properties))
         except PackageError as error:
             raise UsageError(f"{about.name} cannot be imported. {error}") from error
         # STIX with no indicator may still revoke or mark what an earlier file listed.
@@ -107,13 +109,16 @@ def _copy(path: Path, target: Path) -> Path:
 
 def keep(warehouse: Warehouse, settings: Settings, file: Offered, **terms: Any) -> Kept:
     """Declare the feed and load the file, for the caller to publish."""
-    package = pack(file.about, {CONTENT: file.content}, file.content.with_name("package.zip"))
     # The warehouse's names for properties count, and they may not be those that the file was read with.
     mapped = file.about.form == Form.STIX and (settings.properties or recorded_names(warehouse))
-    with feed_lock(warehouse, file.feed):
+    with warehouse.store.scratch.folder() as folder, feed_lock(warehouse, file.feed):
+        # The store takes files from its own scratch folder, which may be on another disk.
+        package = pack(file.about, {CONTENT: file.content}, folder / "package.zip")
+        tables = {name: shutil.copyfile(path, folder / name) for name, path in file.reading.files.items()}
+        reading = None if mapped else replace(file.reading, files=tables)
         feed = declare(warehouse, settings, file.feed, **terms)
         held = packages_of(warehouse, file.feed)
-        kept = add_package(warehouse, file.feed, file.day, IMPORT, package, None if mapped else file.reading)
+        kept = add_package(warehouse, file.feed, file.day, IMPORT, package, reading)
         finish_days(warehouse, file.feed)
     return Kept(feed, _id(kept), new=kept not in held, others=any(one != kept for one in held))
 

@@ -4,6 +4,7 @@ The cursor is the server's time of adding. It is stored with the objects that it
 """
 
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
+from msgspec.structs import replace
 
 from ioclake.errors import IoclakeError
 from ioclake.text import counted
@@ -25,6 +27,7 @@ PACKAGE_BYTES = 16 << 20
 """Pages are stored together up to this size, since a package costs far more than a page."""
 _ACCEPT = {"Accept": "application/taxii+json;version=2.1"}
 _LIMIT = "1000"
+_INDICATOR = re.compile(rb'"type"\s*:\s*"indicator"')
 # `added_after` leaves out what ties with it, and a server may show an object a little after the time that it gives it.
 _OVERLAP, _TIE = timedelta(seconds=5), timedelta(milliseconds=1)
 
@@ -52,12 +55,14 @@ def fetch(poll: Poll) -> None:
     total = size = 0
 
     def keep() -> None:
-        nonlocal size
+        nonlocal about, size
         if fresh:
             # Only what the next overlap can bring again has to be known.
             recent = {key: at for key, at in seen.items() if not (at and cursor) or at >= cursor - _OVERLAP}
             (poll.folder / "objects").write_bytes(b'{"type":"bundle","objects":[' + b",\n".join(fresh) + b"]}")
-            poll.keep(msgspec.structs.replace(about, cursor=cursor, seen=recent), {CONTENT: poll.folder / "objects"})
+            has = any(map(_INDICATOR.search, fresh))
+            about = replace(about, context=about.has_indicators and not has, has_indicators=about.has_indicators or has)
+            poll.keep(replace(about, cursor=cursor, seen=recent), {CONTENT: poll.folder / "objects"})
             fresh.clear()
             size = 0
 

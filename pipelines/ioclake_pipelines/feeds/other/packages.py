@@ -31,7 +31,10 @@ class About(msgspec.Struct, frozen=True, omit_defaults=True):
     encoding: str | None = None
     prose: bool = True
     """Values may be taken from running text. Not from a server's reply, which may be an error page."""
+    context: bool = False
+    """It has no indicator, but its collection has sent some, so its observables are only their context."""
     cursor: datetime | None = None
+    has_indicators: bool = False
     seen: dict[str, datetime | None] = {}
     """The digests of the objects that a request from just before the cursor may bring again."""
 

@@ -48,7 +48,11 @@ def read_content(path: Path, about: About, into: Into) -> Reading:
 
 
 def _read_stix(path: Path, about: About, into: Into) -> Reading:
-    return read_package(path, into.feed, into.day, into.out, names=into.names)
+    reading = read_package(path, into.feed, into.day, into.out, names=into.names)
+    if not about.context:
+        return reading
+    files = {name: file for name, file in reading.files.items() if name != LISTINGS.name}
+    return replace(reading, files=files, listings=0)
 
 
 def _read_changes(path: Path, about: About, into: Into) -> Reading:
