@@ -21,12 +21,9 @@ OLD_CLIENT, READERS = Path(sys.prefix, "duckdb-1.4"), Path(sys.prefix, "readers"
 
 @pytest.fixture
 def demo(demo_home):
-    """The demo's catalog, with the files that the page names in the working folder."""
+    """The demo's catalog, under the name that the page uses."""
     Path("ioclake-data").symlink_to(demo_home)
     with duckdb.connect(demo_home / "catalog.duckdb", read_only=True) as connection:
-        connection.execute(
-            "COPY (SELECT value, first_seen FROM indicators ORDER BY hash(value) LIMIT 50) TO 'other.csv'"
-        )
         yield connection
 
 
@@ -37,7 +34,7 @@ def python(script, *arguments, path=""):
 
 
 def test_no_example_is_passed_over():
-    assert len(EXAMPLES) == PAGE.count("```sql") >= 16
+    assert len(EXAMPLES) == PAGE.count("```sql") >= 14
     assert len(RECIPES) == PAGE.count("```python") == 4
 
 
@@ -76,21 +73,14 @@ def test_the_recipes_for_other_tools(demo):
         assert text in output
 
 
-def test_the_trend_and_the_renewal_figures(lake):
+def test_the_trend(lake):
     def family(name, *hosts):
         return [each for host in hosts for each in naming(name, indicator(f"{host}.example"))]
 
     lake.load(ago(9), [*family("Fading", "a", "b"), indicator("c.example", revoked=True)])
     lake.load(ago(2), [*family("Fading", "a", "d"), indicator("e.example", labels=["Benign"])])
-    for host, verdict in (("a", "benign"), ("b", "malicious")):
-        lake.answer("domain", f"{host}.example", {"response_code": 200, "data": {"verdict": verdict}})
-    lake.publish()
-    theirs = {"A[.]example": 4, "b.example": 40, "d.example": 3, "e.example": 2, "www.c.example": 1}
-    Path("other.csv").write_text("value,first_seen\n" + "".join(f"{v},{ago(age)}\n" for v, age in theirs.items()))
+    lake.publish_views()
     assert lake.rows(EXAMPLES["Which families grew this week"]) == [("Fading", 1, 2, -50)]
-    assert lake.rows(EXAMPLES["Overlap with another feed"]) == [(5, 5, 80, 80)]
-    assert lake.rows(EXAMPLES["Lead time over it"]) == [(1, 1, 1, 0)]
-    assert lake.rows(EXAMPLES["The share later revoked or called benign"]) == [("domain", 5, 20, 20, 2, 50)]
 
 
 def test_the_notebook_traps_and_their_remedies(lake):

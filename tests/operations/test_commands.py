@@ -1,5 +1,6 @@
 """`doctor` and `rebuild`."""
 
+import re
 import shutil
 
 import pytest
@@ -44,6 +45,8 @@ def test_doctor_passes_on_a_service_that_is_as_assumed(lake, sim):
     assert done.returncode == 0, done.stdout
     assert f"url_{ago(3):%Y%m%d}.json" in done.stdout
     assert '"2.1"' in done.stdout
+    assert re.search(r"example_threat_name .*: read as family\n", done.stdout)
+    assert re.search(r"example_scan_time .*: only kept\n", done.stdout)
     assert "url:value = 'hxxp" in done.stdout
     assert done.stdout.count("Its fields are as documented") == 4
     assert sim.count() == 3 + 4

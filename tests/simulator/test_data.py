@@ -21,9 +21,27 @@ def listed(sim, feed, age=1):
     return [values for values in found if values and not values[0].startswith("hxxp")]
 
 
-def test_packages_are_valid_stix_and_follow_the_seed(sim):
+def test_packages_are_in_the_vendors_style_or_linked(sim):
+    objects = bundle(fetch(sim, "hash"))["objects"]
+    indicators = [one for one in objects if one["type"] == "indicator"]
+    assert {one["type"] for one in objects} == {"identity", "extension-definition", "indicator"}
+    assert all(one["example_threat_name"] and not {"labels", "confidence"} & one.keys() for one in indicators)
+    assert len({one["id"] for one in indicators}) < len(indicators)
+    sim.style = "linked"
     for feed in FEEDS:
         assert {one.type for one in stix2.parse(bundle(fetch(sim, feed))).objects} >= {"indicator", "malware"}
+
+
+def test_packages_have_the_standard_properties_of_the_vendors_samples(sim, shared):
+    def shapes(objects):
+        return {one["type"]: {key for key in one if not key.startswith(("secai_", "example_"))} for one in objects}
+
+    theirs = shapes(json.loads((shared / "api/feed_samples/ioc.json").read_text())["objects"])
+    ours = shapes(bundle(fetch(sim))["objects"])
+    assert (ours.keys(), ours["indicator"]) == (theirs.keys(), theirs["indicator"])
+
+
+def test_packages_follow_the_seed(sim):
     with Simulator(per_day=sim.per_day) as same, Simulator(seed=1, per_day=sim.per_day) as other:
         assert fetch(sim).content == fetch(same).content != fetch(other).content
 

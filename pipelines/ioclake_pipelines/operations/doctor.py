@@ -24,22 +24,24 @@ from ioclake.quota.ledger import Call, Outcome, Question
 from ioclake.settings import Settings, configured, variable
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.sources.feeds import FEEDS, Feed, subscribed
-from ioclake.storage.warehouse import Outdated, Warehouse
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.enrichment.answers import read_answer
-from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.enrichment.run import why_closed
 from ioclake_pipelines.enrichment.sending import Sender
 from ioclake_pipelines.feeds.stix import PackageError, Reading, check_archive, read_package
+from ioclake_pipelines.feeds.stix.properties import Property, describe_properties
 from ioclake_pipelines.operations.preflight import check_settings
 from ioclake_pipelines.operations.synthetic import warehouse_to_fill
 from ioclake_pipelines.other_feeds.client import SECRET_VARIABLE
-from ioclake_pipelines.publish.gate import needs_upgrade
+from ioclake_pipelines.publish.gate import bring_up_to_date
 from ioclake_pipelines.publish.indicators import publish_catalog
 from ioclake_pipelines.service import protocol
 from ioclake_pipelines.service.clock import judge_clock
 from ioclake_pipelines.service.downloads import DownloadFailed
 from ioclake_pipelines.service.feeds import FeedClient, Unpublished
 from ioclake_pipelines.service.queries import QueryClient
+
+_MOST_PROPERTIES = 40
 
 
 class Level(StrEnum):
@@ -89,9 +91,9 @@ def _existing_warehouse(settings: Settings) -> Iterator[Finding]:
         yield Finding(Level.NOTE, f"There is no warehouse at {settings.home} yet. One is made to record the queries.")
         return
     warehouse = Warehouse.open(settings.home)
-    if needs_upgrade(warehouse):
-        yield Finding(Level.FAIL, str(Outdated(warehouse.store)))
-        return
+    said: list[str] = []
+    bring_up_to_date(warehouse, settings, said.append)  # the queries are about to be recorded in it
+    yield from (Finding(Level.NOTE, sentence) for sentence in said)
     open_views(warehouse, settings).close()
     store = warehouse.store
     yield Finding(Level.OK, f"The warehouse at {store.location} opens (format {warehouse.marker.format}).")
@@ -124,6 +126,8 @@ def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) 
                 continue
             served = feed
             yield from _contents(reading, probes)
+            if "listings" in reading.files:
+                yield _properties(describe_properties(reading.files["listings"], settings.properties))
     if served:
         yield from _tomorrow(client, served)
 
@@ -160,7 +164,7 @@ def _package(
         )
     else:
         yield Finding(Level.FAIL, f"{parameter} cannot be checked: no member names its day. Compare two days by hand.")
-    return read_package(path, feed, day, folder)
+    return read_package(path, feed, day, folder, names=settings.properties)
 
 
 def _contents(reading: Reading, probes: dict[Endpoint, str]) -> Iterator[Finding]:
@@ -180,6 +184,21 @@ def _contents(reading: Reading, probes: dict[Endpoint, str]) -> Iterator[Finding
             probes["file"] = row["value"]
 
 
+def _properties(found: list[Property]) -> Finding:
+    if not found:
+        return Finding(Level.OK, "Its indicators have no property beyond the standard.")
+    lines = [
+        f"{one.name} ({one.count:,}, such as {for_people(one.example)}): "
+        + (f"read as {one.read_as}" if one.read_as else "only kept")
+        for one in found[:_MOST_PROPERTIES]
+    ]
+    if len(found) > _MOST_PROPERTIES:
+        lines.append(f"and {len(found) - _MOST_PROPERTIES:,} rarer ones")
+    if not all(one.read_as for one in found):
+        lines.append("To read another, set IOCLAKE_PROPERTIES=NAME=family or NAME=labels.")
+    return Finding(Level.OK, "\n".join(["Properties beyond the standard, all kept in listings.properties:", *lines]))
+
+
 def _first_rows(reading: Reading, table: str) -> list[dict[str, str]]:
     if table not in reading.files:
         return []
@@ -197,7 +216,7 @@ def _queries(
     with Sender(warehouse, settings, client, lambda one: calls.update({one.call.endpoint: one.whole()})) as sender:
         sender.work(questions, attempts=1)
     if calls:
-        damage = publish_reports(warehouse, settings) + publish_catalog(warehouse, settings)
+        damage = publish_catalog(warehouse, settings)
         yield from (Finding(Level.FAIL, sentence) for sentence in damage)
     if sender.halt:
         raise sender.halt
@@ -227,6 +246,6 @@ def _reply(call: Call) -> Finding:
     except (msgspec.DecodeError, UnicodeError):
         layout = "It is not strict JSON"
     fields = (
-        f"Fields that differ from the reference: {', '.join(drift[:15])}" if drift else "Its fields are as documented"
+        f"Fields that differ from the contract: {', '.join(drift[:15])}" if drift else "Its fields are as documented"
     )
     return Finding(Level.NOTE if drift else Level.OK, f"{said} The verdict is {report.verdict}.\n{layout}.\n{fields}.")

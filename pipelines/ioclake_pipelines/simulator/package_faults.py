@@ -50,9 +50,8 @@ def _with_indicators(feed: str, day: date, package: bytes, choose: Callable[[lis
     bundle = json.loads(_content(package))
     objects = bundle.pop("objects", [])
     indicators = [one for one in objects if one["type"] == "indicator"]
-    gone = {one["id"] for one in indicators} - {one["id"] for one in choose(indicators)}
-    if len(gone) < len(indicators):  # STIX forbids an empty list
-        bundle["objects"] = [one for one in objects if not gone & {one["id"], one.get("source_ref")}]
+    if kept := choose(indicators):  # STIX forbids an empty list
+        bundle["objects"] = [one for one in objects if one["type"] != "indicator"] + kept
     return zipped(feed, day, json.dumps(bundle).encode())
 
 

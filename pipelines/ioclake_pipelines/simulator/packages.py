@@ -36,7 +36,7 @@ def zipped(feed: str, day: date, content: bytes, name: str | None = None) -> byt
     return buffer.getvalue()
 
 
-def bundle(world: World, feed: str, day: date, per_day: int, style: Style = "linked") -> bytes:
+def bundle(world: World, feed: str, day: date, per_day: int, style: Style = "vendor") -> bytes:
     indicators = list(_indicators(world, feed, day, per_day))
     objects = _as_the_vendor(world, feed, day, indicators) if style == "vendor" else _linked(world, indicators)
     # STIX forbids an empty list.

@@ -52,7 +52,7 @@ class Simulator:
         """Whether a failure's code is the HTTP status, the body's `response_code`, or both."""
         self.layout: Literal["examples", "schemas"] = "examples"
         """The contract's example answers and its schemas disagree on where sections stand, and on what a label is."""
-        self.style: Style = "linked"
+        self.style: Style = "vendor"
         self.date_parameter = "time"
         self.clock_offset = timedelta()
         """How far the service's clock is ahead of this machine's. It decides `Date`, the window and the quotas."""

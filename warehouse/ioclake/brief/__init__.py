@@ -24,6 +24,8 @@ _VIEWS = (
     "withheld",
     "listings",
     "feed_days",
+    "feed_overlap",
+    "feed_scores",
     "file_techniques",
     "ip_reports",
     "relations",
@@ -53,10 +55,14 @@ def write_brief(warehouse: Warehouse, settings: Settings, out: Path) -> None:
     with atomic_write(out) as file, working_views(warehouse, settings, _VIEWS) as connection:
         connection.begin()  # so that now() is the same for every figure
         connection.execute(read_sql(__file__, "prelude"))
+        # They go through every listing, and say nothing until there is a second source.
+        ((compared,),) = connection.execute("SELECT bool_or(way <> 'service') FROM feeds").fetchall()
         page = _environment().get_template("page.html")
         file.write(
             page.render(
                 {name: _rows(connection, name) for name in _SECTIONS},
+                scores=_rows(connection, "scores") if compared else [],
+                overlap=_rows(connection, "overlap") if compared else [],
                 totals=_rows(connection, "totals")[0],
                 budgets=budgets,
                 synthetic=warehouse.marker.synthetic,

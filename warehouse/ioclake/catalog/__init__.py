@@ -14,6 +14,7 @@ from ioclake.catalog import (
     protected,
     related,
     reports,
+    scores,
     sightings,
     suppressions,
     watches,
@@ -43,6 +44,7 @@ DECLARATIONS: list[Declaration] = [
     *(one for one in lookup.DECLARATIONS if one not in _SUFFIXES),
     *protected.DECLARATIONS,
     *sightings.DECLARATIONS,
+    *scores.DECLARATIONS,
     *backlog.DECLARATIONS,
     *exports.DECLARATIONS,
 ]
