@@ -5,6 +5,8 @@ from collections.abc import Collection
 from datetime import date
 from functools import partial
 
+import duckdb
+
 from ioclake.catalog import TABLES
 from ioclake.catalog.declared import FEED_LOG
 from ioclake.catalog.feed_days import TRIED_DAYS
@@ -93,7 +95,8 @@ def _derive_months(draft: Draft) -> None:
 
 def _derive_summary(draft: Draft, settings: Settings) -> None:
     warehouse, part = draft.warehouse, draft.parts(SUMMARY).get("")
-    version = fingerprint(SUMMARY_VERSION, [table.version for table in SUMMARY_TABLES])
+    # Ids are found by DuckDB's hash(), which another release may work out otherwise.
+    version = fingerprint(SUMMARY_VERSION, duckdb.__version__, [table.version for table in SUMMARY_TABLES])
     files = draft.manifest.day_files() | draft.manifest.files_of(FEED_LOG.name)
 
     def build() -> Files:

@@ -193,12 +193,13 @@ def test_rows_do_not_depend_on_the_locale_or_time_zone():
     assert output.decode().strip() == ascii(read(content).listings)
 
 
-def test_a_repeated_indicator_lists_each_value_once_from_its_newest_version():
+def test_a_repeated_indicator_lists_each_value_once_for_each_version():
     newer = item(0, modified="2026-01-02T00:00:00Z", revoked=True)
     result = read(bundle(newer, B, item(0, modified="2026-01-01T00:00:00Z"), B, B | {"id": "indicator--other"}))
     assert [(row["stix_id"], row["revoked"]) for row in result.listings] == [
         ("indicator--0", True),
         ("indicator--1", False),
+        ("indicator--0", False),
         ("indicator--other", False),
     ]
     assert len(result.stix_objects) == 5

@@ -1,5 +1,5 @@
 -- For each of one package's `written` listings, in order: whether it is kept, and the malware that it indicates.
--- A row goes if another of the same object says the same, or is a newer version with the same markings.
+-- A row goes only if another of the same version says the same.
 WITH repeated AS (
     SELECT hash(stix_id, value) AS key FROM written WHERE $may_repeat GROUP BY key HAVING count(*) > 1
 ),
@@ -7,12 +7,11 @@ dropped AS (
     SELECT file_row_number
     FROM written
     WHERE $may_repeat AND stix_id IS NOT NULL AND hash(stix_id, value) IN (FROM repeated)
-    QUALIFY modified < max(modified) OVER (PARTITION BY stix_id, kind, value, created, tlp, pap, marking_refs)
-        OR row_number() OVER (
-            PARTITION BY stix_id, kind, value, created, tlp, pap, marking_refs, modified, revoked, conditional, file_hash,
-                valid_from, valid_until, labels, confidence, family
-            ORDER BY file_row_number
-        ) > 1
+    QUALIFY row_number() OVER (
+        PARTITION BY stix_id, kind, value, created, modified, revoked, valid_from, valid_until, conditional, file_hash,
+            labels, confidence, family, tlp, pap, marking_refs
+        ORDER BY file_row_number
+    ) > 1
 ),
 -- Of several, a family goes before a single sample, and then the name decides.
 malware AS (

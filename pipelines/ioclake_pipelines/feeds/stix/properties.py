@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
@@ -80,7 +81,7 @@ class Properties:
 
     def __init__(self, setting: Sequence[str] = ()) -> None:
         self._mapped = mapped_names(setting)
-        self._names: frozenset[str] = frozenset()
+        self._names: tuple[str, ...] = ()
 
     def read_as(self, name: str) -> str | None:
         role = self._mapped.get(name.lower()) or _role(name)
@@ -106,12 +107,12 @@ class Properties:
         try:
             only_these.decode(array)
         except msgspec.ValidationError:
-            owns = [{k: v for k, v in whole.items() if k not in _STANDARD} for whole in _WHOLE.decode(array)]
-            names = self._names.union(*owns)
+            wholes = _WHOLE.decode(array)
+            names = tuple(dict.fromkeys(chain(self._names, *wholes)))
             if len(names) <= _MOST_NAMES and all(name.isprintable() and not {'"', "\\"} & set(name) for name in names):
                 self._names = names
-            return owns
-        return own.decode(array) if self._names else []
+            return [{name: text for name, text in whole.items() if name not in _STANDARD} for whole in wholes]
+        return [] if _STANDARD.issuperset(self._names) else own.decode(array)
 
     def _said(self, parts: Sequence[tuple[str, bytes]]) -> Said:
         labels: list[str] = []
@@ -139,12 +140,12 @@ def _rank(name: str) -> int:
 
 
 @lru_cache(maxsize=16)
-def _decoders(names: frozenset[str]) -> tuple[msgspec.json.Decoder[Any], msgspec.json.Decoder[list[Own]]]:
-    """One that refuses an object with any other name beyond the standard, and one that takes only these."""
-    fields = {f"field{number}": name for number, name in enumerate(_STANDARD | names)}
+def _decoders(names: tuple[str, ...]) -> tuple[msgspec.json.Decoder[Any], msgspec.json.Decoder[list[Own]]]:
+    """One that refuses an object with any other name, and one that takes those beyond the standard."""
+    fields = {f"field{number}": name for number, name in enumerate(names)}
     empty = [(field, msgspec.Raw, None) for field in fields]
     only_these = msgspec.defstruct("OnlyThese", empty, rename=fields, forbid_unknown_fields=True, gc=False)
-    own = TypedDict("own", dict.fromkeys(names, msgspec.Raw), total=False)  # type: ignore[misc]
+    own = TypedDict("own", dict.fromkeys(set(names) - _STANDARD, msgspec.Raw), total=False)  # type: ignore[misc]
     return msgspec.json.Decoder(list[only_these]), msgspec.json.Decoder(list[own])  # type: ignore[valid-type,arg-type]
 
 

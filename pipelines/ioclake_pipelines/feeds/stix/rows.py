@@ -46,6 +46,7 @@ class BatchRows:
         self._types = ["indicator" if f.type == "indicator" or is_indicator(f) else f.type for f in fields]
         self.indicators = [index for index, type_ in enumerate(self._types) if type_ == "indicator"]
         self.has_malware = "malware" in self._types
+        self._modified = [f.modified for f in fields]
         offsets = pa.array(accumulate(map(len, batch.texts), initial=0), pa.int32())
         self.objects: Columns = {
             "stix_id": pa.array([f.id for f in fields], pa.string()),
@@ -53,7 +54,7 @@ class BatchRows:
             "object": pa.StringArray.from_buffers(
                 len(fields), offsets.buffers()[1], pa.py_buffer(b"".join(batch.texts))
             ),
-            "modified": timestamps([f.modified for f in fields]),
+            "modified": timestamps(self._modified),
             "revoked": pa.array([f.revoked is True for f in fields], pa.bool_()),
         }
 
@@ -152,11 +153,14 @@ class BatchRows:
                 [c if c is None or (type(c) is int and 0 <= c <= 100) else _confidence(c) for c in confidences],
                 pa.int32(),
             ),
-            "created": timestamps([f.created for f in fields]),
-            "valid_from": timestamps([f.valid_from for f in fields]),
+            "created": self._times([f.created for f in fields]),
+            "valid_from": self._times([f.valid_from for f in fields]),
             "valid_until": timestamps([f.valid_until for f in fields]),
             "properties": pa.array(properties, pa.string()),
         }
+
+    def _times(self, texts: list[str | None]) -> "pa.Array":
+        return self.objects["modified"] if texts == self._modified else timestamps(texts)
 
     def _described(self, labels: Texts, types: Texts, said: Said, refs: Texts) -> tuple[Any, ...]:
         merged = list(dict.fromkeys((*(labels or ()), *(types or ()), *said.labels)))

@@ -1,7 +1,7 @@
 """What is known only once a package has been read to its end.
 
-An indicator that the package holds twice, or in two versions, lists each of its values once. And the relationship that
-names a listing's family may stand anywhere.
+An indicator that the package holds twice lists each of its values once. And the relationship that names a listing's
+family may stand anywhere.
 """
 
 from array import array

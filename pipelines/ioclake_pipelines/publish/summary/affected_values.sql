@@ -1,7 +1,7 @@
 CREATE TABLE affected AS
 SELECT value FROM changed_listings
 UNION
-SELECT value FROM listings WHERE id_hash(_object_id(stix_id, membership, value)) IN (FROM touched_ids)
+SELECT value FROM listings WHERE hash(_object_id(stix_id, membership, value)) IN (FROM touched_ids)
 UNION
 SELECT value FROM (SELECT value, unnest(marking_refs) AS stix_id FROM listings) SEMI JOIN relinked USING (stix_id);
 

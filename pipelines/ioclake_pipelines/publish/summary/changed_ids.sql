@@ -1,11 +1,11 @@
--- Not hash(), which may differ in another DuckDB. Two ids with one hash only cause more days to be read.
-CREATE MACRO id_hash(stix_id) AS md5_number_lower(stix_id);
-
+-- Two ids with one hash only cause more days to be read.
 CREATE VIEW changed_ids AS
-SELECT id_hash(id) AS id_hash, feed_date, stamp
+SELECT hash(id) AS id_hash, feed_date, stamp
 FROM (
     SELECT _object_id(stix_id, membership, value) AS id, feed_date, _stamp(modified, revoked) AS stamp
     FROM changed_listings
+    -- A file's other hashes have the id of its best one.
+    WHERE file_hash IS NULL OR membership IS NOT NULL
     UNION ALL
     SELECT stix_id, feed_date, _stamp(modified, revoked) FROM changed_stix_links WHERE type = 'indicator'
     UNION ALL

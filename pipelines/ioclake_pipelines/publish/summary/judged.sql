@@ -1,4 +1,5 @@
 -- Each listing as a claim on its value, with all that its feed has said of its object.
+CREATE TABLE repeated AS SELECT hash(value) AS key FROM listings GROUP BY key HAVING count(*) > 1;
 CREATE TABLE old_versions AS FROM _old_versions;
 CREATE OR REPLACE VIEW _old_versions AS FROM old_versions;
 

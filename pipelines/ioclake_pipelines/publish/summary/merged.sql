@@ -50,6 +50,11 @@ together AS (
     FROM filled
     GROUP BY kind, value
 )
+SELECT * REPLACE (
+    array_to_string(feeds, ',') AS feeds,
+    array_to_string(all_feeds, ',') AS all_feeds,
+    to_json(statements) AS statements
+)
 FROM (
     SELECT *, feeds AS all_feeds FROM claims ANTI JOIN rivalled USING (value)
     UNION ALL BY NAME
@@ -57,7 +62,7 @@ FROM (
         filled.* EXCLUDE (rank, downloaded),
         together.downloaded,
         all_feeds,
-        CASE WHEN len(standing) > 1 THEN list_sort(standing) END AS claims
+        CASE WHEN len(standing) > 1 THEN to_json(list_sort(standing)) END AS claims
     FROM filled
     JOIN together USING (kind, value)
     WHERE rank = 1

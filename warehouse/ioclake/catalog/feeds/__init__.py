@@ -29,7 +29,7 @@ MARKING_REFS = Column("marking_refs", "VARCHAR[]", "The ids of its markings, oth
 
 LISTINGS = Table(
     "listings",
-    "One row per feed, day, STIX indicator and value.",
+    "One row per feed, day, version of a STIX indicator, and value.",
     [
         FEED,
         FEED_DATE,

@@ -7,14 +7,9 @@ from ioclake.catalog.feeds import CANONICAL_URL, FEED, FEED_DATE, FILE_HASH, HOS
 from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.storage.table import Column, Table
 
-SUMMARY_VERSION = 2
+SUMMARY_VERSION = 3
 """Of the rule that sums listings. Raise it when the same listings should give other rows."""
 
-_CLAIM = (
-    'STRUCT("rank" BIGINT, feeds VARCHAR[], shared_feeds VARCHAR[], exportable BOOLEAN, context BOOLEAN, '
-    "conditional BOOLEAN, valid_from TIMESTAMPTZ, valid_until TIMESTAMPTZ, open_since DATE, family VARCHAR, "
-    "shared_family VARCHAR, labels VARCHAR[], confidence INTEGER, tlp VARCHAR, pap VARCHAR, statements VARCHAR[])"
-)
 _ROW_ID = Column("row_id", "BIGINT", "Unique among all layers, and higher in each than in the one before.")
 
 SUMMARY = Table(
@@ -41,15 +36,15 @@ SUMMARY = Table(
         Column("confidence", "INTEGER", "The producer's confidence, 0 to 100, in the newest object that gives one."),
         Column("tlp", "VARCHAR", "Its feed's strictest marking of it: clear, green, amber, amber+strict or red."),
         Column("pap", "VARCHAR", "The strictest PAP marking that its feed has given: clear, green, amber or red."),
-        Column("statements", "VARCHAR[]", "Its other markings, such as terms of use. NULL if it has none."),
-        Column("feeds", "VARCHAR[]", "Every feed that has named it."),
+        Column("statements", "JSON", "Its other markings, such as terms of use. NULL if it has none."),
+        Column("feeds", "VARCHAR", "Every feed that has named it."),
         Column("superseded", "BOOLEAN", "The newest versions of its objects no longer name it."),
         Column("downloaded", "BOOLEAN", "A package that was downloaded from the service listed it."),
         Column("exportable", "BOOLEAN", "The service holds it, or a feed that is exported."),
         Column("context", "BOOLEAN", "It is only the context of an event, not meant for detection."),
         Column("shared_family", "VARCHAR", "The family, unless its name is more restricted than the value."),
-        Column("shared_feeds", "VARCHAR[]", "The feeds whose names may leave with it."),
-        Column("claims", f"{_CLAIM}[]", "Each feed or stretch of time that holds it, where there are several."),
+        Column("shared_feeds", "VARCHAR", "The feeds whose names may leave with it."),
+        Column("claims", "JSON", "Each feed or stretch of time that holds it, where there are several."),
         _ROW_ID,
     ],
 )
@@ -59,7 +54,7 @@ SUPERSEDED_ROWS = Table("_superseded_rows", "The rows of _summary_layers that no
 STIX_ID_DAYS = Table(
     "_stix_id_days",
     "One row per STIX indicator and day that brought it, so that a version finds the others.",
-    [Column("id_hash", "UBIGINT", "Half the MD5 of its id."), FEED_DATE, Column("stamp", "BIGINT", "Its version.")],
+    [Column("id_hash", "UBIGINT", "The hash of its id."), FEED_DATE, Column("stamp", "BIGINT", "Its version.")],
 )
 
 _TLP = Column("tlp", "VARCHAR", "Its strictest TLP marking.")
