@@ -8,6 +8,7 @@ from ioclake.settings import Settings
 from ioclake.storage.commits import Files
 from ioclake.storage.engine import Connection
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.publish.summary.hash_steps import hash_steps
 from ioclake_pipelines.publish.summary.layers import stack_ids, stack_rows
 from ioclake_pipelines.publish.summary.links import resolve_links
 from ioclake_pipelines.publish.summary.narrowing import narrow
@@ -51,7 +52,8 @@ def summary_files(warehouse: Warehouse, settings: Settings, day_files: Files, ea
         files |= stack_ids(warehouse, connection, held)
         if held:
             narrow(warehouse, connection, day_files)
-        return files | stack_rows(warehouse, connection, held, summed(connection))
+        files |= stack_rows(warehouse, connection, held, summed(connection))
+        return files | hash_steps(warehouse, connection, files)
 
 
 def _on_new_terms(connection: Connection, keys: set[str]) -> set[str]:

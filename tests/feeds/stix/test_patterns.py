@@ -99,3 +99,15 @@ def test_thousands_of_terms_and_path_case():
 def test_ordinary_shapes_take_the_fast_path():
     shapes = [f"([({URL})])", f"[{H5} AND file:name = 'a']", f"[{H5} AND file:size = 12]", f"[{H5} OR {H1}]"]
     assert Listings().add_regular(enumerate([*shapes, "[url:value IN ('a', 'b')]"])) == []
+
+
+@pytest.mark.parametrize(
+    ("more", "conditional"),
+    [
+        ("url:x_misp_domain = 'a.example' AND url:x_misp_port = '80'", False),
+        ("url:value = 'http://b.example/'", True),
+        ("url:x_method = 'POST'", True),
+    ],
+)
+def test_a_url_beside_its_own_parts_is_not_conditional(more, conditional):
+    assert read(bundle(item(pattern=f"[{URL} AND {more}]"))).listings[0]["conditional"] == conditional

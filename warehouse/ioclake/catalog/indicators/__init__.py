@@ -85,13 +85,19 @@ INDICATIONS = Table(
     ],
 )
 
+HASH_STEPS = Table(
+    "_hash_steps",
+    "One row per hash other than a SHA-256 that has been the best that a listing gave for a file.",
+    [Column("hash", "VARCHAR", "That hash."), Column("better", "VARCHAR", "Its own file_hash, if it has one.")],
+)
+
 SUMMED_TERMS = Table(
     "_summed_terms",
     "How far each feed was trusted when its listings were summed.",
     [column for column in FEED_LOG.columns if column.name in ("feed", "tlp", "export", "lifetime_days", "rolling")],
 )
 
-SUMMARY_TABLES = [SUMMARY, SUPERSEDED_ROWS, STIX_ID_DAYS, MARKINGS, INDICATIONS, SUMMED_TERMS]
+SUMMARY_TABLES = [SUMMARY, SUPERSEDED_ROWS, STIX_ID_DAYS, MARKINGS, INDICATIONS, HASH_STEPS, SUMMED_TERMS]
 """What is derived from the days, and published with them."""
 SUMMARY_DECLARATIONS: list[Declaration] = [
     *SUMMARY_TABLES,

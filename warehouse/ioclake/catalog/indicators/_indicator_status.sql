@@ -61,12 +61,15 @@ joined AS (
             ELSE own
         END AS state,
         CASE WHEN _endpoint(history.kind) = 'file' THEN
-            _better_hash(coalesce(history.file_hash, history.value), coalesce(own.best_hash, beside.best_hash))
+            _better_hash(
+                coalesce(step.better, history.file_hash, history.value), coalesce(own.best_hash, beside.best_hash)
+            )
         END AS file_id
     FROM history
     LEFT JOIN query_table(states) AS own
         ON own.value = _question(history.kind, history.value, history.host) AND own.endpoint = _endpoint(history.kind)
     LEFT JOIN (FROM query_table(states) WHERE endpoint = 'file') AS beside ON beside.value = history.file_hash
+    LEFT JOIN _hash_steps AS step ON step.hash = history.file_hash
     LEFT JOIN _suppressed AS suppression
         ON suppression.key = coalesce(history.canonical_url, history.host, history.value)
 )

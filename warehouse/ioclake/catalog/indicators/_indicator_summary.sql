@@ -4,7 +4,7 @@ SELECT * EXCLUDE (row_id) REPLACE (
     string_split(feeds, ',') AS feeds,
     coalesce(string_split(shared_feeds, ','), []) AS shared_feeds,
     claims::STRUCT(
-        feeds VARCHAR[], shared_feeds VARCHAR[], exportable BOOLEAN, context BOOLEAN, conditional BOOLEAN,
+        rank INTEGER, feeds VARCHAR[], shared_feeds VARCHAR[], exportable BOOLEAN, context BOOLEAN, conditional BOOLEAN,
         valid_from TIMESTAMPTZ, valid_until TIMESTAMPTZ, open_since DATE, family VARCHAR, shared_family VARCHAR,
         labels VARCHAR[], confidence INTEGER, tlp VARCHAR, pap VARCHAR, statements VARCHAR[]
     )[] AS claims
