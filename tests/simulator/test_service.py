@@ -39,14 +39,6 @@ def test_a_spent_quota_shows_where_it_is_told_to(sim, where, codes):
     assert (second.status_code, second.json().get("response_code")) == codes
 
 
-def test_access_and_rate_are_limited(sim):
-    sim.no_access, sim.rate_per_minute = {"url"}, 1
-    assert ask(sim, "url").json()["msg"] == "No access to the API"
-    first, second = ask(sim), ask(sim)
-    assert (first.status_code, second.status_code) == (200, 429)
-    assert 0 < int(second.headers["Retry-After"]) <= 60
-
-
 def test_layouts_and_selectors(sim):
     assert ask(sim, "file", "a" * 32, query_fields="summary").json().keys() == {"response_code", "msg", "summary"}
     assert ask(sim, "ip_v1", "192.0.2.1", include="asn").json()["data"].keys() == {"asn", "IP"}

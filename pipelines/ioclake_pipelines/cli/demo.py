@@ -41,7 +41,7 @@ def demo(
     note("This demo's data is synthetic: it comes from a simulator on this machine, not from the real service.")
     with simulated(tour.demo_settings(Path(FOLDER))) as service:
         load_and_enrich(service, enrich=False)
-        settings = tour.add_watch_and_log(service)
+        settings = tour.add_our_own(service)
         load_and_enrich(settings)
         tour.leave_for_later(settings)
         for title, columns, rows in tour.answers(settings):

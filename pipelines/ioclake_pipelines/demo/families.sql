@@ -1,6 +1,10 @@
-SELECT family, count(*) AS indicators, count(*) FILTER (first_seen >= current_date - 7) AS new_this_week
+-- A file counts once, whatever its hashes, as in the brief.
+SELECT
+    family,
+    count(DISTINCT coalesce(file_id, value)) AS active,
+    count(DISTINCT coalesce(file_id, value)) FILTER (first_seen >= current_date - 7) AS new_this_week
 FROM indicators
-WHERE family IS NOT NULL
+WHERE indicators.active AND family IS NOT NULL
 GROUP BY family
-ORDER BY indicators DESC, family
+ORDER BY 2 DESC, family
 LIMIT 5

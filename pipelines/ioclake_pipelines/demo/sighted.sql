@@ -1,3 +1,9 @@
-SELECT left(time, 10) AS visited, first_seen AS listed, client, family, value
+SELECT
+    event_time::DATE AS visited,
+    sightings.first_seen AS listed,
+    client,
+    array_to_string(indicators.feeds, ', ') AS feeds,
+    value
 FROM sightings
-ORDER BY time
+JOIN indicators USING (kind, value)
+ORDER BY event_time

@@ -14,7 +14,9 @@ from ioclake.curation.watches import set_watch
 from ioclake.settings import Settings, parse_settings
 from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.demo import partner
 from ioclake_pipelines.demo.proxy_log import proxy_log
+from ioclake_pipelines.other_feeds.imports import import_file
 from ioclake_pipelines.simulator import Simulator
 
 _VARIABLES = {
@@ -31,6 +33,7 @@ _QUESTIONS = {
     "The largest families": "families",
     "The networks that host the most listed URLs": "networks",
     "Were we hit? What the proxy log shows": "sighted",
+    "What each feed is worth": "scores",
 }
 
 
@@ -38,8 +41,8 @@ def demo_settings(folder: Path) -> Settings:
     return parse_settings(_VARIABLES | {"IOCLAKE_HOME": str(folder.resolve())})
 
 
-def add_watch_and_log(settings: Settings) -> Settings:
-    """Give the loaded warehouse something that matters to its owner. Returns settings that hunt the log."""
+def add_our_own(settings: Settings) -> Settings:
+    """Give the loaded warehouse a watch, a partner's feed and a proxy log. Returns settings that hunt the log."""
     warehouse, log = Warehouse.open(settings.home), Path(settings.home, _LOG)
     set_watch(warehouse, settings, "payslip lures", _WATCH.format(since=calendar.today() - timedelta(days=14)))
     if not log.exists():
@@ -47,6 +50,12 @@ def add_watch_and_log(settings: Settings) -> Settings:
             candidates = connection.sql(read_sql(__file__, "visited")).fetchall()
         service = Simulator()
         visited = [(url, listed) for url, listed in candidates if service.knows(url)][:2]
+        days = [calendar.today() - timedelta(age) for age in partner.AGES]
+        for day in days:
+            with warehouse.store.scratch.folder() as folder:
+                (table := folder / f"partner-{day}.csv").write_text(partner.table(day), encoding="utf-8")
+                import_file(warehouse, settings, table, "partner", day, tlp="green")
+        visited.append((partner.own_url(days[-1]), days[-1]))
         log.parent.mkdir(exist_ok=True)
         log.write_text(proxy_log(visited), encoding="utf-8")
     return msgspec.structs.replace(settings, logs=(str(log),))
@@ -70,5 +79,5 @@ def answers(settings: Settings) -> Iterator[tuple[str, list[str], list[tuple[Any
 
 def sample_value(settings: Settings) -> str:
     with open_views(Warehouse.open(settings.home), settings, ["sightings"]) as connection:
-        ((value,),) = connection.sql("SELECT min(value) FROM sightings").fetchall()
+        ((value,),) = connection.sql("SELECT arg_max(value, first_seen) FROM sightings").fetchall()
     return str(value)

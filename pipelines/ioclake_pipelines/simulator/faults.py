@@ -65,7 +65,8 @@ class Fault:
             case "refuse":
                 return Refusal(self.options["code"], self.options["text"]).reply(codes_in)
             case "rate_limit":
-                return rate_limited(self.options.get("retry_after")).reply(codes_in)
+                headers = {"Retry-After": str(self.options["retry_after"])} if "retry_after" in self.options else {}
+                return Refusal(429, "Request rate limitation", headers).reply(codes_in)
             case "html":
                 return Reply(_PAGE, content_type="text/html")
             case "reset":
@@ -106,10 +107,6 @@ class Fault:
         elif request.api == "file" and "summary" in data:
             data["summary"]["file_name"] = request.params["apikey"]
         return replace(reply, body=json.dumps(body).encode())
-
-
-def rate_limited(retry_after: object) -> Refusal:
-    return Refusal(429, "Request rate limitation", {} if retry_after is None else {"Retry-After": str(retry_after)})
 
 
 def _quoted(request: Request) -> str:

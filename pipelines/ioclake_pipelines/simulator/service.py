@@ -6,7 +6,7 @@ import re
 import ssl
 import threading
 import time
-from collections import Counter, deque
+from collections import Counter
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from email.utils import format_datetime
@@ -14,7 +14,7 @@ from typing import Any, Literal, Self
 from urllib.parse import parse_qsl
 
 from ioclake import calendar
-from ioclake_pipelines.simulator.faults import Fault, rate_limited
+from ioclake_pipelines.simulator.faults import Fault
 from ioclake_pipelines.simulator.packages import Style, bundle, zipped
 from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, WINDOW_DAYS, CodesIn, Refusal, Reply, Request
 from ioclake_pipelines.simulator.queries import answer, has_data
@@ -46,8 +46,6 @@ class Simulator:
         self.quotas: dict[str, int] = {}
         """Requests a UTC day, by API, counting those made before the quota was set."""
         self.no_access: set[str] = set()
-        self.rate_per_minute: int | None = None
-        """Of all query endpoints together."""
         self.codes_in: CodesIn = "both"
         """Whether a failure's code is the HTTP status, the body's `response_code`, or both."""
         self.layout: Literal["examples", "schemas"] = "examples"
@@ -65,7 +63,6 @@ class Simulator:
         self._lock = threading.Lock()
         self._faults: list[Fault] = []
         self._spent: Counter[tuple[str, date]] = Counter()
-        self._last_minute: deque[float] = deque()
 
     def __enter__(self) -> Self:
         self._server = Server(self._respond, self._tls, self._port)
@@ -155,13 +152,6 @@ class Simulator:
         account = (request.api, self._now().date())
         if self._spent[account] >= self.quotas.get(request.api, math.inf):
             raise Refusal(429, "Beyond daily quotas limitation")
-        if request.api not in FEEDS:
-            recent = self._last_minute
-            while recent and recent[0] <= request.at - 60:
-                recent.popleft()
-            if self.rate_per_minute is not None and len(recent) >= self.rate_per_minute:
-                raise rate_limited(math.ceil(recent[0] + 60 - request.at) if recent else 60)
-            recent.append(request.at)
         self._spent[account] += 1
 
     def _take_fault(self, request: Request) -> Fault | None:
