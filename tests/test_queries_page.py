@@ -64,13 +64,27 @@ def test_the_recipes_for_other_tools(demo):
     expected = demo.execute("""
         SELECT
             mode(family) FILTER (active),
-            '[' || count_if(active) || ' rows x 3 columns]',
+            (SELECT '[' || count(*) || ' rows x 3 columns]' FROM exported),
             max(last_seen)::VARCHAR,
             (SELECT '[(' || count(*) || ',)]' FROM active_on(current_date - 7))
         FROM indicators
     """).fetchone()
     for text, output in zip(expected, done.stdout.split("\f")[:-1], strict=True):
         assert text in output
+
+
+def test_the_weeks_agree_with_single_days(demo):
+    weeks = demo.execute(EXAMPLES["Active indicators by week"]).fetchall()
+    assert [day.weekday() for day, _ in weeks] == [0] * 12
+    for day, count in (weeks[0], weeks[-1]):
+        assert demo.execute("SELECT count(*) FROM active_on(?::DATE)", [day]).fetchone() == (count,)
+
+
+def test_the_first_query_agrees_with_the_brief(demo, demo_home):
+    brief = (demo_home / "brief.html").read_text(encoding="utf-8")
+    families = demo.execute(re.search(r'ioclake sql "(.*?)"', PAGE, re.DOTALL)[1]).fetchall()
+    assert len(families) == 3
+    assert all(f"<span>{family}</span><small>{count:,}</small>" in brief for family, count in families)
 
 
 def test_the_trend(lake):

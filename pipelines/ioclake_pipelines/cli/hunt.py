@@ -8,6 +8,7 @@ import typer
 
 from ioclake.formatting import Format, write_rows
 from ioclake.settings import load_settings
+from ioclake.text import counted
 from ioclake_pipelines.cli.console import note, progress_bar, standard_output
 from ioclake_pipelines.cli.opening import open_to_read, open_to_write
 from ioclake_pipelines.cli.options import EncodingOption, FormatOption, day_option
@@ -21,8 +22,8 @@ def hunt(
         list[str], typer.Argument(help="Logs, folders or globs, or - for standard input.", metavar="FILE...")
     ],
     format: FormatOption = Format.TABLE,
-    hosts: Annotated[bool, typer.Option("--hosts", help="Also show listed URLs that share only the host.")] = False,
-    active: Annotated[bool, typer.Option("--active", help="Only indicators that are active now.")] = False,
+    hosts: Annotated[bool, typer.Option("--hosts", help="List the URLs on each host that the logs name.")] = False,
+    active: Annotated[bool, typer.Option("--active", help="Only hits that are active now.")] = False,
     new_since: Annotated[
         date | None, day_option("--new-since", "Only indicators first listed on DAY or later.")
     ] = None,
@@ -45,7 +46,6 @@ def hunt(
     """
     from ioclake.hunt import COLUMNS, SUMMARY_COLUMNS, Options, hunting
     from ioclake.hunt.paths import named_logs, total_bytes
-    from ioclake_pipelines.sightings.by_hand import record_hunt
 
     settings = load_settings()
     warehouse = open_to_write(settings) if record else open_to_read(settings)
@@ -64,6 +64,11 @@ def hunt(
                 write_rows(columns, rows, format)
         note(search.footer())
         if record:
-            note(record_hunt(warehouse, settings, search))
+            from ioclake.hunt import recording
+            from ioclake_pipelines.publish.indicators import publish_catalog
+
+            new, damage = recording.record(warehouse, search)
+            damage += publish_catalog(warehouse, settings)
+            note("\n".join([*dict.fromkeys(damage), f"Recorded {counted(new, 'new sighting')}."]))
     if (hits and fail_on_hit) or search.logs.problems:
         raise typer.Exit(1)

@@ -47,7 +47,16 @@ def hunting(
     warehouse: Warehouse, settings: Settings, paths: Sequence[str], options: Options, new: Sequence[str] | None = None
 ) -> Iterator["Hunt"]:
     """A hunt in bounded memory. With `new`, files of `listings`, it may pass over hits on what those do not list."""
-    views = ["_matches", "_as_hits", "_is_too_wide", "_event_time", "_flagged", "_sighting_log", *COVERAGE_VIEWS]
+    views = [
+        "_matches",
+        "_on_hosts",
+        "_as_hits",
+        "_is_too_wide",
+        "_event_time",
+        "_flagged",
+        "_sighting_log",
+        *COVERAGE_VIEWS,
+    ]
     # Lines that spill stay out of the warehouse, which may be shared or read-only, and away from other users.
     with (
         tempfile.TemporaryDirectory(prefix="ioclake-") as spill,

@@ -29,7 +29,8 @@ _COLUMNS = (
 )
 _AFTER_DOSSIER = ("pap", "statements", "feeds", "file_id", "inactive_reason", "withheld")
 _VIEWS = (
-    *("_matches", "_described", "_is_best", "_with_withholding", "_flagged", "_links", "_latest_answers", "_sightings"),
+    *("_matches", "_on_hosts", "_described", "_is_best", "_with_withholding"),
+    *("_flagged", "_links", "_latest_answers", "_sightings"),
     *COVERAGE_VIEWS,
     *(endpoint.view for endpoint in ENDPOINTS.values()),
 )

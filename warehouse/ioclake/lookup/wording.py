@@ -9,6 +9,15 @@ from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake.text import counted
 
 _VERDICTS = ["malicious", "suspicious", None, "unknown", "benign"]
+_STATES = {
+    None: "active until {expires_on}",
+    "suppressed": "not active, suppressed: {suppression_reason}",
+    "not_listed": "not active: no feed lists it",
+    "revoked": "not active: revoked by the feed",
+    "superseded": "not active: superseded by a newer version of the feed's object, which no longer names it",
+    "not_started": "not active: not yet valid (the feed gives a start in the future)",
+    "expired": "not active: expired on {expires_on}",
+}
 
 
 def joined(parts: Iterable[object], separator: str = "; ") -> str:
@@ -26,21 +35,7 @@ def capped(lines: Sequence[str], most: int) -> list[str]:
 
 def state(hit: Row) -> str:
     """Whether a hit is in force, and if not, why."""
-    match hit["inactive_reason"]:
-        case None:
-            text = f"active until {hit['expires_on']}"
-        case "suppressed":
-            text = f"not active, suppressed: {hit['suppression_reason']}"
-        case "not_listed":
-            text = "not active: no feed lists it"
-        case "revoked":
-            text = "not active: revoked by the feed"
-        case "superseded":
-            text = "not active: superseded by a newer version of the feed's object, which no longer names it"
-        case "not_started":
-            text = "not active: not yet valid (the feed gives a start in the future)"
-        case _:
-            text = f"not active: expired on {hit['expires_on']}"
+    text = _STATES[hit["inactive_reason"]].format(**hit).replace("until 9999-12-31", "while its list holds it")
     return text + "; listed only as part of a larger condition" * bool(hit["conditional"])
 
 

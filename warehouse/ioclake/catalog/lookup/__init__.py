@@ -12,6 +12,7 @@ DECLARATIONS: list[Declaration] = [
     Macro("_suffix_rules", "The Public Suffix List.", generated=suffix_rules_macro()),
     Macro("_crosses_suffix", "Whether a public suffix stands between a name and a parent of it."),
     Macro("_matches", "The summary or flagged value that each asked value matches, and how well.", returns_table=True),
+    Macro("_on_hosts", "The summary of each indicator on some hosts.", returns_table=True),
     Macro("_described", "Those matches as rows of indicators.", returns_table=True),
     Macro("_is_best", "Whether a look-up shows a match, given the best grade that the value has."),
     Macro(

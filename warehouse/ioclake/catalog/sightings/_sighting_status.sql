@@ -1,13 +1,11 @@
 WITH recorded AS NOT MATERIALIZED (SELECT *, match = 'host' AND kind <> 'url' AS by_host FROM _sightings),
 sighted AS MATERIALIZED (SELECT DISTINCT kind, value, by_host FROM recorded),
+hosts AS MATERIALIZED (SELECT value FROM sighted WHERE by_host),
 listed AS MATERIALIZED (FROM _indicator_summary JOIN (FROM sighted WHERE NOT by_host) USING (kind, value)),
 candidates AS (
     SELECT *, 1 AS grade, value AS observable FROM listed
     UNION ALL BY NAME
-    SELECT *, true AS by_host, 4 AS grade, host AS observable
-    FROM _indicator_summary
-    JOIN (SELECT value AS host FROM sighted WHERE by_host) USING (host)
-    WHERE kind = 'url'
+    SELECT *, true AS by_host FROM _on_hosts('hosts') WHERE kind = 'url'
     UNION ALL BY NAME
     SELECT
         kind, value, host, canonical_url, false AS by_host, 6 AS grade, value AS observable,
