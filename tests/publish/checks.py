@@ -19,9 +19,9 @@ def contents(lake, views=(*OPEN, "api_calls")):
         return {view: sorted(map(repr, connection.execute(f"FROM {view}").fetchall())) for view in views}
 
 
-def assert_open_tables_are_right(lake):
-    with open_views(lake.warehouse, lake.settings, OPEN) as connection:
-        for view in OPEN:
+def assert_open_tables_are_right(lake, views=OPEN):
+    with open_views(lake.warehouse, lake.settings, views) as connection:
+        for view in views:
             folder = f"SELECT * FROM '{lake.warehouse.store.address('tables')}/{view}/**/*.parquet'"
             if not lake.warehouse.store.folder:
                 keys = lake.warehouse.store.keys(f"tables/{view}/")

@@ -10,6 +10,7 @@ import pytest
 
 import ioclake
 from ioclake import calendar
+from ioclake_pipelines.publish import slices
 from tests.clock import python_path
 from tests.lake import Lake, ago, indicator
 from tests.publish.checks import OPEN, assert_open_tables_are_right, contents
@@ -65,6 +66,27 @@ def test_a_publish_mends_the_folders_and_leaves_alone_what_is_right(filled):
     filled.publish()
     assert_open_tables_are_right(filled)
     assert {path: path.stat().st_mtime_ns for path in untouched} == untouched
+
+
+def test_a_small_change_rewrites_one_slice_and_moves_no_row(lake, monkeypatch):
+    monkeypatch.setattr(slices, "_ONE_FILE_ROWS", 3)
+    monkeypatch.setattr(slices, "_ERA_ROWS", 5)
+    odd = ["ftp://[2001:db8::1]:22/a", "https://u@z.example:8080/x", "http://bücher.example/", "f" * 64, "45.9.148.7"]
+
+    def rewritten(change):
+        before = {path: path.stat().st_mtime_ns for path in lake.home.glob("tables/indicators/*")}
+        change()
+        lake.publish()
+        assert_open_tables_are_right(lake, ["indicators", "withheld"])
+        return {
+            path.stem for path in lake.home.glob("tables/indicators/*") if before.get(path) != path.stat().st_mtime_ns
+        }
+
+    lake.load(ago(5), [*map(indicator, odd), *(indicator(f"{number:064}") for number in range(20))])
+    assert len(rewritten(lambda: lake.load(ago(4), [indicator("a.example")]))) == 12
+    assert {name[:12] for name in rewritten(lambda: lake.load(ago(3), [indicator("b.example")]))} == {"indicators-1"}
+    assert rewritten(lambda: lake.suppress("a.example", "ours")) == {"indicators-1-3"}
+    assert rewritten(lambda: [lake.suppress(value, "ours") for value in odd]) == {f"indicators-0-{n}" for n in "0235"}
 
 
 def test_writing_into_one_harms_no_view(filled):

@@ -3,82 +3,120 @@
 Each file is replaced in one step, and is written again only when what it was made from has changed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from ioclake import calendar
 from ioclake.catalog.feeds import DAY_TABLES
+from ioclake.catalog.indicators import SUMMARY_TABLES
 from ioclake.catalog.lifetimes import LIFETIMES
-from ioclake.catalog.views import source_fingerprint
+from ioclake.catalog.suppressions import SUPPRESSION_LOG
+from ioclake.catalog.views import source_fingerprint, working_views
+from ioclake.settings import Settings
 from ioclake.sources.endpoints import ENDPOINTS, EndpointSpec
-from ioclake.storage.commits import Files, fingerprint
+from ioclake.storage.commits import file_sha256, fingerprint
 from ioclake.storage.derive import Draft
 from ioclake.storage.engine import Connection, file_literal, literal, read_sql
 from ioclake.storage.joining import write_joined
-from ioclake.storage.warehouse import Warehouse
+from ioclake.storage.manifest import Output
 from ioclake_pipelines.enrichment.reports import reader_version
+from ioclake_pipelines.publish.slices import PARQUET, ROWS, Slices
 
 OPEN_TABLES = "tables/"
 _TIMELESS = ["relations", "related"]
-_DAILY = ["indicators", "withheld", "sightings", "suppressions", "feed_days"]
-QUERIED = [*_TIMELESS, *_DAILY, "_latest_answers"]
+_IN_ONE_FILE = [*_TIMELESS, "sightings", "suppressions", "feed_days"]
 _EMPTY = "empty"
 
 
-class Wanted(NamedTuple):
-    key: str
-    source: str
-    made_by: str | Callable[[Path], None]
-    """The key of a file that has just these rows, or what writes them."""
+def write_open_tables(draft: Draft, settings: Settings, rules: str) -> dict[str, Output]:
+    """Write the files that the manifest's outputs lack or have outdated. Returns all that should be there."""
+    views = [*_IN_ONE_FILE, *ROWS, "_latest_answers", "_sort_keys"]
+    with (
+        working_views(draft.warehouse, settings, views, draft.manifest.files()) as connection,
+        draft.warehouse.store.scratch.folder() as folder,
+    ):
+        writer = _Writer(draft, connection, folder, rules)
+        writer.days()
+        writer.sliced_views()
+        writer.small_views()
+        for endpoint in ENDPOINTS.values():
+            writer.reports(endpoint)
+        return writer.outputs
 
 
-def wanted(draft: Draft, connection: Connection, rules: str) -> Iterator[Wanted]:
-    warehouse, files = draft.warehouse, draft.manifest.files()
-    yield from _days(draft, files)
-    for view in [*_TIMELESS, *_DAILY]:
-        source = rules, source_fingerprint(view, files), files.get(LIFETIMES.name), view in _DAILY and calendar.today()
-        query = f"SELECT *{', now() AS as_of' * (view == 'indicators')} FROM {view}"
-        yield Wanted(_key(view, view), fingerprint(source), partial(_write, connection, query))
-    for endpoint in ENDPOINTS.values():
-        yield from _reports(warehouse, connection, endpoint, files)
+class _Writer:
+    def __init__(self, draft: Draft, connection: Connection, folder: Path, rules: str) -> None:
+        self._warehouse, self._manifest, self._files = draft.warehouse, draft.manifest, draft.manifest.files()
+        self._connection, self._folder, self._rules = connection, folder, rules
+        self.outputs: dict[str, Output] = {}
 
-
-def _days(draft: Draft, files: Files) -> Iterator[Wanted]:
-    for table in DAY_TABLES:
-        if table.name.startswith("_"):
-            continue
-        write = partial(write_joined, draft.warehouse, table)
-        for _, record in draft.manifest.days.values():
-            if keys := record.files.get(table.name):
+    def days(self) -> None:
+        store, copies = self._warehouse.store, {}
+        for table in (table for table in DAY_TABLES if not table.name.startswith("_")):
+            join = partial(write_joined, self._warehouse, table)
+            for _, record in self._manifest.days.values():
                 # Not `feed=hash/`: readers would take that as a second column `feed`, of another type than the file's.
-                key, source = _key(table.name, f"{record.feed}/{record.day}"), fingerprint(keys)[:16]
-                yield Wanted(key, source, keys[0] if len(keys) == 1 else partial(write, keys))
-        if not files.get(table.name):
-            yield Wanted(_key(table.name, _EMPTY), table.version, partial(write, []))
+                key, keys = _key(table.name, f"{record.feed}/{record.day}"), record.files.get(table.name, [])
+                if len(keys) > 1:
+                    self._renew(key, keys, partial(join, keys))
+                elif keys and not self._stands(key, source := Path(keys[0]).stem):
+                    copies[key], self.outputs[key] = keys[0], Output(source, source)
+            if not self._files.get(table.name):
+                self._renew(_key(table.name, _EMPTY), table.version, partial(join, []))
+        store.each(lambda key: store.copy(copies[key], key), copies)
 
+    def sliced_views(self) -> None:
+        slices = Slices(self._warehouse, self._connection, self._files)
+        # What these decide is in each slice's digest.
+        others = self._files | {table.name: [] for table in (*SUMMARY_TABLES, SUPPRESSION_LOG)}
+        for view in ROWS:
+            rest = self._source(view, others)
+            keys = {one: _key(view, slices.name(view, *one)) for one in slices.digests}
+            sources = {one: fingerprint(rest, repr(digest)) for one, digest in slices.digests.items()}
+            due = [one for one in keys if not self._stands(keys[one], sources[one])]
+            for one, path in slices.write(view, due, self._folder):
+                self._put(keys[one], sources[one], path)
 
-def _reports(warehouse: Warehouse, connection: Connection, endpoint: EndpointSpec, files: Files) -> Iterator[Wanted]:
-    """A file for each month, so that a day's answers rewrite, and check, only a few."""
-    table, keys = endpoint.history, {warehouse.store.address(key): key for key in files.get(endpoint.history.name, ())}
-    months = []
-    if keys:
+    def small_views(self) -> None:
+        for view in _IN_ONE_FILE:
+            self._renew(_key(view, view), self._source(view, self._files), partial(self._copy_view, view))
+
+    def reports(self, endpoint: EndpointSpec) -> None:
+        """A file for each month, so that a day's answers rewrite only a few."""
+        table, join = endpoint.history, partial(write_joined, self._warehouse, endpoint.history)
+        keys = {self._warehouse.store.address(key): key for key in self._files.get(table.name, ())}
         query = read_sql(__file__, "report_months").format(files=", ".join(map(file_literal, keys)))
-        months = connection.execute(query, [endpoint.name]).fetchall()
-    for month, answers, addresses in (months := [month for month in months if month[1]]):
-        # An answer's id decides its row, given the reader. With Arrow:
-        # DuckDB holds rows by the thousand, and one can be megabytes.
-        write = partial(write_joined, warehouse, table, [keys[one] for one in addresses], only=("answer_id", answers))
-        yield Wanted(_key(endpoint.view, month), fingerprint(answers, reader_version()), write)
-    if not months:
-        yield Wanted(_key(endpoint.view, _EMPTY), table.version, partial(write_joined, warehouse, table, []))
+        months = [row for row in self._connection.execute(query, [endpoint.name]).fetchall() if row[1]] if keys else []
+        for month, answers, addresses in months:
+            # With Arrow: DuckDB holds rows by the thousand, and one can be megabytes.
+            write = partial(join, [keys[one] for one in addresses], only=("answer_id", answers))
+            self._renew(_key(endpoint.view, month), (answers, reader_version()), write)  # an id decides its row
+        if not months:
+            self._renew(_key(endpoint.view, _EMPTY), table.version, partial(join, []))
+
+    def _source(self, view: str, files: dict[str, list[str]]) -> str:
+        day = None if view in _TIMELESS else calendar.today()
+        return fingerprint(self._rules, source_fingerprint(view, files), files.get(LIFETIMES.name), day)
+
+    def _copy_view(self, view: str, path: Path) -> None:
+        self._connection.execute(f"COPY (FROM {view}) TO {literal(str(path))} ({PARQUET})")
+
+    def _stands(self, key: str, source: str) -> bool:
+        if (output := self._manifest.outputs.get(key)) and output.source == source:
+            self.outputs[key] = output
+        return key in self.outputs
+
+    def _renew(self, key: str, inputs: object, write: Callable[[Path], None]) -> None:
+        if not self._stands(key, source := fingerprint(inputs)):
+            write(path := self._folder / "rows.parquet")
+            self._put(key, source, path)
+
+    def _put(self, key: str, source: str, path: Path) -> None:
+        self.outputs[key] = Output(source, file_sha256(path)[:32])
+        self._warehouse.store.put(key, path)
+        path.unlink(missing_ok=True)
 
 
 def _key(table: str, name: str) -> str:
     return f"{OPEN_TABLES}{table}/{name}.parquet"
-
-
-def _write(connection: Connection, query: str, path: Path) -> None:
-    options = "COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1000"
-    connection.execute(f"COPY ({query}) TO {literal(str(path))} (FORMAT parquet, {options})")

@@ -3,28 +3,27 @@
 What is there is compared with what should be at every publish, which also heals a crash and a move.
 """
 
-from collections.abc import Callable
-from pathlib import Path
+import hashlib
 
+import duckdb
 from msgspec.structs import replace
 
 from ioclake import calendar
 from ioclake.catalog.template import declared
-from ioclake.catalog.views import CATALOG, catalog_bytes, settings_macros, working_views
+from ioclake.catalog.views import CATALOG, catalog_bytes, settings_macros
 from ioclake.settings import Settings
 from ioclake.storage import Store
 from ioclake.storage.derive import Draft
 from ioclake.storage.manifest import MONTHS, VIEWS, Output, Shown
-from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint
-from ioclake_pipelines.publish import open_tables
-from ioclake_pipelines.publish.open_tables import OPEN_TABLES
+from ioclake.storage.warehouse import fingerprint
+from ioclake_pipelines.publish.open_tables import OPEN_TABLES, write_open_tables
 
 
 def write_outputs(draft: Draft, settings: Settings, *, tables: bool = True) -> None:
     """Show readers the draft, and then bring the outputs up to date with it: all, or just the catalog."""
     warehouse, manifest = draft.warehouse, draft.manifest
     store, files = warehouse.store, manifest.files()
-    rules = fingerprint(declared(), settings_macros(warehouse, settings))
+    rules = fingerprint(declared(), duckdb.__version__, settings_macros(warehouse, settings))
     catalog = fingerprint(rules, files, manifest.files_of(MONTHS), manifest.files_of(VIEWS), store.location)
     shown = Shown(store.location, fingerprint(files), fingerprint(catalog, calendar.today()))
     held = stored_outputs(store)
@@ -36,39 +35,18 @@ def write_outputs(draft: Draft, settings: Settings, *, tables: bool = True) -> N
         return
     # First, since an earlier ioclake's catalog may read files in tables/.
     if CATALOG not in sound or sound[CATALOG].source != catalog:
-        sha256 = _write(warehouse, CATALOG, lambda path: path.write_bytes(catalog_bytes(warehouse, settings, files)))
-        sound[CATALOG] = Output(catalog, sha256, store.stat([CATALOG])[CATALOG].version)
+        store.write(CATALOG, data := catalog_bytes(warehouse, settings, files))
+        sound[CATALOG] = Output(catalog, hashlib.sha256(data).hexdigest()[:32], store.stat([CATALOG])[CATALOG].version)
     manifest.outputs = sound
     if tables:
-        manifest.outputs = {CATALOG: sound[CATALOG]} | _write_tables(draft, settings, rules, held)
+        outputs = write_open_tables(draft, settings, rules) | {CATALOG: sound[CATALOG]}
+        store.each(store.delete, held.keys() - outputs.keys())
+        held = stored_outputs(store)
+        manifest.outputs = {key: replace(output, version=held.get(key, "")) for key, output in outputs.items()}
         manifest.shown = shown
-
-
-def _write_tables(draft: Draft, settings: Settings, rules: str, held: dict[str, str]) -> dict[str, Output]:
-    warehouse, store, sound = draft.warehouse, draft.warehouse.store, dict(draft.manifest.outputs)
-    with working_views(warehouse, settings, open_tables.QUERIED, draft.manifest.files()) as connection:
-        wanted = list(open_tables.wanted(draft, connection, rules))
-        due = [one for one in wanted if one.key not in sound or sound[one.key].source != one.source]
-        for one in due:
-            if not isinstance(one.made_by, str):
-                sound[one.key] = Output(one.source, _write(warehouse, one.key, one.made_by))
-    copies = {one.key: one.made_by for one in due if isinstance(one.made_by, str)}
-    store.each(lambda key: store.copy(copies[key], key), copies)
-    sound |= {one.key: Output(one.source, Path(copies[one.key]).name[:32]) for one in due if one.key in copies}
-    store.each(store.delete, held.keys() - {CATALOG, *(one.key for one in wanted)})
-    held = stored_outputs(store)
-    return {one.key: replace(sound[one.key], version=held.get(one.key, "")) for one in wanted}
 
 
 def stored_outputs(store: Store) -> dict[str, str]:
     """The version of each that is there."""
     tables = (entry for entry in store.list(OPEN_TABLES) if entry.key.endswith(".parquet"))
     return {entry.key: entry.version for entry in (*store.stat([CATALOG]).values(), *tables)}
-
-
-def _write(warehouse: Warehouse, key: str, write: Callable[[Path], object]) -> str:
-    with warehouse.store.scratch.folder() as folder:
-        write(path := folder / "output")
-        sha256 = file_sha256(path)
-        warehouse.store.put(key, path)
-    return sha256[:32]

@@ -1,7 +1,7 @@
 """The views and macros of an empty warehouse, with their comments, and how they come to show a real one.
 
-Making them takes about a second, and pointing them at a warehouse's files a tenth of that. So `catalog.duckdb` is a
-copy of a template, which is made again only when a declaration changes.
+Making them takes seconds, and pointing them at a warehouse's files a tenth of one. So `catalog.duckdb` and `connect()`
+start from a template, which is made again only when a declaration changes.
 """
 
 import hashlib
@@ -26,7 +26,7 @@ DEFERRED = "WITH (DEFER_BINDING)"
 """Such a view is not planned, and opens no file, until a query uses it. DuckDB 1.4 cannot read one."""
 
 _KEY = "cache/catalog-template"
-_VERSION = 1
+_VERSION = 2
 
 
 class _Template(NamedTuple):
@@ -51,6 +51,11 @@ def definition(view: Table | View) -> str:
     return view.empty_select if isinstance(view, Table) else view.sql
 
 
+def empty_like(connection: Connection, select: str) -> str:
+    columns = (f"NULL::{type_} AS {quoted(name)}" for name, type_, *_ in connection.sql(select).description)
+    return f"SELECT {', '.join(columns)} WHERE false"
+
+
 def declared() -> str:
     """A fingerprint of all that the declarations put into a catalog."""
     return fingerprint(
@@ -61,7 +66,7 @@ def declared() -> str:
     )
 
 
-def declare_empty(connection: Connection, constants: Sequence[str], options: str = DEFERRED) -> dict[str, str]:
+def _declare_empty(connection: Connection, constants: Sequence[str]) -> dict[str, str]:
     """Make everything, as for a warehouse with no rows. Returns the SELECT of each view that varies with the rows."""
     connection.execute("\n".join(constants))
     varying = {}
@@ -70,44 +75,63 @@ def declare_empty(connection: Connection, constants: Sequence[str], options: str
             connection.execute(one.sql)
         else:
             select = one.from_state(connection) if isinstance(one, View) and one.from_state else definition(one)
+            if isinstance(one, View) and one.materialized:
+                select = empty_like(connection, select)  # so that the views on top of it are quickly planned
             if isinstance(one, Table) or one.materialized or one.from_state:
                 varying[one.name] = select
-                connection.execute(create_view(_holder(one.name), select, options))
+                connection.execute(create_view(_holder(one.name), select, ""))
                 select = f"FROM {_holder(one.name)}"
             if one.name not in varying or _holder(one.name) != one.name:
-                connection.execute(create_view(one.name, select, options))
+                connection.execute(create_view(one.name, select, ""))
             if not one.name.startswith("_"):
                 _comment_view(connection, one)
     _comment_macros(connection)
     return varying
 
 
-def fill(connection: Connection, selects: Iterable[tuple[str, str]], options: str = DEFERRED) -> dict[str, str]:
-    """Give these views of `declare_empty` another SELECT."""
-    done = {}
+def copy_views(connection: Connection, database: Path) -> None:
+    """Give the connection the views, macros and comments of a database file."""
+    connection.execute(f"ATTACH {literal(str(database))} AS source (READ_ONLY)")
+    connection.execute("COPY FROM DATABASE source TO memory (SCHEMA); DETACH source")
+
+
+def declare_commented(
+    store: Store, connection: Connection, constants: Sequence[str], selects: Iterable[tuple[str, str]]
+) -> None:
+    """Make every view and macro in the connection's memory. This writes nothing to the store."""
+    with _copy_of(_template(store, connection, constants, keep=False)) as path:
+        copy_views(connection, path)
+    connection.execute(home_macro(store))
     for name, select in selects:
-        connection.execute(create_view(_holder(name), select, options))
-        done[name] = select
-    return done
+        connection.execute(create_view(_holder(name), select))
 
 
 def catalog_file(
     store: Store, connection: Connection, constants: Sequence[str], selects: Iterable[tuple[str, str]]
 ) -> bytes:
     """A database with every view and macro, which any DuckDB from 1.4 on can open or attach."""
-    template = _template(store, connection, constants)
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "catalog.duckdb")).write_bytes(template.database)
+    template = _template(store, connection, constants, keep=True)
+    with _copy_of(template) as path:
         with _editing(connection, path):
             connection.execute(home_macro(store))
-            current = template.selects | fill(connection, selects, options="")
+            current = dict(template.selects)
+            for name, select in selects:
+                connection.execute(create_view(_holder(name), select, ""))
+                current[name] = select
             for macro in template.macros:
                 connection.execute(with_selects(macro, current))
             _comment_macros(connection)
         return path.read_bytes()
 
 
-def _template(store: Store, connection: Connection, constants: Sequence[str]) -> _Template:
+@contextmanager
+def _copy_of(template: _Template) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "catalog.duckdb")).write_bytes(template.database)
+        yield path
+
+
+def _template(store: Store, connection: Connection, constants: Sequence[str], *, keep: bool) -> _Template:
     """From the store if it has the right one whole, else from this process's last, else made now."""
     name = fingerprint(declared(), constants, duckdb.__version__, _VERSION)
 
@@ -121,10 +145,11 @@ def _template(store: Store, connection: Connection, constants: Sequence[str]) ->
     if name not in _templates:
         with tempfile.TemporaryDirectory() as folder:
             with _editing(connection, path := Path(folder, "template.duckdb")):
-                varying = declare_empty(connection, constants, options="")
+                varying = _declare_empty(connection, constants)
                 macros = inlined_macros(connection, varying)
             _templates[name] = msgspec.msgpack.encode(_Template(path.read_bytes(), macros, varying))
-    store.write(_KEY, seal(_templates[name]) + _templates[name])
+    if keep:
+        store.write(_KEY, seal(_templates[name]) + _templates[name])
     return msgspec.msgpack.decode(_templates[name], type=_Template)
 
 

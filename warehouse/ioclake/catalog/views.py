@@ -12,13 +12,21 @@ from ioclake.calendar import WINDOW_DAYS
 from ioclake.catalog import DECLARATIONS, gate, lifetimes
 from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.recipes import is_outdated
-from ioclake.catalog.template import DEFERRED, catalog_file, create_view, declare_empty, definition, fill, home_macro
+from ioclake.catalog.template import (
+    DEFERRED,
+    catalog_file,
+    copy_views,
+    create_view,
+    declare_commented,
+    definition,
+    home_macro,
+)
 from ioclake.errors import IoclakeError
 from ioclake.settings import Settings, environment_kept, load_settings
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.commits import Files
 from ioclake.storage.derive import Draft
-from ioclake.storage.engine import Connection, confine, file_literal, literal, new_connection, read_sql
+from ioclake.storage.engine import Connection, confine, file_literal, new_connection, read_sql
 from ioclake.storage.manifest import VIEWS, keys_of
 from ioclake.storage.table import Table
 from ioclake.storage.warehouse import Outdated, Warehouse, fingerprint
@@ -68,8 +76,7 @@ def commented_views(warehouse: Warehouse, settings: Settings) -> Connection:
         if is_outdated(warehouse):
             return _with_own_catalog(connection, warehouse)
         plan = _Plan(warehouse, None, warehouse.latest.files())
-        declare_empty(connection, [home_macro(warehouse.store), *plan.constants(connection, settings)])
-        fill(connection, plan.selects(connection))
+        declare_commented(warehouse.store, connection, plan.constants(connection, settings), plan.selects(connection))
     return connection
 
 
@@ -169,12 +176,14 @@ class _Plan:
         return [lifetimes.macro(stored_days | lifetimes.own(settings)), *settings_macros(self._warehouse, settings)]
 
     def select(self, connection: Connection, one: Declaration) -> str | None:
-        """What a view selects in this warehouse, where that is not just its declaration."""
+        """What a view selects in this warehouse, if that varies."""
         if isinstance(one, Table):
             return scan(self._warehouse, one, keys) if (keys := self._files.get(one.name)) else None
         if one.name in self._stored:
             return f"FROM {_read_parquet(self._warehouse, self._stored[one.name])}"
-        return one.from_state(connection) if isinstance(one, View) and one.from_state else None
+        if isinstance(one, View) and one.from_state:
+            return one.from_state(connection)
+        return one.sql if isinstance(one, View) and one.materialized else None
 
     def selects(self, connection: Connection) -> Iterator[tuple[str, str]]:
         """Each must be in force before the next is taken."""
@@ -207,8 +216,7 @@ def _declare(
 def _with_own_catalog(connection: Connection, warehouse: Warehouse) -> Connection:
     """A warehouse's own catalog reads it with no knowledge of its format, unless it has been moved."""
     with suppress(FileNotFoundError), warehouse.store.local(CATALOG) as path:
-        connection.execute(f"ATTACH {literal(str(path))} AS published (READ_ONLY)")
-        connection.execute("SET search_path = 'memory.main,published.main'")
+        copy_views(connection, path)
         if connection.execute("SELECT _home()").fetchall() == [(warehouse.store.location,)]:
             return connection
     raise Outdated(warehouse.store)

@@ -19,7 +19,7 @@ from ioclake.storage.logs import append, publish_logs
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted, printable
 
-_VIEWS = ["suppressions", "_covered_by", "_suppressed"]
+_VIEWS = ["_sort_keys", "suppressions", "_covered_by", "_suppressed"]
 
 
 class Outcome(NamedTuple):

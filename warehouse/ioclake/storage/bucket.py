@@ -81,17 +81,16 @@ class Bucket:
             reply = self._get(entry.key, Range=f"bytes={start}-{end - 1}", IfMatch=entry.version)
             return bytes(reply["Body"].read())
 
-    def head(self, key: str) -> Entry:
-        with self._explained(key):
-            reply = self._client.head_object(**self._at(key))
-            return Entry(key, reply["ContentLength"], reply["ETag"])
+    def entry(self, key: str) -> Entry | None:
+        """By listing, since a role that is limited to one prefix is not told in reply to HEAD that a key is absent."""
+        return next((entry for entry in self.list(key) if entry.key == key), None)
 
     def upload(self, key: str, source: Path) -> Entry:
         with self._explained(key), source.open("rb") as file:
             if (size := source.stat().st_size) <= _ONE_REQUEST_BYTES:
                 return Entry(key, size, self._client.put_object(**self._at(key), Body=file)["ETag"])
             self._client.upload_fileobj(file, **self._at(key))
-        return self.head(key)
+        return next(self.list(key))
 
     def copy(self, source: str, key: str) -> None:
         """Copy on the server. Raises FileNotFoundError."""
@@ -135,7 +134,7 @@ class Bucket:
             return self._client.get_object(**self._at(key), **options)
         except exceptions.ClientError as error:
             # S3 tells that a key is absent only to those who may list the whole bucket. The others get 403.
-            if _status(error) == 403 and all(entry.key != key for entry in self.list(key)):
+            if _status(error) == 403 and not self.entry(key):
                 raise self._absent(key) from None
             raise
 

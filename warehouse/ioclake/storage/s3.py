@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -68,14 +68,12 @@ class S3Store(Store):
 
     def stat(self, keys: Iterable[str]) -> dict[str, Entry]:
         """Objects are not meant to change, so one listing of them all answers for a while."""
-        keys, entries = [*keys], {}
+        keys = [*keys]
         objects = {key for key in keys if key.startswith(OBJECTS)}
         if objects and (time.monotonic() - self._listed_at > _LISTING_SECONDS or objects - self._objects.keys()):
             self.list(OBJECTS)
-        for key in keys:
-            with suppress(KeyError, FileNotFoundError):
-                entries[key] = self._objects[key] if key in objects else self._bucket.head(key)
-        return entries
+        entries = (self._objects.get(key) if key in objects else self._bucket.entry(key) for key in keys)
+        return {entry.key: entry for entry in entries if entry}
 
     def delete(self, key: str) -> None:
         self._prove_locks()

@@ -134,6 +134,7 @@ DECLARATIONS: list[Declaration] = [
     Macro(
         "_level", "A marking's place among them.", generated=f"CREATE MACRO _level(name) AS CASE name {_PLACES} END;"
     ),
+    Macro("_sort_keys", "Where a value with this key can stand in _indicator_summary."),
     Macro("_sort_key", "Where a value stands in _indicator_summary."),
     Macro("_expires_at", "When a value stops being in force."),
     Macro("_object_id", "The id under which a listing has versions."),
