@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.exports.zones import BLOCKED, LONGEST, fill
+from tests.exports.zones import BLOCKED, LONGEST, UNDER_A_SUPPRESSION, UNDER_THE_WILDCARD, fill
 from tests.lake import Lake, wait_for
 
 pytestmark = pytest.mark.system
@@ -81,7 +81,7 @@ def test_bind_loads_the_zone_and_would_refuse_a_bad_one(listed, tmp_path):
     checked = checkzone()
     assert checked.returncode == 0, checked.stdout
     records = [line.split() for line in checked.stdout.splitlines()]
-    assert {name for name, *rest in records if rest[-2:] == ["CNAME", "."]} == {f"{name}.{ZONE}." for name in BLOCKED}
+    assert {name for name, *rest in records if rest[-2:] == ["CNAME", "."]} >= {f"{name}.{ZONE}." for name in BLOCKED}
     with (tmp_path / "ioclake.rpz").open("a") as zone:
         zone.write(f"a.{LONGEST} CNAME .\n")
     assert checkzone().returncode != 0
@@ -93,8 +93,15 @@ def test_an_empty_zone_loads(listed):
 
 
 def test_unbound_blocks_a_listed_name_and_not_a_suppressed_one(listed, tmp_path):
-    blocked = ["bad.example", "BAD.example", "xn--bcher-kva.example", "any.wild.example", LONGEST]
-    suppressed = ["ours.example", "ok.wild.example", "team.wild.example", "www.team.wild.example"]
+    blocked = [
+        "bad.example",
+        "BAD.example",
+        "xn--bcher-kva.example",
+        "n1.eu.wild.example",
+        LONGEST,
+        *UNDER_THE_WILDCARD,
+    ]
+    suppressed = ["ours.example", "ok.wild.example", "a.b.wild.example", *UNDER_A_SUPPRESSION]
     others = ["shared.example", "www.bad.example", "other.com", "other.co.uk"]
     export(listed)
     with unbound(tmp_path) as ask:

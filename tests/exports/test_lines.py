@@ -5,7 +5,7 @@ import re
 
 import duckdb
 
-from tests.exports.samples import AWKWARD, FAMILY, FORMULA, HASHES, LINE_SEPARATOR, url_indicator
+from tests.exports.samples import AWKWARD, FAMILY, FORMULA, HASHES, LINE_SEPARATOR, UNC_PATH, url_indicator
 from tests.lake import ago, indicator
 
 
@@ -109,3 +109,20 @@ def test_a_list_has_one_value_a_line(awkward, write):
     expected = [value.replace("bücher", "xn--bcher-kva") for value in AWKWARD if value != LINE_SEPARATOR]
     assert sorted(exported.path.read_text(encoding="utf-8").splitlines()) == sorted(expected)
     assert (exported.written, exported.withheld) == (len(expected), {"unwritable": 1})
+
+
+def test_the_url_list_is_as_firewalls_take_it(lake, write):
+    lines = {
+        "HTTP://User:pw@A.Example:80/Path#fragment": "a.example/Path",
+        "https://a.example/Path": "a.example/Path",
+        "https://b.example": "b.example/",
+        "http://c.example:81/a b/é%20\u2028?to=http://h/": "c.example:81/a%20b/%C3%A9%20%E2%80%A8?to=http://h/",
+        "ftp://bücher.example/x": "xn--bcher-kva.example/x",
+    }
+    lake.load(ago(1), [*map(url_indicator, [*lines, UNC_PATH]), indicator("d.example")])
+    lake.publish_views()
+    exported = write(lake, "urls")
+    assert (exported.path.read_text().splitlines(), exported.withheld) == (
+        sorted(set(lines.values())),
+        {"unwritable": 1},
+    )

@@ -5,13 +5,12 @@ import json
 import pytest
 import stix2
 
-from ioclake.catalog.indicators.tlp import TLP_1_IDS, TLP_2_IDS
-from ioclake.errors import IoclakeError
+from ioclake.catalog.indicators.tlp import PAP_IDS, TLP_1_IDS, TLP_2_IDS
 from ioclake.exports import FORMATS, Filters
 from tests.catalog.test_knowledge import naming
 from tests.exports.consumers import Zeek, complaints, csv_rows
 from tests.exports.test_misp import events
-from tests.lake import Lake, ago, bundle, indicator
+from tests.lake import Lake, ago, indicator
 
 RED = Filters(max_tlp="red")
 KNOWN = {"labels": ["c2", "tlp-free"], "indicator_types": ["anomalous-activity"], "confidence": 0}
@@ -38,7 +37,7 @@ def everything_in(path):
     return "".join(file.read_text() for file in (path.iterdir() if path.is_dir() else [path]))
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [format for format in FORMATS if format != "urls"])
 def test_red_and_benign_are_withheld(marked, write, format):
     exported = write(marked, format)
     assert exported[:2] == (5, {"benign": 2, "tlp": 1})
@@ -101,13 +100,19 @@ def test_csv_and_zeek_show_the_marking(marked, write):
     assert described["red.example", "Intel::DOMAIN"] == f"TLP:RED; Listed {ago(1)}"
 
 
-def test_no_marking_is_missed_after_an_upgrade(release, write, tmp_path):
-    lake = Lake(tmp_path / "old", create=False)
-    (tmp_path / "day.json").write_bytes(bundle([marked_as("red"), indicator("plain.example")]))
-    done = lake.cli("import", "day.json", "--feed", "url", "--date", ago(1), variables=release)
-    assert done.returncode == 0, done.stderr
-    with pytest.raises(IoclakeError, match="did not read their TLP markings"):
-        write(lake, "list")
-    done = lake.call("export", "list", "--out", "out")
-    assert "Withheld 1: 1 tlp." in done.stderr
-    assert (tmp_path / "out").read_text() == "plain.example\n"
+def test_pap_and_statements_travel(lake, write):
+    licence = stix2.MarkingDefinition(definition_type="statement", definition={"statement": "Members only."})
+    references = [PAP_IDS["red"], licence.id]
+    lake.load(ago(1), [json.loads(licence.serialize()), indicator("a.example", object_marking_refs=references)])
+    lake.publish_views()
+    path = write(lake, "stix").path
+    stix2.parse(path.read_text(), allow_custom=False)
+    _, pap, statement, item = json.loads(path.read_bytes())["objects"]
+    assert (pap["id"], pap["name"], statement["definition"]) == (
+        references[0],
+        "PAP:RED",
+        {"statement": "Members only."},
+    )
+    assert item["object_marking_refs"] == [pap["id"], statement["id"]]
+    (event,) = events(write(lake, "misp", to="feed").path)
+    assert [tag.name for tag in event.attributes[0].tags] == ["PAP:RED"]

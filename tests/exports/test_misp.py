@@ -7,10 +7,11 @@ import pytest
 from pymisp import MISPEvent
 
 from ioclake import calendar
+from ioclake.catalog.indicators.tlp import TLP_1_IDS
 from ioclake.errors import UsageError
 from ioclake.exports import Filters
 from tests.exports.samples import AWKWARD, FAMILY, HASHES, url_answer
-from tests.lake import ago, indicator
+from tests.lake import Lake, ago, indicator
 
 URLS = [f"http://a.example/{number}" for number in range(5)]
 
@@ -26,6 +27,7 @@ def events(folder):
     for name, entry in manifest.items():
         event = MISPEvent()
         event.load_file(folder / f"{name}.json")
+        event.tags = [tag for tag in event.tags if not tag.get("deleted")]
         assert event.manifest == {name: entry}
         loaded.append(event)
     hashes = [f"{digest},{event.uuid}" for event in loaded for a in event.attributes for digest in hashes_of(a)]
@@ -81,14 +83,48 @@ def test_a_value_that_the_folder_held_is_deleted_and_can_come_back(small_events,
     assert back.timestamp > gone[URLS[4]].timestamp
 
 
-def test_publishing_is_announced_and_can_be_turned_off(small_events, tmp_path):
-    assert "may mail its subscribers" in small_events.call("export", "misp", "--out", "feed", "--publish").stderr
-    before = events(tmp_path / "feed")
-    assert "mail" not in small_events.call("export", "misp", "--out", "feed").stderr
-    after = events(tmp_path / "feed")
-    assert [event.published for event in before + after] == [True] * 3 + [False] * 3
-    small_events.configure(misp_publish=False).call("export", "misp", "--out", "by setting")
-    assert [event.published for event in events(tmp_path / "by setting")] == [False] * 3
+def test_events_are_published_only_on_request(awkward, tmp_path):
+    def published(*options, setting=False):
+        lake = Lake(awkward.home, create=False).configure(misp_publish=setting)
+        done = lake.call("export", "misp", "--out", "feed", *options)
+        return {event.published for event in events(tmp_path / "feed")}, "may mail" in done.stderr
+
+    assert published() == published("--no-publish", setting=True) == ({False}, False)
+    assert published("--publish") == published(setting=True) == ({True}, True)
+
+
+def test_only_what_changed_is_stamped_and_a_superseded_tag_is_sent_as_deleted(lake, write, monkeypatch):
+    def exported(days=0):
+        lake.publish_views()
+        monkeypatch.setattr(calendar, "now", lambda: start + timedelta(days=days))
+        folder = write(lake, "misp").path
+        (name,) = json.loads((folder / "manifest.json").read_bytes())
+        event = json.loads((folder / f"{name}.json").read_bytes())["Event"]
+        return event, {attribute["value"]: attribute for attribute in event["Attribute"]}
+
+    def tags(tagged):
+        return {tag["name"]: tag.get("deleted", False) for tag in tagged["Tag"]}
+
+    def version(url, year, level, label):
+        marking = [TLP_1_IDS[level]]
+        return indicator(url, modified=f"{year}-01-01T00:00:00Z", labels=[label], object_marking_refs=marking)
+
+    start = calendar.now()
+    lake.load(ago(3), [version(url, 2020, "green", "old") for url in URLS[:3]])
+    _, first = exported()
+    lake.load(ago(2), [version(URLS[0], 2021, "amber", "new"), version(URLS[1], 2021, "red", "secret")])
+    event, second = exported(1)
+    assert second[URLS[2]] == first[URLS[2]]
+    assert second[URLS[0]]["timestamp"] == event["timestamp"] > first[URLS[0]]["timestamp"]
+    old = {"tlp:green": True, 'ioclake:label="old"': True}
+    assert tags(second[URLS[0]]) == {"tlp:amber": False, 'ioclake:label="new"': False, **old}
+    assert tags(event) == {"tlp:amber": False, "tlp:green": True}
+    # The value that turned RED is marked, and goes once its deletion has had a week to be fetched.
+    assert (second[URLS[1]]["deleted"], tags(second[URLS[1]])) == (True, {"tlp:red": False, **old})
+    assert exported(6) == (event, second)
+    _, third = exported(9)
+    assert list(third) == [URLS[0], URLS[2]]
+    assert third[URLS[0]] == second[URLS[0]] | {"Tag": second[URLS[0]]["Tag"][:2]}
 
 
 @pytest.mark.parametrize("to", ["out", "a new folder"])
@@ -179,7 +215,7 @@ def test_every_event_in_the_manifest_is_there_at_every_step(small_events, write,
     assert seen == [True] * 4  # the new event, the emptied one, and both indexes
 
 
-def test_a_value_too_long_for_misp_is_counted(lake, write):
-    lake.load(ago(1), [indicator("http://a.example/" + "x" * 70_000), indicator(URLS[0])])
+def test_a_value_that_misp_would_refuse_is_counted(lake, write):
+    lake.load(ago(1), [indicator("http://a.example/" + "x" * 70_000), indicator("*.wild.example"), indicator(URLS[0])])
     lake.publish_views()
-    assert write(lake, "misp")[:2] == (1, {"unwritable": 1})
+    assert write(lake, "misp")[:2] == (1, {"unwritable": 2})

@@ -37,7 +37,7 @@ def test_an_empty_export_is_a_valid_bundle(lake, write):
 
 
 def test_import_gives_the_same_values_back(awkward, lake, write):
-    done = lake.cli("import", write(awkward, "stix").path, "--feed", "url", "--date", ago(1))
+    done = lake.call("import", write(awkward, "stix").path, "--feed", "url", "--date", ago(1))
     assert done.returncode == 0, done.stderr
     query = "SELECT kind, value, active, expires_on FROM indicators ORDER BY ALL"
     assert lake.rows(query) == awkward.rows(query)

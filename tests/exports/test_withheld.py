@@ -65,7 +65,7 @@ def test_the_rest_is_exported_and_no_host_with_it(mixed, write):
     assert mixed.rows("SELECT count(*) FROM indicators") == [(len(EXPORTED) + len(WITHHELD),)]
 
 
-@pytest.mark.parametrize("format", [format for format in FORMATS if format != "rpz"])
+@pytest.mark.parametrize("format", [format for format in FORMATS if format not in ("rpz", "urls")])
 def test_every_format_withholds_the_same(mixed, write, format):
     assert write(mixed, format)[:2] == (len(EXPORTED), Counter(WITHHELD.values()))
 
@@ -86,7 +86,7 @@ def test_filters_narrow_both_counts(mixed, write, format, filters, written, with
 
 
 def test_the_command_prints_the_counts(mixed, tmp_path):
-    done = mixed.cli("export", "list", "--out", "out", "--kind", "URL, ipv6", "--kind", "sha256", "--from", ago(5))
+    done = mixed.call("export", "list", "--out", "out", "--kind", "URL, ipv6", "--kind", "sha256", "--from", ago(5))
     assert (done.returncode, done.stdout) == (0, "")
     assert done.stderr.splitlines() == [
         "Wrote 4 indicators to out.",

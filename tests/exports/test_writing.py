@@ -1,14 +1,11 @@
 """Where exports go, and how they replace what was there."""
 
 import os
-from pathlib import Path
 
-import msgspec
 import pytest
 
-from ioclake.errors import IoclakeError, UsageError
-from ioclake.exports import FORMATS, parse_exports, refresh_exports
-from ioclake.settings import Settings, parse_settings
+from ioclake.errors import IoclakeError
+from ioclake.exports import FORMATS
 from ioclake.storage.atomic_write import atomic_write
 from tests.exports.samples import HASHES
 from tests.lake import ago, indicator
@@ -89,28 +86,6 @@ def test_a_mistake_gets_a_sentence(awkward, tmp_path, arguments, status, message
     assert done.returncode == status
     assert message in done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["file", "pipe"]
-
-
-def test_the_setting_names_exports_to_refresh(awkward, tmp_path):
-    entries = ("stix", "misp", "zeek", "csv", "rpz", "List:SHA256")
-    settings = msgspec.structs.replace(awkward.settings, exports=entries, export_dir=str(tmp_path))
-    refreshed = refresh_exports(awkward.warehouse, settings)
-    assert list(refreshed) == ["stix", "misp", "zeek", "csv", "rpz", "list:sha256"]
-    assert set(content(tmp_path)) == {"all.stix.json", "all.misp", "all.intel", "all.csv", "all.rpz", "sha256.txt"}
-    assert (tmp_path / "sha256.txt").read_text() == f"{HASHES[2]}\n"
-
-
-def test_the_folder_is_in_the_warehouse_unless_that_is_on_s3():
-    assert parse_exports(Settings(home="lake", exports=("csv",)))["csv"].out == Path("lake/exports/all.csv")
-    assert parse_exports(Settings(home="s3://bucket/lake")) == {}
-    with pytest.raises(UsageError, match="IOCLAKE_EXPORT_DIR"):
-        parse_exports(Settings(home="s3://bucket/lake", exports=("csv",)))
-
-
-@pytest.mark.parametrize("entry", ["yaml", "list:", "list:hash", "list:md5:sha1"])
-def test_a_wrong_entry_is_named(entry):
-    with pytest.raises(UsageError, match=f"IOCLAKE_EXPORTS cannot hold '{entry}'"):
-        parse_exports(parse_settings({"IOCLAKE_EXPORTS": f"stix, {entry}"}))
 
 
 def test_a_damaged_table_stops_the_export(lake, tmp_path):

@@ -1,4 +1,4 @@
-"""`ioclake export`."""
+"""`ioclake export` and `ioclake unprotect`."""
 
 from datetime import date
 from pathlib import Path
@@ -8,12 +8,13 @@ import msgspec
 import typer
 
 from ioclake.errors import UsageError
+from ioclake.formatting import Format, write_rows
 from ioclake.observables.kinds import KINDS
 from ioclake.settings import Settings, load_settings
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.cli.console import note
-from ioclake_pipelines.cli.opening import open_to_read
+from ioclake_pipelines.cli.console import note, standard_output
+from ioclake_pipelines.cli.opening import open_to_read, open_to_write
 from ioclake_pipelines.cli.options import day_option
 
 app = typer.Typer()
@@ -21,7 +22,7 @@ app = typer.Typer()
 
 @app.command()
 def export(
-    format: Annotated[str, typer.Argument(metavar="FORMAT", help="stix, misp, zeek, csv, list or rpz.")],
+    format: Annotated[str, typer.Argument(metavar="FORMAT", help="stix, misp, zeek, csv, list, urls or rpz.")],
     out: Annotated[Path, typer.Option(metavar="PATH", help="The file to write or replace; for misp, the folder.")],
     kind: Annotated[
         list[str] | None, typer.Option("--kind", metavar="KIND", help=f"Only these kinds: {', '.join(KINDS)}.")
@@ -41,9 +42,13 @@ def export(
     ] = None,
     related: Annotated[bool, typer.Option("--related", help="Add the malicious values of the view `related`.")] = False,
     max_tlp: Annotated[
-        str,
-        typer.Option(metavar="LEVEL", help="The strictest TLP to export: clear, green, amber, amber+strict or red."),
-    ] = "amber+strict",
+        str | None,
+        typer.Option(
+            metavar="LEVEL",
+            help="The strictest TLP to export: clear, green, amber, amber+strict or red. "
+            "Default: IOCLAKE_MAX_TLP_EXPORTS, which is amber+strict.",
+        ),
+    ] = None,
     state: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write only what changed since the export that last used this file."),
@@ -63,18 +68,17 @@ def export(
       ioclake export list --kind sha256 --out sha256.txt
       ioclake export zeek --kind url,domain --from 2026-01-01 --out ioclake.intel
       ioclake export misp --verdict malicious --out /srv/feeds/ioclake
+      ioclake export urls --out firewall.txt
       ioclake export rpz --related --out ioclake.rpz
       ioclake export csv --where "confidence >= 80" --state firewall.state --out changes.csv
     """
     from ioclake import exports
+    from ioclake.exports.formats import exporter_for
 
-    format, days = format.lower(), (first or date.min, last or date.max)
-    level = max_tlp.lower().removeprefix("tlp:").replace("white", "clear")
-    filters = exports.Filters(_words(kind), _words(verdict), *days, where, related, level)
+    format, filters = format.lower(), exports.Filters.typed(kind, verdict, first, last, where, related, max_tlp)
+    exporter_for(format, filters, state, publish)
     settings = load_settings()
     if publish is not None:
-        if format != "misp":
-            raise UsageError("Only the misp format takes --publish or --no-publish.")
         settings = msgspec.structs.replace(settings, misp_publish=publish)
     warehouse = open_to_read(settings)
     exported = exports.export(warehouse, settings, format, out, filters, state)
@@ -88,11 +92,41 @@ def export(
     if "unwritable" in exported.withheld:
         note(f"The unwritable values do not fit the {format} format. The stix and csv formats carry them.")
     if format == "misp" and settings.misp_publish:
-        note("The events are published, so a MISP server may mail its subscribers. --no-publish turns that off.")
+        note("The events are published, so a MISP server may mail its subscribers.")
+    if "protected" in exported.withheld:
+        note("`ioclake unprotect` lists the protected values, and lets one through.")
 
 
-def _words(options: list[str] | None) -> list[str]:
-    return [word.strip() for option in options or () for word in option.lower().split(",")]
+@app.command()
+def unprotect(
+    value: Annotated[str | None, typer.Argument(help="A domain, *.domain, address, range or front page.")] = None,
+    reason: Annotated[str, typer.Option(help="Why it is safe to block.", show_default=False)] = "",
+    undo: Annotated[bool, typer.Option("--undo", help="Protect it again.")] = False,
+) -> None:
+    """Let a protected value into the exports. With no value, list the protected ones that the feeds name.
+
+    Popular sites, public suffixes, public resolvers and very wide ranges are protected: no feed can get them blocked.
+
+    \b
+    Examples:
+      ioclake unprotect
+      ioclake unprotect pastebin.com --reason "blocked by policy"
+      ioclake unprotect pastebin.com --undo
+    """
+    from ioclake.exports import protection
+    from ioclake_pipelines.publish.indicators import publish_catalog
+
+    settings = load_settings()
+    if value is None:
+        if reason or undo:
+            raise UsageError("Name the value.")
+        with standard_output():
+            write_rows(protection.COLUMNS, protection.protected_values(open_to_read(settings), settings), Format.TABLE)
+        return
+    warehouse = open_to_write(settings)
+    outcome, damage = protection.unprotect(warehouse, settings, value, reason, undo=undo)
+    note(outcome)
+    finish_with_exports(warehouse, settings, damage + publish_catalog(warehouse, settings))
 
 
 def finish_with_exports(warehouse: Warehouse, settings: Settings, damage: list[str]) -> None:

@@ -33,7 +33,9 @@ class Share(NamedTuple):
     would_spend: int
 
 
-def dry_run(warehouse: Warehouse, settings: Settings, values: Sequence[Value] = ()) -> tuple[list[Cost], list[Share]]:
+def dry_run(
+    warehouse: Warehouse, settings: Settings, values: Sequence[Value] = (), *, disclose: bool = False
+) -> tuple[list[Cost], list[Share]]:
     account = account_today(warehouse, settings)
     with planning.backlog_table(warehouse, settings, list(ENDPOINTS)) as connection:
         waiting = {(priority, why, name): count for priority, why, name, count in connection.sql(_WAITING).fetchall()}
@@ -41,7 +43,7 @@ def dry_run(warehouse: Warehouse, settings: Settings, values: Sequence[Value] = 
     budgets = [account.spending(name, sum(n for key, n in waiting.items() if key[2] == name)) for name in ENDPOINTS]
     keys = {one.question: (one.priority, one.priority_reason, one.question.endpoint) for one in planned}
     if values:
-        questions = [one.question for one in requested(warehouse, settings, values) if one.question]
+        questions = [one.question for one in requested(warehouse, settings, values, disclose=disclose) if one.question]
         keys = {question: (1, "request", question.endpoint) for question in questions}
         waiting = dict(sorted(Counter(keys.values()).items()))
     would = Counter(key for question, key in keys.items() if _take(account, question))

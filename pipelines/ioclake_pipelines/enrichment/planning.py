@@ -91,6 +91,6 @@ def head(connection: Connection, settings: Settings, account: Account) -> list[P
 
 def known_value(warehouse: Warehouse, settings: Settings, api: str) -> str | None:
     """A value that this API answered before, and that may be sent again."""
-    with working_views(warehouse, settings, ["api_calls", "_indicator_summary"]) as connection:
+    with working_views(warehouse, settings, ["api_calls", "_indicator_summary", "_may_ask"]) as connection:
         rows = connection.execute(read_sql(__file__, "known_value"), [api]).fetchall()
     return rows[0][0] if rows else None

@@ -22,7 +22,9 @@ MAX_VALUES = 10_000
 class Request(NamedTuple):
     value: Value
     question: Question | None
-    """None for a value that is never sent."""
+    """None for a value that is not sent."""
+    marking: str | None = None
+    """Such as TLP:AMBER, where that is above the ceiling for queries."""
     enrichment: str = "skipped"
     verdict: str | None = None
     malware_family: str | None = None
@@ -36,16 +38,19 @@ def distinct(values: Iterable[Value]) -> list[Value]:
     return found
 
 
-def requested(warehouse: Warehouse, settings: Settings, values: Sequence[Value]) -> list[Request]:
-    """Each value's question, and what is known of it now."""
-    columns = [[getattr(value, name) for value in values] for name in ("kind", "value", "host")]
-    with open_views(warehouse, settings, ["_endpoint", "_question", "_is_private", "_enrichment_state"]) as connection:
+def requested(
+    warehouse: Warehouse, settings: Settings, values: Sequence[Value], *, disclose: bool = False
+) -> list[Request]:
+    """Each value's question, and what is known of it now. A marked value has a question only with `disclose`."""
+    columns = [[getattr(value, name) for value in values] for name in ("kind", "value", "host", "key")]
+    views = ["_endpoint", "_question", "_is_private", "_enrichment_state", "_held_back"]
+    with open_views(warehouse, settings, views) as connection:
         rows = connection.execute(read_sql(__file__, "requested"), columns).fetchall()
     return [
-        Request(value, Question(endpoint, ENDPOINTS[endpoint].api(settings), text, "request"), *state)
-        if sendable
-        else Request(value, None)
-        for value, (endpoint, text, sendable, *state) in zip(values, rows, strict=True)
+        Request(value, Question(endpoint, ENDPOINTS[endpoint].api(settings), text, "request"), marking, *state)
+        if sendable and (disclose or not marking)
+        else Request(value, None, marking if sendable else None)
+        for value, (endpoint, text, sendable, marking, *state) in zip(values, rows, strict=True)
     ]
 
 
@@ -53,7 +58,8 @@ def keep(warehouse: Warehouse, settings: Settings, requests: Sequence[Request]) 
     """Put them at the head of the backlog, behind any that were kept before. Returns any damage found."""
     waiting = set(_waiting(warehouse, settings))
     rows = [
-        _entry(question.endpoint, question.value, kept=True) | {"settled_at": request.settled_at, "place": place}
+        _entry(question.endpoint, question.value, kept=True)
+        | {"settled_at": request.settled_at, "place": place, "key": request.value.key, "host": request.value.host}
         for place, request in enumerate(requests)
         if (question := request.question) and (question.endpoint, question.value) not in waiting
     ]

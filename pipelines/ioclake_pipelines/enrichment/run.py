@@ -34,13 +34,18 @@ class Enriched(NamedTuple):
 
 
 def enrich(
-    warehouse: Warehouse, settings: Settings, values: Sequence[Value] = (), on_call: Callable[[], None] = lambda: None
+    warehouse: Warehouse,
+    settings: Settings,
+    values: Sequence[Value] = (),
+    on_call: Callable[[], None] = lambda: None,
+    *,
+    disclose: bool = False,
 ) -> Enriched:
     """A failure of the service is returned, not raised, so that the spending is always known."""
     with closing(QueryClient(settings)) as client:
         if values:
             with Sender(warehouse, settings, client, lambda _: on_call()) as sender:
-                notes, damage = _ask_about(warehouse, settings, sender, values)
+                notes, damage = _ask_about(warehouse, settings, sender, values, disclose)
         else:
             # A second process waits, then plans afresh. A person's questions slip in between rounds.
             with warehouse.store.lock("backlog"), Sender(warehouse, settings, client, lambda _: on_call()) as sender:
@@ -86,9 +91,9 @@ def _send(sender: Sender, planned: Sequence[Planned]) -> int:
 
 
 def _ask_about(
-    warehouse: Warehouse, settings: Settings, sender: Sender, values: Sequence[Value]
+    warehouse: Warehouse, settings: Settings, sender: Sender, values: Sequence[Value], disclose: bool
 ) -> tuple[list[str], list[str]]:
-    requests = requested(warehouse, settings, values)
+    requests = requested(warehouse, settings, values, disclose=disclose)
     sendable = [request.question for request in requests if request.question]
     sender.work(sorted(sendable, key=lambda question: -len(question.value) if question.endpoint == "file" else 0))
     sender.finish()
@@ -96,8 +101,12 @@ def _ask_about(
         f"{defang(request.value.kind, request.value.value)} was not sent: the service takes no SHA-512, and private "
         "addresses, local names and URLs with no host stay here."
         for request in requests
-        if request.question is None
+        if request.question is None and not request.marking
     ]
+    # These notes reach Dagster's log, so they name no marked value.
+    if marked := sum(bool(one.marking and (not one.question or sender.uncovered(one.question))) for one in requests):
+        notes.append(f"{counted(marked, 'marked value was', 'marked values were')} not sent, and not kept for later.")
+    requests = [request for request in requests if not request.marking]
     damage = []
     if uncovered := [request.value for request in requests if request.question and sender.uncovered(request.question)]:
         damage = publish_reports(warehouse, settings)

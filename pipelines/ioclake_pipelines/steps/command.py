@@ -67,25 +67,26 @@ class Command(Listener):
             with self._listener.stage("Hunting", None):
                 self.do(Work("sightings"))
 
-    def enrich(self, values: Sequence[str] = ()) -> None:
+    def enrich(self, values: Sequence[str] = (), *, disclose: bool = False) -> None:
         """It publishes what was answered, also if some queries failed."""
         if self._publish_indicators():
             with self._listener.stage("Enriching", None):
-                self.do(Work("raw_answers", values=list(values)))
+                self.do(Work("raw_answers", values=list(values)), disclose=disclose)
         self.publish()
 
     def publish(self) -> None:
         if self._publish_indicators() and self.do(Work("reports")) and self.do(Work("catalog")):
             self.do(Work("exports"))
 
-    def do(self, work: Work) -> bool:
+    def do(self, work: Work, *, disclose: bool = False) -> bool:
         """Returns whether it succeeded."""
-        self.journal.work.append(work)
+        # Dagster shows the journal, so it does not get values that may be marked.
+        self.journal.work.append(Work(work.step) if disclose else work)
         with self.step() as step:
             if work.step == "load":
                 self._load(step, work)
             else:
-                ask = partial(enriching.raw_answers, values=work.values)
+                ask = partial(enriching.raw_answers, values=work.values, disclose=disclose)
                 facts = (ask if work.step == "raw_answers" else _STEPS[work.step])(step)
                 (self.journal.failed if step.failures else self.journal.made)[work.step] = facts
         return not step.failures

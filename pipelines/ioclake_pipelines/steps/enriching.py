@@ -11,7 +11,7 @@ from ioclake_pipelines.publish.indicators import write_catalog
 from ioclake_pipelines.steps.step import Facts, Step
 
 
-def raw_answers(step: Step, values: Sequence[str] = ()) -> Facts:
+def raw_answers(step: Step, values: Sequence[str] = (), *, disclose: bool = False) -> Facts:
     """About these values, or else the backlog. The figures are returned whatever fails."""
     warehouse, settings = step.warehouse, step.settings
     with step.attempt():
@@ -20,7 +20,7 @@ def raw_answers(step: Step, values: Sequence[str] = ()) -> Facts:
             # New feed data is not to wait for enrichment, or to fail with it.
             step.found_damage(write_catalog(warehouse, settings))
             check_base_url(warehouse, settings)
-        done = enrich(warehouse, settings, list(map(recognise, values)), step.listener.advance)
+        done = enrich(warehouse, settings, list(map(recognise, values)), step.listener.advance, disclose=disclose)
         for note in done.notes:
             step.note(note)
         step.fail(*done.failures)

@@ -1,35 +1,28 @@
 -- Takes the name of the candidates' view, a person's condition, and the condition of what the format can carry.
-CREATE VIEW chosen AS
+CREATE VIEW judged AS
 WITH spelled AS (
     SELECT
         *,
         coalesce(
-            list_contains(getvariable('kinds'), kind)
-            AND list_contains(getvariable('verdicts'), coalesce(verdict, 'none'))
+            list_contains(getvariable('verdicts'), coalesce(verdict, 'none'))
             AND coalesce(last_seen, _utc_day(answered_at)) BETWEEN getvariable('first_day') AND getvariable('last_day')
             AND {condition},
             false
-        ) AS wanted,
+        ) AS matches,
         -- Resolvers, proxies and sensors see a name in punycode.
         CASE WHEN kind = 'domain' THEN host ELSE value END AS wire_value
-    FROM {candidates} AS indicators
-),
-judged AS (
-    SELECT * REPLACE (
-        CASE
-            WHEN reason <> 'tlp' THEN reason
-            WHEN list_position(_tlp_levels(), tlp) > list_position(_tlp_levels(), getvariable('max_tlp')) THEN 'tlp'
-            WHEN NOT ({carried}) THEN 'unwritable'
-        END AS reason
-    )
-    FROM spelled
+    FROM (
+        -- What a restricted feed or object says of a value does not leave with it.
+        SELECT * REPLACE (shared_family AS family, CASE WHEN shared_family IS NOT NULL THEN family_source END AS family_source)
+        FROM {candidates}
+    ) AS indicators
 )
 SELECT
-    *,
-    wanted AND reason IS NULL AS exported,
+    * REPLACE (coalesce(reason, CASE WHEN NOT ({carried}) THEN 'unwritable' END) AS reason),
     concat_ws(
         '; ',
         'TLP:' || upper(tlp),
+        'PAP:' || upper(pap),
         coalesce(
             'Listed ' || first_seen || CASE WHEN last_seen > first_seen THEN ' to ' || last_seen ELSE '' END,
             'Not listed, but in a report of ' || _utc_day(answered_at)
@@ -37,4 +30,13 @@ SELECT
         'verdict: ' || verdict,
         'family: ' || family
     ) AS description
-FROM judged
+FROM spelled;
+
+CREATE MACRO chosen_from(rows) AS TABLE
+SELECT *, matches AND list_contains(getvariable('kinds'), kind) AS wanted, wanted AND reason IS NULL AS exported
+FROM query_table(rows);
+
+CREATE VIEW chosen AS FROM chosen_from('judged');
+
+-- A consumer that was given one of these before it was marked has to be told its value once more, to drop it.
+CREATE VIEW restricted AS SELECT kind, value, wire_value, tlp FROM judged WHERE NOT _may_leave('exports', tlp);

@@ -3,45 +3,30 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ioclake import calendar
 from ioclake.errors import UsageError
-from ioclake.exports.misp_events import ORGANISATION, Attribute, Event, events
+from ioclake.exports.misp_events import Attribute, Event, events
+from ioclake.exports.misp_revisions import Reviser
 from ioclake.exports.output import Output
+from ioclake.exports.selection import query
 from ioclake.storage.atomic_write import move, resolved, staging
 from ioclake.storage.folder import flush
 from ioclake.storage.scratch import file_lock
 
-CARRIES = "strlen(wire_value) <= 65535"
+CARRIES = query("misp_carries")
 MANIFEST = "manifest.json"
 HASHES = "hashes.csv"
 
-# How long an event with nothing but deleted attributes stays, for a server that has not fetched it yet.
-_DELETIONS_KEPT = timedelta(days=365)
 _UUID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
-class _Stored(msgspec.Struct):
-    """An event in its file or, without attributes, in the manifest."""
-
-    Orgc: dict[str, Any]
-    timestamp: int
-    info: str = ""
-    date: str = ""
-    attributes: list[Attribute] = msgspec.field(default_factory=list, name="Attribute")
-
-    @property
-    def ours(self) -> bool:
-        return self.Orgc.get("uuid") == ORGANISATION["uuid"]
-
-
 class _EventFile(msgspec.Struct):
-    Event: _Stored
+    Event: Event
 
 
 def write(output: Output) -> None:
@@ -64,22 +49,30 @@ def write(output: Output) -> None:
 def _stage(output: Output, folder: Path, stage: Path) -> set[str]:
     """Write the events that changed, and both indexes. Returns the events' UUIDs."""
     manifest, earlier_manifest = {}, _own_manifest(folder)
+    # An empty folder with no state has nothing to delete.
+    restricted = "SELECT wire_value, tlp FROM restricted" + " LIMIT 0" * (
+        not earlier_manifest and not output.only_changes
+    )
+    reviser = Reviser(int(calendar.now().timestamp()), dict(output.connection.execute(restricted).fetchall()))
     with (stage / HASHES).open("w", encoding="ascii", newline="") as hashes:
-        for event in _all_events(output, folder):
-            name = f"{event.uuid}.json"
-            content = _read(folder / name)
-            earlier = _own_event(content)
-            if earlier:
-                event, timestamp = event.with_deleted(earlier.attributes), earlier.timestamp
-            elif event.has_changes or event.uuid in earlier_manifest:
-                timestamp = earlier_manifest.get(event.uuid, 0)
-            else:
+        for fresh, held, has_news in _all_events(output, folder):
+            name = f"{fresh.uuid}.json"
+            earlier = _own_event(_read(folder / name))
+            last = max(earlier.timestamp if earlier else 0, earlier_manifest.get(fresh.uuid, 0))
+            # MISP fetches an event again only if this rises, and not every change has a time in the data.
+            stamp = max(fresh.timestamp, last + 1, reviser.now if last else 0)
+            if last and not earlier:
+                # The event's file is lost, so any attribute may have changed.
+                fresh.attributes = [replace(attribute, timestamp=stamp) for attribute in fresh.attributes]
+            event = replace(reviser.revised(fresh, held, earlier, stamp), published=output.publish)
+            if not event.attributes or not (has_news or last):
                 continue
-            if not earlier or content != event.encode(timestamp, output.publish):
-                # MISP fetches an event again only if this rises, and not every change has a time in the data.
-                timestamp = max(event.changed_at, timestamp + 1, earlier_manifest.get(event.uuid, 0) + 1)
-                (stage / name).write_bytes(event.encode(timestamp, output.publish))
-            manifest[event.uuid] = event.header(timestamp)
+            if earlier and earlier == _stamped(event, earlier.timestamp):
+                event = earlier
+            else:
+                event = _stamped(event, stamp)
+                (stage / name).write_bytes(msgspec.json.encode(_EventFile(event)))
+            manifest[event.uuid] = event.header
             hashes.writelines(
                 f"{hashlib.md5(attribute.value.encode(), usedforsecurity=False).hexdigest()},{event.uuid}\n"
                 for attribute in event.attributes
@@ -89,25 +82,28 @@ def _stage(output: Output, folder: Path, stage: Path) -> set[str]:
     return set(manifest)
 
 
-def _all_events(output: Output, folder: Path) -> Iterator[Event]:
+def _stamped(event: Event, timestamp: int) -> Event:
+    return replace(event, timestamp=timestamp, publish_timestamp=timestamp * event.published)
+
+
+def _all_events(output: Output, folder: Path) -> Iterator[tuple[Event, list[Attribute], bool]]:
     """This export's events, then those of the folder's that it leaves with no attribute."""
-    seen, now = set(), calendar.now()
-    for event in events(output.rows()):
+    seen = set()
+    source = "FROM changes" if output.only_changes else f"SELECT *, 'add' AS action FROM ({output.query})"
+    for event, held, has_news in events(output.rows("misp_attributes", source)):
         seen.add(event.uuid)
-        yield event
-    for path, stored in _own_events(folder, but=seen):
-        delivered = stored.timestamp < (now - _DELETIONS_KEPT).timestamp()
-        if not (delivered and all(attribute.deleted for attribute in stored.attributes)):
-            yield Event(path.stem, stored.info, stored.date, [], int(now.timestamp()))
+        yield event, held, has_news
+    for _, stored in _own_events(folder, but=seen):
+        yield replace(stored, attributes=[]), [], True
 
 
-def _own_events(folder: Path, but: set[str]) -> Iterator[tuple[Path, _Stored]]:
+def _own_events(folder: Path, but: set[str]) -> Iterator[tuple[Path, Event]]:
     for path in sorted(folder.glob("*.json")):
         if path.stem not in but and re.fullmatch(_UUID, path.stem) and (stored := _own_event(_read(path))):
             yield path, stored
 
 
-def _own_event(content: bytes) -> _Stored | None:
+def _own_event(content: bytes) -> Event | None:
     """The event in a file, if an ioclake export wrote it."""
     try:
         stored = msgspec.json.decode(content, type=_EventFile, strict=False).Event
@@ -119,7 +115,7 @@ def _own_event(content: bytes) -> _Stored | None:
 def _own_manifest(folder: Path) -> dict[str, int]:
     """The timestamps in the earlier manifest. Refuses a folder whose indexes are somebody else's."""
     try:
-        entries = msgspec.json.decode(_read(folder / MANIFEST) or b"{}", type=dict[str, _Stored], strict=False)
+        entries = msgspec.json.decode(_read(folder / MANIFEST) or b"{}", type=dict[str, Event], strict=False)
     except msgspec.DecodeError:
         raise _not_ours(folder / MANIFEST) from None
     if not all(entry.ours for entry in entries.values()):

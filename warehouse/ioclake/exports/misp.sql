@@ -12,6 +12,7 @@ WITH placed AS (
         labels,
         confidence,
         tlp,
+        pap,
         exported,
         make_timestamp(epoch_us(greatest(
             _day_start(last_seen),
@@ -27,4 +28,3 @@ WITH placed AS (
 SELECT * EXCLUDE (exported, modified), max(modified) OVER (PARTITION BY day, related, kind, part) AS modified
 FROM placed
 QUALIFY exported
-ORDER BY day, related, kind, part, value

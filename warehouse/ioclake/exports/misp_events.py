@@ -1,10 +1,10 @@
 """MISP's events and attributes, as a feed holds them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import groupby
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any
 
 import msgspec
 
@@ -14,8 +14,8 @@ from ioclake.observables.kinds import HASH_LENGTHS
 
 ORGANISATION = {"name": "ioclake", "uuid": stable_uuid("organisation")}
 
-_TYPES = {"ipv4": "ip-dst", "ipv6": "ip-dst"}
-_TLP_COLOURS = dict(zip(LEVELS, ("#ffffff", "#33ff00", "#ffc000", "#ffc000", "#ff2b2b"), strict=True))
+_TYPES = {"ipv4": "ip-dst", "ipv6": "ip-dst", "range": "ip-dst"}
+_COLOURS = dict(zip(LEVELS, ("#ffffff", "#33ff00", "#ffc000", "#ffc000", "#ff2b2b"), strict=True))
 _MAX_TAG_VALUE = 200  # MISP keeps 255 characters of a tag's name
 
 
@@ -24,6 +24,7 @@ class Tag(msgspec.Struct, frozen=True):
     colour: str = "#55607a"
     local: bool = False
     relationship_type: str = ""
+    deleted: bool | msgspec.UnsetType = msgspec.UNSET
 
 
 class Attribute(msgspec.Struct, gc=False):
@@ -32,114 +33,87 @@ class Attribute(msgspec.Struct, gc=False):
     category: str
     value: str
     comment: str
+    timestamp: int = 0
+    tags: tuple[Tag, ...] = msgspec.field(default=(), name="Tag")
     to_ids: bool = True
     deleted: bool = False
     """Written even when false, which restores an attribute that an earlier export deleted."""
-    timestamp: int = 0
+
+
+class Event(msgspec.Struct, kw_only=True):
+    """In its file or, without attributes, in the manifest."""
+
+    uuid: str = ""
+    organisation: dict[str, Any] = msgspec.field(name="Orgc")
     tags: tuple[Tag, ...] = msgspec.field(default=(), name="Tag")
+    info: str = ""
+    date: str = ""
+    analysis: int = 2  # complete
+    threat_level_id: int = 4  # undefined
+    timestamp: int
+    published: bool = False
+    publish_timestamp: int = 0
+    attributes: list[Attribute] = msgspec.field(default_factory=list, name="Attribute")
+
+    @property
+    def ours(self) -> bool:
+        return self.organisation.get("uuid") == ORGANISATION["uuid"]
+
+    @property
+    def header(self) -> dict[str, Any]:
+        """Its entry in the manifest."""
+        facts = ("info", "date", "analysis", "threat_level_id", "timestamp")
+        return {"Orgc": self.organisation, "Tag": standing(self.tags)} | {name: getattr(self, name) for name in facts}
 
 
-class Event(NamedTuple):
-    uuid: str
-    info: str
-    date: str
-    attributes: list[Attribute]
-    changed_at: int = 0
-    has_changes: bool = True
-    """False where a state file shows that the consumer holds all of it."""
-
-    def with_deleted(self, former: Iterable[Attribute]) -> "Event":
-        """MISP keeps an attribute that an event merely lacks, so each one that has gone is marked."""
-        by_uuid = {attribute.uuid: attribute for attribute in self.attributes}
-        for attribute in former:
-            if attribute.uuid not in by_uuid:
-                by_uuid[attribute.uuid] = msgspec.structs.replace(attribute, to_ids=False, deleted=True)
-        return self._replace(attributes=sorted(by_uuid.values(), key=lambda attribute: attribute.value))
-
-    def header(self, timestamp: int) -> dict[str, Any]:
-        # An attribute's marking is its first tag.
-        names = {attribute.tags[0].name for attribute in self.attributes if attribute.tags}
-        return {
-            "Orgc": ORGANISATION,
-            "Tag": [tag for tag in map(_tlp_tag, LEVELS) if tag.name in names][-1:],
-            "info": self.info,
-            "date": self.date,
-            "analysis": 2,  # complete
-            "threat_level_id": 4,  # undefined
-            "timestamp": timestamp,
-        }
-
-    def encode(self, timestamp: int, published: bool) -> bytes:
-        for attribute in self.attributes:
-            attribute.timestamp = timestamp
-        body = {"uuid": self.uuid, "published": published, "publish_timestamp": timestamp * published}
-        return msgspec.json.encode({"Event": self.header(timestamp) | body | {"Attribute": self.attributes}})
-
-
-class _Row(NamedTuple):
-    day: str
-    related: bool
-    kind: str
-    part: int
-    value: str
-    wire_value: str
-    description: str
-    family: str | None
-    labels: Sequence[str] | None
-    confidence: int | None
-    tlp: str | None
-    modified: datetime
-    action: str | None = "add"
-
-
-def events(rows: Iterable[tuple[Any, ...]]) -> Iterator[Event]:
-    for (day, related, kind, part), group in groupby(rows, key=lambda row: row[:4]):
-        members = [_Row(*row) for row in group]
+def events(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[Event, list[Attribute], bool]]:
+    """Each event; the attributes that a state file says its consumer holds instead; and whether it has any news."""
+    for (day, related, kind, part), members in groupby(rows, key=itemgetter(0, 1, 2, 3)):
         uuid = stable_uuid("related event" if related else "event", day, kind, str(part))
-        origin = "values that no feed lists, from reports of" if related else "indicators first listed on"
-        present: dict[str, Attribute] = {}
-        former = []
-        for row in members:
-            if row.action in ("remove", "superseded"):
-                former.append(_attribute(uuid, row))
+        type_, category = _TYPES.get(kind, kind), "Payload delivery" if kind in HASH_LENGTHS else "Network activity"
+        present, former, has_news = {}, [], False
+        for _, _, _, _, value, comment, family, labels, confidence, tlp, pap, timestamp, action in members:
+            tags = _tags(tlp, pap, family, confidence, *labels or ())
+            attribute = Attribute(stable_uuid(uuid, value), type_, category, value, comment, timestamp, tags)
+            has_news = has_news or action is not None
+            if action in ("remove", "superseded"):
+                former.append(attribute)
             else:
-                present[row.wire_value] = _attribute(uuid, row)
-        yield Event(
-            uuid,
-            f"ioclake: {kind} {origin} {day}, part {part}",
-            day,
-            list(present.values()),
-            int(max(row.modified for row in members).replace(tzinfo=UTC).timestamp()),
-            any(row.action for row in members),
-        ).with_deleted(former)
+                present[value] = attribute
+        origin = "values that no feed lists, from reports of" if related else "indicators first listed on"
+        event = Event(
+            uuid=uuid,
+            organisation=ORGANISATION,
+            info=f"ioclake: {kind} {origin} {day}, part {part}",
+            date=day,
+            timestamp=max(attribute.timestamp for attribute in (*present.values(), *former)),
+            attributes=list(present.values()),
+        )
+        yield event, former, has_news
 
 
-def _attribute(event: str, row: _Row) -> Attribute:
-    return Attribute(
-        stable_uuid(event, row.wire_value),
-        _TYPES.get(row.kind, row.kind),
-        "Payload delivery" if row.kind in HASH_LENGTHS else "Network activity",
-        row.wire_value,
-        row.description,
-        tags=_tags(row),
-    )
+def standing(tags: Iterable[Tag]) -> tuple[Tag, ...]:
+    return tuple(tag for tag in tags if not tag.deleted)
 
 
-def _tags(row: _Row) -> tuple[Tag, ...]:
-    tags = [_tlp_tag(row.tlp)] if row.tlp else []
-    if row.family:
-        tags.append(_own_tag("family", row.family))
-    if row.confidence is not None:
-        tags.append(_own_tag("confidence", row.confidence))
-    return (*tags, *[_own_tag("label", label) for label in row.labels or ()])
-
-
-@lru_cache(maxsize=4096)
-def _own_tag(name: str, fact: str | int) -> Tag:
-    # In a namespace of ours, so that a feed's label cannot pass for a marking or start a workflow.
-    return Tag(f'ioclake:{name}="{str(fact)[:_MAX_TAG_VALUE]}"')
+def superseding(tags: tuple[Tag, ...], earlier: Iterable[Tag]) -> tuple[Tag, ...]:
+    """MISP keeps a tag that is merely left out, so each one that has gone is sent as deleted."""
+    names = {tag.name for tag in tags}
+    return (*tags, *[msgspec.structs.replace(tag, deleted=True) for tag in earlier if tag.name not in names])
 
 
 @cache
-def _tlp_tag(level: str) -> Tag:
-    return Tag(f"tlp:{level}", _TLP_COLOURS[level])
+def marking_tag(level: str, protocol: str = "tlp") -> Tag:
+    """As MISP's taxonomies spell it."""
+    return Tag(f"tlp:{level}" if protocol == "tlp" else f"PAP:{level.upper()}", _COLOURS[level])
+
+
+@lru_cache(maxsize=4096)
+def _tags(
+    tlp: str | None, pap: str | None, family: str | None, confidence: int | None, *labels: str
+) -> tuple[Tag, ...]:
+    markings = [marking_tag(level, protocol) for protocol, level in (("tlp", tlp), ("pap", pap)) if level]
+    facts = [("family", family), ("confidence", confidence), *[("label", label) for label in labels]]
+    # In a namespace of ours, so that a feed's label cannot pass for a marking or start a workflow.
+    own = [Tag(f'ioclake:{name}="{str(fact)[:_MAX_TAG_VALUE]}"') for name, fact in facts if fact is not None]
+    return (*markings, *own)

@@ -21,5 +21,6 @@ class Output(NamedTuple):
         """`<format>.sql` over the view `chosen`, or `<format>_changes.sql` over the view `changes`."""
         return query(f"{self.format}_changes" if self.only_changes else self.format)
 
-    def rows(self) -> Iterator[tuple[Any, ...]]:
-        return stream_rows(self.connection.execute(self.query))
+    def rows(self, final: str | None = None, source: str = "") -> Iterator[tuple[Any, ...]]:
+        """Those of `query`, or of a `final` query that takes a source."""
+        return stream_rows(self.connection.execute(query(final).format(source=source) if final else self.query))

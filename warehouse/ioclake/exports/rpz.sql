@@ -17,4 +17,3 @@ excepted AS (
 SELECT wire_value, '.' FROM blocked
 UNION ALL
 SELECT wire_value, 'rpz-passthru.' FROM excepted WHERE wire_value NOT IN (FROM blocked)
-ORDER BY wire_value

@@ -5,6 +5,10 @@ FROM (
     UNION ALL
     SELECT recorded_at FROM suppression_history
     UNION ALL
+    SELECT recorded_at FROM unprotect_history
+    UNION ALL
+    SELECT recorded_at FROM _feed_log
+    UNION ALL
     SELECT unnest([answered_at, valid_from, _day_start(expires_on)]) FROM chosen WHERE kind = 'domain'
 )
 WHERE moment <= now()

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import date
 
 import duckdb
+from msgspec.structs import replace
 
 from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.catalog.views import explained_errors, open_views
 from ioclake.catalog.watches.conditions import checked_condition, condition_error
 from ioclake.errors import UsageError
-from ioclake.observables.kinds import KINDS
-from ioclake.settings import Settings
+from ioclake.observables.kinds import HASH_LENGTHS, KINDS
+from ioclake.settings import Settings, level_named
 from ioclake.storage.engine import Connection, confine, read_sql
 from ioclake.storage.warehouse import Warehouse
 
@@ -22,10 +23,10 @@ _VIEWS = (
     "indicators",
     "_tried_days",
     "_lifetimes",
-    "_tlp_levels",
+    "_aliases",
+    "_feed_log",
     "suppressions",
     "_domains_of",
-    "_crosses_suffix",
 )
 
 
@@ -39,15 +40,36 @@ class Filters:
     last_day: date = date.max
     where: str | None = None
     related: bool = False
-    max_tlp: str = "amber+strict"
+    max_tlp: str | None = None
+    """In place of the ceiling for exports."""
 
     def __post_init__(self) -> None:
-        choices = ("kind", self.kinds, KINDS), ("verdict", self.verdicts, VERDICTS), ("TLP", [self.max_tlp], LEVELS)
+        levels = [self.max_tlp] if self.max_tlp is not None else []
+        choices = ("kind", self.kinds, KINDS), ("verdict", self.verdicts, VERDICTS), ("TLP", levels, LEVELS)
         for noun, given, known in choices:
             if wrong := [word for word in given if word not in known]:
                 raise UsageError(f"There is no {noun} {wrong[0]!r}. Choose from {', '.join(known)}.")
         if self.first_day > self.last_day:
             raise UsageError(f"The first day, {self.first_day}, is after the last, {self.last_day}.")
+
+    @classmethod
+    def typed(
+        cls,
+        kinds: Sequence[str] | None,
+        verdicts: Sequence[str] | None,
+        first_day: date | None,
+        last_day: date | None,
+        where: str | None,
+        related: bool,
+        max_tlp: str | None,
+    ) -> "Filters":
+        """From options as a person writes them."""
+        days = first_day or date.min, last_day or date.max
+        return cls(_words(kinds), _words(verdicts), *days, where, related, max_tlp and level_named(max_tlp))
+
+
+def _words(options: Sequence[str] | None) -> list[str]:
+    return [word.strip() for option in options or () for word in option.lower().split(",")]
 
 
 EVERYTHING = Filters()
@@ -58,6 +80,7 @@ def selection(
     warehouse: Warehouse, settings: Settings, filters: Filters, carried: str
 ) -> Iterator[tuple[Connection, dict[str | None, int]]]:
     """A connection with the view `chosen`, and the number of values withheld for each reason; under None, the rest."""
+    settings = replace(settings, max_tlp_exports=filters.max_tlp or settings.max_tlp_exports)
     with open_views(warehouse, settings, [*_VIEWS, *["_related_markings"] * filters.related]) as connection:
         # A second thread would need as much again, and would wait for Python.
         confine(connection, max(settings.memory_mb, 1000) * 3 // 10, threads=1)
@@ -66,7 +89,6 @@ def selection(
         connection.execute("SET VARIABLE verdicts = ?", [list(filters.verdicts or VERDICTS)])
         connection.execute("SET VARIABLE first_day = ?", [filters.first_day])
         connection.execute("SET VARIABLE last_day = ?", [filters.last_day])
-        connection.execute("SET VARIABLE max_tlp = ?", [filters.max_tlp])
         # now() stands still in a transaction, so nothing expires between being counted and being written.
         connection.begin()
         with explained_errors():
@@ -75,6 +97,8 @@ def selection(
             candidates = "with_related" if filters.related else "_export_eligibility"
             connection.execute(query("chosen").format(candidates=candidates, condition=condition, carried=carried))
             try:
+                if HASH_LENGTHS.keys() & filters.kinds:
+                    connection.execute(query("with_other_hashes"))
                 counts = dict(connection.execute(query("counts")).fetchall())
             except (duckdb.DataError, duckdb.InvalidInputException) as error:
                 if filters.where is None:

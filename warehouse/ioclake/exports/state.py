@@ -23,15 +23,23 @@ ACTIONS = ("add", "update", "remove")
 
 
 @contextmanager
-def changes_since(connection: Connection, format: str, state: Path, out: Path) -> Iterator[dict[str, int]]:
-    """Make the view `changes`, and count its actions. The state advances if the block ends well."""
+def changes_since(
+    connection: Connection, format: str, state: Path, out: Path, until_taken: bool = False
+) -> Iterator[dict[str, int]]:
+    """Make the view `changes`, and count its actions.
+
+    The state advances if the block ends well or, with `until_taken`, once the output has gone from its place.
+    """
     path, target = resolved(state), resolved(out)
     if path == target or (path.exists() and not path.is_file()):
         raise UsageError(f"{state} cannot hold the state. Name a file of its own, such as {format}.state.")
     # Written before the output. If we die after the output, the consumer may hold these changes or not,
     # and the next export settles each of them either way.
     pending = path.with_name(f"{path.name}.pending")
+    offered = path.with_name(f"{path.name}.offered")
     with staging(path.parent, state) as stage, file_lock(path.with_name(f".{path.name}.lock"), create=True):
+        if offered.exists():
+            move(offered, pending if target.exists() else path)
         _compare(connection, format, path, pending, stage / "state")
         interrupted, output = pending.exists(), _identity(target)
         move(stage / "state", pending)
@@ -44,7 +52,7 @@ def changes_since(connection: Connection, format: str, state: Path, out: Path) -
             if not interrupted and _identity(target) == output:
                 pending.unlink()
             raise
-        move(pending, path)
+        move(pending, offered if until_taken else path)
         flush(path.parent)
 
 

@@ -2,14 +2,15 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
+from functools import lru_cache
+from itertools import islice
+from typing import Any
 
 import msgspec
 
-from ioclake.catalog.indicators.tlp import TLP_1_IDS, TLP_2_IDS
 from ioclake.exports.identifiers import stable_uuid
 from ioclake.exports.output import Output
+from ioclake.exports.stix_markings import CREATED, definitions
 from ioclake.storage.atomic_write import atomic_write
 
 _PATHS = {
@@ -30,102 +31,82 @@ _INDICATOR_TYPES = {
     "malicious-activity",
     "unknown",
 }
-# Every consumer knows STIX's own markings, which lack only amber+strict.
-_MARKINGS = TLP_2_IDS | TLP_1_IDS
-_TLP_2_EXTENSION = "extension-definition--60a3c5c5-0d10-413e-aab3-9e08dde9e88d"
-# `created` may never change, and any day of a value's history can: an older one may yet be loaded.
-_CREATED = "2000-01-01T00:00:00.000Z"
 _PRODUCER = f"identity--{stable_uuid('identity', 'ioclake')}"
 
 
-class _Row(NamedTuple):
-    kind: str
-    value: str
+class _Indicator(msgspec.Struct, omit_defaults=True, gc=False):
+    type: str
+    spec_version: str
+    id: str
+    created_by_ref: str
+    created: str
+    modified: str
+    name: str
     description: str
-    family: str | None
-    labels: Sequence[str] | None
-    confidence: int | None
-    tlp: str | None
+    indicator_types: Sequence[str]
+    pattern: str
+    pattern_type: str
     valid_from: str
     valid_until: str
-    modified: datetime
-    former_families: Sequence[str] | None = None
-    """Those that the consumer has it tied to."""
+    labels: Sequence[str] | None = None
+    confidence: int | None = None
+    object_marking_refs: Sequence[str] | None = None
 
 
 def write(output: Output) -> None:
-    content, separator = hashlib.sha256(), ""
-    with atomic_write(output.path) as file:
-        file.write('{"type":"bundle","objects":[\n')
-        for item in _objects(_Row(*row) for row in output.rows()):
-            line = msgspec.json.encode(item)
-            content.update(line)
-            file.write(separator + line.decode())
-            separator = ",\n"
-        file.write(f'\n],"id":"bundle--{stable_uuid("bundle", content.hexdigest())}"}}\n')
+    source = output.query if output.only_changes else f"SELECT *, NULL AS former_families FROM ({output.query})"
+    objects, content = _objects(output.rows("stix_objects", source)), hashlib.sha256()
+    with atomic_write(output.path) as text:
+        file, encoder = text.buffer, msgspec.json.Encoder()
+        # With this, no bundle is empty, which STIX forbids.
+        identity = _object("identity", "ioclake", name="ioclake", identity_class="system")
+        file.write(b'{"type":"bundle","objects":[\n' + encoder.encode(identity))
+        while lines := b"".join([b",\n" + encoder.encode(item) for item in islice(objects, 1000)]):
+            content.update(lines)
+            file.write(lines)
+        file.write(f'\n],"id":"bundle--{stable_uuid("bundle", content.hexdigest())}"}}\n'.encode())
 
 
-def _objects(rows: Iterable[_Row]) -> Iterator[dict[str, Any]]:
+def _objects(rows: Iterable[tuple[Any, ...]]) -> Iterator[object]:
     """Each object before the first that refers to it."""
-    # With this, no bundle is empty, which STIX forbids.
-    yield _object("identity", "ioclake", name="ioclake", identity_class="system")
-    levels, families = set(), {}
-    for row in rows:
-        version: dict[str, Any] = {"modified": f"{row.modified.isoformat(timespec='milliseconds')}Z"}
-        if row.tlp:
-            version["object_marking_refs"] = [_MARKINGS[row.tlp]]
-            if row.tlp not in levels:
-                levels.add(row.tlp)
-                yield _marking(row.tlp)
-        indicator = _indicator(row) | version
-        yield indicator
-        for family in dict.fromkeys(filter(None, (row.family, *(row.former_families or ())))):
-            if family not in families:
-                families[family] = _object("malware", family, name=family, is_family=True)
-                yield families[family]
-            ends = {"source_ref": indicator["id"], "target_ref": families[family]["id"]}
-            link = _object("relationship", " ".join(ends.values()), relationship_type="indicates", **ends) | version
-            yield link if family == row.family else link | {"stop_time": version["modified"]}
+    defined: set[str] = set()
+    malware: dict[str, str] = {}
+    for kind, value, description, family, labels, confidence, start, end, modified, former, *markings in rows:
+        references = None
+        if any(markings):
+            marks = definitions(*markings[:2], *markings[2] or ())
+            yield from (marking for name, marking in marks.items() if name not in defined)
+            defined.update(references := list(marks))
+        id_ = f"indicator--{stable_uuid('indicator', f'{kind} {value}')}"
+        types, others = _types_and_labels(*labels or ())
+        yield _Indicator(
+            *("indicator", "2.1", id_, _PRODUCER, CREATED, modified, value, description, types),
+            *(_pattern(kind, value), "stix", start, end, others, confidence, references),
+        )
+        for name in dict.fromkeys(filter(None, (family, *former))) if former else (family,) if family else ():
+            if name not in malware:
+                yield (item := _object("malware", name, name=name, is_family=True))
+                malware[name] = item["id"]
+            link = _object("relationship", f"{id_} {malware[name]}", modified=modified, relationship_type="indicates")
+            link["source_ref"], link["target_ref"] = id_, malware[name]
+            if references:
+                link["object_marking_refs"] = references
+            if name != family:
+                link["stop_time"] = modified
+            yield link
 
 
-def _indicator(row: _Row) -> dict[str, Any]:
-    quoted = row.value.replace("\\", "\\\\").replace("'", "\\'")
-    labels = row.labels or ()
-    indicator = _object(
-        "indicator",
-        f"{row.kind} {row.value}",
-        name=row.value,
-        description=row.description,
-        indicator_types=[label for label in labels if label in _INDICATOR_TYPES] or ["malicious-activity"],
-        pattern=f"[{_PATHS[row.kind]} = '{quoted}']",
-        pattern_type="stix",
-        valid_from=row.valid_from,
-        valid_until=row.valid_until,
-    )
-    if others := [label for label in labels if label not in _INDICATOR_TYPES]:
-        indicator["labels"] = others
-    if row.confidence is not None:
-        indicator["confidence"] = row.confidence
-    return indicator
+def _pattern(kind: str, value: str) -> str:
+    if kind == "range":
+        return f"[{_PATHS['ipv6' if ':' in value else 'ipv4']} = '{value}']"
+    quoted = value.replace("\\", "\\\\").replace("'", "\\'")
+    return f"[{_PATHS[kind]} = '{quoted}']"
 
 
-def _marking(level: str) -> dict[str, Any]:
-    """The definition as its specification gives it."""
-    marking = {"type": "marking-definition", "spec_version": "2.1", "id": _MARKINGS[level]}
-    if level not in TLP_1_IDS:
-        extensions = {_TLP_2_EXTENSION: {"extension_type": "property-extension", "tlp_2_0": level}}
-        return marking | {
-            "created": "2022-10-01T00:00:00.000Z",
-            "name": f"TLP:{level.upper()}",
-            "extensions": extensions,
-        }
-    colour = "white" if level == "clear" else level
-    return marking | {
-        "created": "2017-01-20T00:00:00.000Z",
-        "name": f"TLP:{colour.upper()}",
-        "definition_type": "tlp",
-        "definition": {"tlp": colour},
-    }
+@lru_cache(maxsize=4096)
+def _types_and_labels(*labels: str) -> tuple[list[str], list[str] | None]:
+    types = [label for label in labels if label in _INDICATOR_TYPES]
+    return types or ["malicious-activity"], [label for label in labels if label not in _INDICATOR_TYPES] or None
 
 
 def _object(type_: str, key: str, **properties: object) -> dict[str, Any]:
@@ -134,7 +115,7 @@ def _object(type_: str, key: str, **properties: object) -> dict[str, Any]:
         "spec_version": "2.1",
         "id": f"{type_}--{stable_uuid(type_, key)}",
         "created_by_ref": _PRODUCER,
-        "created": _CREATED,
-        "modified": _CREATED,
+        "created": CREATED,
+        "modified": CREATED,
         **properties,
     }

@@ -17,6 +17,8 @@ SELECT
     labels,
     confidence,
     tlp,
+    pap,
+    statements,
     strftime(make_timestamp(epoch_us(valid_from)), '%Y-%m-%dT%H:%M:%S.%fZ') AS valid_from,
     strftime(greatest(expires_on, make_timestamp(epoch_us(valid_until))), '%Y-%m-%dT%H:%M:%S.%fZ') AS valid_until,
     make_timestamp(
@@ -26,6 +28,7 @@ SELECT
             answered_at,
             -- A package that replaced another may have taken away any listing.
             (SELECT max(stored_at) FROM _tried_days WHERE replaced),
+            (SELECT max(recorded_at) FROM _feed_log),
             (SELECT max(recorded_at) FROM _lifetimes)
         ))
         -- Milliseconds that tell versions apart where the times do not: work is not published in the order it is stored.
@@ -33,7 +36,4 @@ SELECT
     ) AS modified
 FROM chosen
 LEFT JOIN spans USING (first_seen, last_seen)
--- expires_on lacks the time of day, where the feed gives one.
-LEFT JOIN (SELECT kind, value, valid_until FROM _indicator_summary WHERE valid_until > now()) USING (kind, value)
 WHERE exported
-ORDER BY kind, value

@@ -9,11 +9,13 @@ left_behind AS (
 SELECT
     kind,
     value,
-    concat_ws('; ', description, 'withdrawn: ' || reason),
-    CASE WHEN action <> 'remove' THEN family END,
+    concat_ws('; ', coalesce('TLP:' || upper(restricted.tlp), description), 'withdrawn: ' || reason) AS description,
+    CASE WHEN action <> 'remove' THEN family END AS family,
     labels,
     confidence,
-    tlp,
+    coalesce(restricted.tlp, changed.tlp) AS tlp,
+    pap,
+    statements,
     valid_from,
     CASE
         WHEN action <> 'remove' THEN valid_until
@@ -21,10 +23,10 @@ SELECT
             greatest(make_timestamp(epoch_us(now())), valid_from::TIMESTAMP + INTERVAL 1 MILLISECOND),
             '%Y-%m-%dT%H:%M:%S.%fZ'
         ))
-    END,
+    END AS valid_until,
     modified,
     former_families
 FROM changed
 LEFT JOIN left_behind USING (kind, value)
+LEFT JOIN restricted USING (kind, value)
 WHERE action <> 'superseded'
-ORDER BY kind, value

@@ -24,6 +24,8 @@ SELECT
     malware_family,
     answered_at,
     malware_family AS family,
+    malware_family AS shared_family,
+    true AS exportable,
     CASE WHEN malware_family IS NOT NULL THEN 'service' END AS family_source,
     tlp,
     coalesce(_is_private(host), kind = 'url') AS private

@@ -7,6 +7,7 @@ from operator import itemgetter
 from typing import Any
 from urllib.parse import unquote
 
+from ioclake.exports.on_the_wire import authority_and_target
 from ioclake.exports.output import Output
 from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake.storage.atomic_write import atomic_write
@@ -15,8 +16,10 @@ from ioclake.storage.atomic_write import atomic_write
 CARRIES = "CASE kind WHEN 'url' THEN host IS NOT NULL WHEN 'domain' THEN value NOT LIKE '*.%' ELSE true END"
 
 _FIELDS = "#fields\tindicator\tindicator_type\tmeta.source\tmeta.desc\tmeta.url"
-_TYPES = dict.fromkeys(HASH_LENGTHS, "FILE_HASH") | {"url": "URL", "domain": "DOMAIN", "ipv4": "ADDR", "ipv6": "ADDR"}
-_URL = re.compile(r"(?:[a-z][a-z0-9+.-]*:/{2,}|https?:[/\\]*|//)?([^/\\?#]*)[/\\]?([^#]*)", re.IGNORECASE | re.ASCII)
+_TYPES = {
+    **dict.fromkeys(HASH_LENGTHS, "FILE_HASH"),
+    **{"url": "URL", "domain": "DOMAIN", "ipv4": "ADDR", "ipv6": "ADDR", "range": "SUBNET"},
+}
 _PORT = re.compile(r":[0-9]+\Z")
 
 
@@ -54,10 +57,8 @@ def _items(kind: str, value: str, host: str | None, canonical_url: str, descript
 
 def _as_seen(url: str, canonical_url: str) -> list[str]:
     """What Zeek's `build_url` makes of a request: the Host header, a port other than 80, and the rest decoded once."""
-    canonical, written = _URL.match(canonical_url), _URL.match(url.strip(" "))
-    assert canonical and written
-    # The canonical path will not do: it is decoded repeatedly, and its slashes are merged.
-    authority, rest = canonical[1].removesuffix(":80"), unquote(written[2], errors="surrogateescape")
+    authority, target = authority_and_target(url, canonical_url)
+    authority, rest = authority.removesuffix(":80"), unquote(target, errors="surrogateescape")
     if port := _PORT.search(authority):
         # The Host header holds the port too, unless the client leaves it out or an old Zeek strips it.
         return [f"{authority}/{rest}", f"{authority}{port[0]}/{rest}"]

@@ -16,6 +16,8 @@ REQUESTS = Log(
         Column("settled_at", "TIMESTAMPTZ", "When the service had last replied about it. A further reply ends it."),
         Column("place", "INTEGER", "Its place among the command's values."),
         SEQUENCE,
+        Column("key", "VARCHAR", "Its canonical form, by which its marking is found."),
+        Column("host", "VARCHAR", "A URL's host."),
     ],
     folder="requests",
 )
@@ -28,7 +30,8 @@ BACKLOG = View(
         "value that waits only because a person asked.",
         "last_seen": "The last feed day that listed the value, or what led to it. The newest go first.",
         "priority": "1 to 4, and 1 goes first. A pivot has that of its indicator.",
-        "priority_reason": "request (1), sighting (2), watch and its name (3), or newest (4).",
+        "priority_reason": "request (1), sighting (2), watch and its name (3), relisted (3: a benign file was listed "
+        "again), or newest (4).",
     },
     [ENRICHMENT_STATE],
 )
@@ -51,7 +54,9 @@ DECLARATIONS: list[Declaration] = [
     REQUESTS,
     Macro("_is_due", "Whether a value is to be asked about, given its row of _enrichment_state."),
     View("_candidates", "The indicators that backlog considers: all, unless a run narrows it.", inherits=[SUMMARY]),
-    View("_tlp_red", "The values that are not sent unless a person asks.", inherits=[_PARTS]),
+    View("_never_asked", "The values that are marked RED, and so are not sent in any spelling.", inherits=[_PARTS]),
+    Macro("_held_back", "Which of a person's questions the gate holds back, and why.", returns_table=True),
+    View("_relisted_benign", "The files that a feed listed again after the service called them benign."),
     View("_reported_files", "The answered files from which pivots may start.", inherits=[_PARTS]),
     View("_kept_requests", "The questions of people that still wait.", inherits=[_PARTS]),
     View("_due_indicators", "The indicators in backlog.", inherits=[_PARTS]),

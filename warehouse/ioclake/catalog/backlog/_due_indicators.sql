@@ -1,10 +1,11 @@
-WITH questions AS (
+WITH marked_hashes AS (SELECT value FROM _indicator_summary WHERE host IS NULL AND NOT _may_ask(tlp, pap, downloaded)),
+questions AS (
     SELECT
         _endpoint(indicator.kind) AS endpoint,
         -- One request serves a file's hashes. A hash still pending after it is another file's.
         CASE
             WHEN indicator.file_hash IS NOT NULL AND (beside.settled_at IS NULL OR indicator.enrichment <> 'pending')
-                AND indicator.file_hash NOT IN (FROM _tlp_red)
+                AND indicator.file_hash NOT IN (FROM marked_hashes)
                 THEN indicator.file_hash
             ELSE _question(indicator.kind, indicator.value, indicator.host)
         END AS question,
@@ -12,8 +13,9 @@ WITH questions AS (
         CASE WHEN indicator.kind = 'url' THEN indicator.host END AS host
     FROM _indicator_status('_candidates', '_enrichment_state') AS indicator
     LEFT JOIN (FROM _enrichment_state WHERE endpoint = 'file') AS beside ON beside.value = indicator.file_hash
-    WHERE NOT indicator.revoked AND NOT indicator.private AND indicator.kind <> 'sha512'
-        AND coalesce(indicator.canonical_url, indicator.host, indicator.value) NOT IN (FROM _tlp_red)
+    WHERE NOT indicator.revoked AND NOT indicator.superseded AND NOT indicator.private
+        AND indicator.kind NOT IN ('sha512', 'range') AND _may_ask(indicator.tlp, indicator.pap, indicator.downloaded)
+        AND coalesce(indicator.canonical_url, indicator.host, indicator.value) NOT IN (FROM _never_asked)
     GROUP BY ALL
 )
 SELECT
@@ -23,3 +25,4 @@ LEFT JOIN _enrichment_state AS state ON state.endpoint = questions.endpoint AND 
 WHERE _is_due(enrichment, no_data_answers, settled_at)
     -- A package arrives the day after its date, so by then the answer was over 7 days old.
     OR (verdict IN ('benign', 'unknown') AND last_seen - _utc_day(settled_at) >= 7)
+    OR question IN (SELECT value FROM _relisted_benign)

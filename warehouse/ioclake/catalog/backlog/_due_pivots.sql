@@ -1,14 +1,16 @@
 WITH listed_files AS (
     SELECT file.name, history.last_seen
     FROM _reported_files AS file
-    JOIN _candidates AS history ON history.value = file.hash AND history.host IS NULL AND NOT history.revoked
+    JOIN _candidates AS history ON history.value = file.hash AND history.host IS NULL
+    WHERE NOT history.revoked AND NOT history.superseded AND _may_ask(tlp, pap, downloaded)
 ),
 hosts AS (
     SELECT host, max(last_seen) AS last_seen
     FROM (
         SELECT host, last_seen
         FROM _candidates
-        WHERE kind = 'url' AND NOT revoked AND canonical_url NOT IN (FROM _tlp_red)
+        WHERE kind = 'url' AND NOT revoked AND NOT superseded AND _may_ask(tlp, pap, downloaded)
+            AND canonical_url NOT IN (FROM _never_asked)
         UNION ALL
         SELECT target, last_seen FROM relations JOIN listed_files ON name = source WHERE relation = 'contacted'
     )

@@ -2,17 +2,22 @@ WITH marked AS (
     SELECT DISTINCT kind, value, 2 AS priority, 'sighting' AS priority_reason FROM _sightings
     UNION ALL
     SELECT kind, value, 3, 'watch ' || watch FROM watched
+    UNION ALL
+    SELECT kind, value, 3, 'relisted' FROM _relisted_benign
 ),
 chosen AS MATERIALIZED (
     SELECT kind, value, host, file_hash, priority, priority_reason
     FROM _indicators
     JOIN marked USING (kind, value)
     -- A false positive is in the logs every day.
-    WHERE NOT revoked AND tlp IS DISTINCT FROM 'red' AND NOT (suppressed AND priority = 2)
+    WHERE NOT revoked AND _may_ask(tlp, pap, downloaded) AND NOT (suppressed AND priority = 2)
 ),
 questions AS (
     SELECT unnest([_question(kind, value, host), file_hash]) AS value, priority, false AS follows, priority_reason
     FROM chosen
+    UNION ALL
+    -- The host of a possible visit is no indicator itself.
+    SELECT DISTINCT value, 2, false, 'sighting' FROM _sightings WHERE match = 'host' AND kind <> 'url'
     UNION ALL
     SELECT host, priority, true, priority_reason FROM chosen WHERE kind = 'url'
     UNION ALL

@@ -2,4 +2,4 @@
 SELECT name, hash
 FROM (SELECT coalesce(sha256, sha1, md5) AS name, unnest([sha256, sha1, md5, asked_as]) AS hash FROM file_reports)
 WHERE hash IS NOT NULL
-QUALIFY NOT bool_or(hash IN (FROM _tlp_red)) OVER (PARTITION BY name)
+QUALIFY NOT bool_or(hash IN (FROM _never_asked)) OVER (PARTITION BY name)

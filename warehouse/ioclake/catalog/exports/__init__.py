@@ -33,5 +33,10 @@ DECLARATIONS: list[Declaration] = [
     Macro("_with_withholding", "Rows like those of _indicators, and why each is withheld.", returns_table=True),
     ELIGIBILITY,
     View("withheld", "One row per indicator that exports leave out.", inherits=[ELIGIBILITY]),
+    View(
+        "_protected_listings",
+        "The values that are withheld as protected, found without judging every indicator.",
+        inherits=[ELIGIBILITY],
+    ),
     View("exported", "One row per indicator that is safe to block: those not in withheld.", inherits=[ELIGIBILITY]),
 ]

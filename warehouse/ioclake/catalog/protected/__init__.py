@@ -31,6 +31,8 @@ DECLARATIONS: list[Declaration] = [
         materialized=True,
     ),
     Macro("_resolver_numbers", "The public resolvers' addresses, as numbers.", generated=resolver_numbers_macro()),
+    Macro("_address_block", "A canonical range or address: its first number, and how many last bits are spare."),
+    View("_ranges_over_suppressed", "The listed ranges that hold a suppressed address."),
     Macro("_is_protected", "Whether a canonical host, wildcard or range is protected, and no person has lifted that."),
     Macro("_whole_site", "The host or range that blocking a value would block whole. NULL for a file or a page."),
 ]

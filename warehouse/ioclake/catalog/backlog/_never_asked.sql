@@ -1,3 +1,3 @@
 SELECT coalesce(canonical_url, host, value) AS key
 FROM _indicator_summary
-WHERE tlp = 'red'
+WHERE NOT _may_ask(tlp, pap, true)

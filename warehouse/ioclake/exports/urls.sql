@@ -1,0 +1,1 @@
+SELECT host, value, canonical_url FROM chosen WHERE exported ORDER BY host
