@@ -11,6 +11,7 @@ import duckdb
 from ioclake.calendar import WINDOW_DAYS
 from ioclake.catalog import DECLARATIONS, gate, lifetimes
 from ioclake.catalog.declaration import Declaration, Macro, View
+from ioclake.catalog.protected.vital import locate_lists
 from ioclake.catalog.recipes import is_outdated
 from ioclake.catalog.template import (
     DEFERRED,
@@ -193,6 +194,7 @@ class _Plan:
 def _connection(warehouse: Warehouse) -> Connection:
     connection = new_connection()
     warehouse.store.attach(connection)
+    connection.execute(locate_lists())
     return connection
 
 

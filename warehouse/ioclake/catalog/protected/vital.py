@@ -1,10 +1,9 @@
 """What no blocklist should hold. The popular names are MISP's warning lists, which come with their package."""
 
+from functools import cache
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
-
-from publicsuffixlist import PSLFILE
 
 from ioclake.storage.engine import file_literal, read_sql
 
@@ -25,16 +24,22 @@ _RESOLVERS = [
 ]
 
 
-def vital_sql() -> str:
+@cache
+def _lists() -> list[Path]:
     # The package's own loader reads every list, which takes seconds and 300 MB.
     package = find_spec("pymispwarninglists")
     assert package and package.origin
-    lists = [Path(package.origin).parent / "data/misp-warninglists/lists" / name / "list.json" for name in _POPULAR]
-    return read_sql(__file__, "vital_names").format(
-        lists=", ".join(file_literal(str(path)) for path in lists),
-        resolvers=_RESOLVERS,
-        size=sum(path.stat().st_size for path in [*lists, Path(PSLFILE)]),
-    )
+    return [Path(package.origin).parent / "data/misp-warninglists/lists" / name / "list.json" for name in _POPULAR]
+
+
+def locate_lists() -> str:
+    """A statement for each connection. The paths are not in the view, so that all installations share its stored rows."""
+    return f"SET VARIABLE popular_lists = [{', '.join(file_literal(str(path)) for path in _lists())}]"
+
+
+def vital_sql() -> str:
+    size = sum(path.stat().st_size for path in _lists())
+    return read_sql(__file__, "vital_names").format(resolvers=_RESOLVERS, size=size)
 
 
 def resolver_numbers_macro() -> str:

@@ -1,7 +1,8 @@
--- The lists take {size} bytes. Newer lists change this line, and so the stored rows are made again.
-WITH RECURSIVE named AS (
+-- Newer lists have another size, which changes this SQL, and so the stored rows are made again.
+WITH RECURSIVE edition AS (SELECT {size} AS size),
+named AS (
     SELECT regexp_replace(lower(unnest("list")), '^[*.]*(www\.)?', '') AS name
-    FROM read_json([{lists}], columns = {{'list': 'VARCHAR[]'}}, hive_partitioning = false)
+    FROM read_json(getvariable('popular_lists'), columns = {{'list': 'VARCHAR[]'}}, hive_partitioning = false)
     UNION ALL
     SELECT unnest(string_split(trim(_suffix_rules()), ' '))
 ),
