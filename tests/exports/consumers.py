@@ -89,8 +89,12 @@ class Misp:
             if entry["timestamp"] > self.fetched.get(name, 0):
                 self.fetched[name] = entry["timestamp"]
                 for attribute in json.loads((folder / f"{name}.json").read_bytes())["Event"]["Attribute"]:
-                    if attribute["timestamp"] > self.attributes.get(attribute["uuid"], {"timestamp": 0})["timestamp"]:
-                        self.attributes[attribute["uuid"]] = attribute
+                    held = self.attributes.get(attribute["uuid"], {"timestamp": 0, "Tag": set()})
+                    if attribute["timestamp"] > held["timestamp"]:
+                        # A tag stays until it is sent as deleted.
+                        sent = {tag["name"]: tag.get("deleted") for tag in attribute["Tag"]}
+                        tags = {name for name in held["Tag"] | sent.keys() if not sent.get(name)}
+                        self.attributes[attribute["uuid"]] = attribute | {"Tag": tags}
         return self
 
     def holds(self):

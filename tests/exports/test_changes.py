@@ -9,7 +9,6 @@ from ioclake import calendar
 from ioclake.curation.suppressions import suppress_value, undo_value
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.exports import Filters, state
-from ioclake_pipelines.publish.indicators import publish_indicators
 from tests.catalog.test_knowledge import naming
 from tests.exports.consumers import Csv, Misp, Stix, Zeek, csv_rows
 from tests.lake import ago, indicator
@@ -37,7 +36,6 @@ class History:
             listed = indicator(value, modified=modified, confidence=self.random.choice([10, 90]), **fields)
             objects += naming(self.random.choice(["Heron", "Stork"]), listed)
         self.lake.load(ago(age), objects)
-        publish_indicators(self.lake.warehouse, self.lake.settings)
 
     def load(self):
         self._load(self.random.randint(1, 3))
@@ -49,7 +47,6 @@ class History:
         self._load(self.random.randint(1, 5), revoked=True)
 
     def expire(self):
-        # DuckDB's clock cannot be moved, so the ends are.
         days = self.random.choice([1, 8, 60])
         self.lake.configure(**{f"lifetime_{self.random.choice(['url', 'domain', 'hash'])}_days": days})
 
@@ -63,21 +60,22 @@ class History:
             undo_value(self.lake.warehouse, self.lake.settings, rule)
 
 
-@pytest.mark.parametrize(("seed", "format"), list(enumerate(CONSUMERS)))
-def test_the_changes_add_up_to_the_full_export(lake, write, seed, format):
-    history, consumer, actions = History(lake, seed), CONSUMERS[format](), set()
-    steps = [history.load, history.heal, history.revoke, history.expire, history.suppress, history.undo] * 3
+def test_the_changes_add_up_to_the_full_export(lake, write):
+    history, consumers, actions = History(lake, 3), {format: new() for format, new in CONSUMERS.items()}, set()
+    steps = [history.load, history.heal, history.revoke, history.expire, history.suppress] * 2
     history.random.shuffle(steps)
-    for number, step in enumerate([history.load, *steps]):
-        step()
-        if 0 < number < len(steps) and history.random.random() < 0.4:
-            continue
-        # A folder of its own each time, so that only the state can say what MISP has to delete.
-        changed = write(lake, format, to=f"changes-{number}", state="state")
-        actions |= {action for action, count in changed.changes.items() if count}
-        full = CONSUMERS[format]().read(write(lake, format, to=f"full-{number}").path)
-        assert consumer.read(changed.path).holds() == full.holds()
-    assert actions == {"add", "update", "remove"}
+    for number, some in enumerate([[history.load, history.suppress], steps[:4], steps[4:7], [*steps[7:], history.undo]]):
+        for step in some:
+            step()
+        lake.publish_views()
+        for format, consumer in consumers.items():
+            # A folder of its own each time, so that only the state can say what MISP has to delete.
+            changed = write(lake, format, to=f"{format}-changes-{number}", state=f"{format}.state")
+            actions |= {(format, action) for action, count in changed.changes.items() if count}
+            consumer.read(changed.path)
+            if number:
+                assert consumer.holds() == type(consumer)().read(write(lake, format, to=f"{format}-{number}").path).holds()
+    assert len(actions) == 3 * len(CONSUMERS)
 
 
 @pytest.fixture

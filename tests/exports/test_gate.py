@@ -4,6 +4,7 @@ import io
 import os
 import pty
 import subprocess
+import sys
 
 import pytest
 
@@ -52,10 +53,12 @@ def test_a_red_value_reaches_no_outlet(lake, sim, tmp_path, monkeypatch):
         )
         lake.configure(exports=tuple(f"{format} --related" for format in FORMATS))
         download(lake, sim, [*naming("Hushmoth", marked(values["hush"], "red")), indicator(values["open"])])
-        assert lake.call("watch", "all", "true").returncode == 0
+        assert lake.call("watch", "all", "--where", "true").returncode == 0
         assert lake.call("run", "--from", ago(1), "--to", ago(1)).returncode == 0
         assert lake.call("enrich", "HUSH-c2[.]example", "http://hush-c2.example/page").returncode == 2
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(" ".join(values.values()).encode())))
+        assert "Add --yes" in lake.call("enrich", "-").stderr
+        sys.stdin.seek(0)
         assert lake.call("enrich", "-", "--yes").returncode == 0
         assert lake.call("brief", "--out", "brief.html").returncode == 0
     outlets = {
@@ -146,7 +149,8 @@ def test_the_view_follows_the_ceiling_for_exports(levels):
     assert reopened(levels, max_tlp_exports="green").rows(query) == [("clear",), ("green",)]
 
 
-@pytest.mark.parametrize(("answer", "sent"), [(None, []), ("n", []), ("y", ["http://sso.example/reset?token=abc"])])
+@pytest.mark.system
+@pytest.mark.parametrize(("answer", "sent"), [("n", []), ("y", ["http://sso.example/reset?token=abc"])])
 def test_pasted_text_is_sent_only_once_a_person_has_seen_the_values(lake, sim, tmp_path, answer, sent):
     (tmp_path / "mail").write_text("Reset it at http://sso.example/reset?token=abc today.")
     keyboard, terminal = pty.openpty()
@@ -156,11 +160,11 @@ def test_pasted_text_is_sent_only_once_a_person_has_seen_the_values(lake, sim, t
             [*COMMAND, "enrich", "-"],
             env=lake.configure(sim).environment,
             stdin=mail,
-            stderr=terminal if answer else subprocess.PIPE,
+            stderr=terminal,
             start_new_session=True,
             preexec_fn=lambda: os.close(os.open(os.ttyname(terminal), os.O_RDWR)),  # makes it the controlling terminal
         )
-    assert b"hxxp://sso[.]example/reset?token=abc" in (done.stderr or os.read(keyboard, 4096))
+    assert b"hxxp://sso[.]example/reset?token=abc" in os.read(keyboard, 4096)
     assert (done.returncode, asked(sim)) == (0 if sent else 2, sent)
     os.close(keyboard)
     os.close(terminal)

@@ -1,5 +1,5 @@
 -- Takes the name of the candidates' view, a person's condition, and the condition of what the format can carry.
-CREATE VIEW judged AS
+CREATE VIEW judged WITH (DEFER_BINDING) AS
 WITH spelled AS (
     SELECT
         *,
@@ -36,7 +36,7 @@ CREATE MACRO chosen_from(rows) AS TABLE
 SELECT *, matches AND list_contains(getvariable('kinds'), kind) AS wanted, wanted AND reason IS NULL AS exported
 FROM query_table(rows);
 
-CREATE VIEW chosen AS FROM chosen_from('judged');
+CREATE VIEW chosen WITH (DEFER_BINDING) AS FROM chosen_from('judged');
 
 -- A consumer that was given one of these before it was marked has to be told its value once more, to drop it.
-CREATE VIEW restricted AS SELECT kind, value, wire_value, tlp FROM judged WHERE NOT _may_leave('exports', tlp);
+CREATE VIEW restricted WITH (DEFER_BINDING) AS SELECT kind, value, wire_value, tlp FROM judged WHERE NOT _may_leave('exports', tlp);

@@ -37,5 +37,5 @@ FROM (FROM judged LIMIT (SELECT CASE WHEN count(*) = 0 THEN 0 END FROM other_has
 JOIN other_hashes ON listed = value
 WHERE _endpoint(kind) = 'file';
 
-CREATE VIEW with_borrowed AS FROM judged ANTI JOIN borrowed USING (kind, value) UNION ALL FROM borrowed;
-CREATE OR REPLACE VIEW chosen AS FROM chosen_from('with_borrowed');
+CREATE VIEW with_borrowed WITH (DEFER_BINDING) AS FROM judged ANTI JOIN borrowed USING (kind, value) UNION ALL FROM borrowed;
+CREATE OR REPLACE VIEW chosen WITH (DEFER_BINDING) AS FROM chosen_from('with_borrowed');

@@ -33,6 +33,6 @@ FROM found
 LEFT JOIN _related_markings USING (value)
 LEFT JOIN _suppressed USING (key);
 
-CREATE VIEW with_related AS
+CREATE VIEW with_related WITH (DEFER_BINDING) AS
 WITH together AS (FROM _indicators UNION ALL BY NAME FROM malicious)
 FROM _with_withholding('together');
