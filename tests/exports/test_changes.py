@@ -64,7 +64,9 @@ def test_the_changes_add_up_to_the_full_export(lake, write):
     history, consumers, actions = History(lake, 3), {format: new() for format, new in CONSUMERS.items()}, set()
     steps = [history.load, history.heal, history.revoke, history.expire, history.suppress] * 2
     history.random.shuffle(steps)
-    for number, some in enumerate([[history.load, history.suppress], steps[:4], steps[4:7], [*steps[7:], history.undo]]):
+    for number, some in enumerate(
+        [[history.load, history.suppress], steps[:4], steps[4:7], [*steps[7:], history.undo]]
+    ):
         for step in some:
             step()
         lake.publish_views()
@@ -74,7 +76,9 @@ def test_the_changes_add_up_to_the_full_export(lake, write):
             actions |= {(format, action) for action, count in changed.changes.items() if count}
             consumer.read(changed.path)
             if number:
-                assert consumer.holds() == type(consumer)().read(write(lake, format, to=f"{format}-{number}").path).holds()
+                assert (
+                    consumer.holds() == type(consumer)().read(write(lake, format, to=f"{format}-{number}").path).holds()
+                )
     assert len(actions) == 3 * len(CONSUMERS)
 
 

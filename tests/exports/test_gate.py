@@ -60,7 +60,7 @@ def test_a_red_value_reaches_no_outlet(lake, sim, tmp_path, monkeypatch):
         assert "Add --yes" in lake.call("enrich", "-").stderr
         sys.stdin.seek(0)
         assert lake.call("enrich", "-", "--yes").returncode == 0
-        assert lake.call("brief", "--out", "brief.html").returncode == 0
+        assert lake.call("report", "--out", "brief.html").returncode == 0
     outlets = {
         "queries": " ".join(map(str, asked(sim))),
         "webhook": "\n".join(alerts),

@@ -71,8 +71,9 @@ def test_a_person_is_told_and_can_let_one_through(lake, tmp_path):
     lake.configure(exports=("list",), export_dir=str(tmp_path))
     lake.load(ago(1), [listing(value) for value in ("pastebin.com", "https://pastebin.com/", "github.com")])
     lake.publish_views()
-    assert "3 listed values are protected" in (status := lake.call("status").stdout)
-    lake.call("brief", "--out", "brief.html")
+    status = lake.call("status").stdout
+    assert "3 listed values are protected" in status
+    lake.call("report", "--out", "brief.html")
     for text in (status, (tmp_path / "brief.html").read_text(), lake.call("unprotect").stdout):
         assert "pastebin[.]com" in text
     for refused in (["pastebin.com"], ["a.example", "--reason", "why"], ["--undo"]):

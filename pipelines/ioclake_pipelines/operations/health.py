@@ -12,6 +12,7 @@ import msgspec
 from ioclake import calendar
 from ioclake.catalog.views import explained_errors, open_views
 from ioclake.errors import IoclakeError
+from ioclake.exports import stale_exports
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS, Feed, subscribed
 from ioclake.storage.day_records import DayRecord
@@ -33,7 +34,7 @@ _PUBLISHING_TIME = timedelta(hours=3)
 _UNPUBLISHED_SINCE = "commits/alerts/unpublished.json"
 _NAMED, _NAMED_EXPIRING = 14, 4
 
-Code = Literal["clock", "damage", "base_url", "expiring", "late", "doubted", "unpublished", "logs", "feed"]
+Code = Literal["clock", "damage", "base_url", "expiring", "late", "doubted", "unpublished", "exports", "logs", "feed"]
 HEADLINES: dict[Code, str] = {
     "clock": "the clock is behind the warehouse",
     "damage": "stored data is damaged",
@@ -42,6 +43,7 @@ HEADLINES: dict[Code, str] = {
     "late": "yesterday is not loaded",
     "doubted": "yesterday is doubted",
     "unpublished": "stored data is not yet published",
+    "exports": "an export is stale",
     "logs": "logs could not be hunted",
     "feed": "a feed could not be fetched, or is doubted",
 }
@@ -101,6 +103,7 @@ def assess(warehouse: Warehouse, settings: Settings, *, publishing: bool = False
         health.add("feed", *feed_problems(warehouse, settings))
         if not publishing:
             health.add("unpublished", *_of_unpublished(unpublished_days(warehouse)))
+            health.add("exports", *stale_exports(warehouse, settings))
     return health
 
 
@@ -113,7 +116,11 @@ def tell_health(warehouse: Warehouse, settings: Settings, health: Health, *, bus
         # A warehouse made today has untried days only because its first backfill is under way.
         tried = _of_days([record for record in health.window if record.tries], health.doubted)
         reasons = [*tried, *(reason for reason in reasons if reason.code not in ("expiring", "late", "doubted"))]
-    early = {"late": calendar.now().hour < LATE_HOUR, "unpublished": busy and not _is_stuck(warehouse, health)}
+    early = {
+        "exports": busy,
+        "late": calendar.now().hour < LATE_HOUR,
+        "unpublished": busy and not _is_stuck(warehouse, health),
+    }
     lines = [reason.text for reason in reasons if not early.get(reason.code)]
     heading = "A person is needed." if lines else "No person is needed yet."
     # A doubted yesterday is among the reasons already.

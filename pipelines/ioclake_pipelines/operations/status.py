@@ -10,6 +10,7 @@ from ioclake import calendar
 from ioclake.catalog.views import explained_errors, open_views
 from ioclake.curation.suppressions import too_narrow
 from ioclake.curation.watches import broken_watches
+from ioclake.exports.protection import protected_notes
 from ioclake.quota.budgets import RECENT_DAYS, Budget, read_budgets
 from ioclake.quota.clock import read_clock
 from ioclake.settings import Settings
@@ -103,7 +104,7 @@ def _notes(warehouse: Warehouse, settings: Settings) -> list[str]:
     ]
     if read_clock(warehouse).wrong:
         notes.append("At the last contact, the clock was hours from the service's. No queries go out until they agree.")
-    return notes + open_to_others(warehouse)
+    return notes + protected_notes(warehouse, settings) + open_to_others(warehouse)
 
 
 def describe(status: Status) -> list[str]:

@@ -33,6 +33,7 @@ _VIEWS = (
     "watched",
     "watches",
     "_related_markings",
+    "_protected_listings",
 )
 _SECTIONS = (
     "sightings",
@@ -46,6 +47,7 @@ _SECTIONS = (
     "networks",
     "hosts",
     "withheld",
+    "protected",
     "findings",
 )
 

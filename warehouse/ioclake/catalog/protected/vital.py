@@ -33,7 +33,7 @@ def _lists() -> list[Path]:
 
 
 def locate_lists() -> str:
-    """A statement for each connection. The paths are not in the view, so that all installations share its stored rows."""
+    """For each connection. The paths are not in the view, so that all installations share its stored rows."""
     return f"SET VARIABLE popular_lists = [{', '.join(file_literal(str(path)) for path in _lists())}]"
 
 
