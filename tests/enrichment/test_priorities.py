@@ -197,5 +197,5 @@ def test_a_url_in_a_table_ends_with_its_cell(delimiter):
 def test_enrich_reads_standard_input_and_never_falls_back_to_the_backlog(lake, sim, monkeypatch, text, status, sent):
     listed(lake, urls(2))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode("utf-16"))))
-    assert lake.call("enrich", "-").returncode == status
+    assert lake.call("enrich", "-", "--yes").returncode == status
     assert asked(sim) == sent
