@@ -8,7 +8,7 @@ import pytest
 from ioclake.errors import UsageError
 from ioclake_pipelines.feeds.other import days
 from ioclake_pipelines.other_feeds import deleting
-from ioclake_pipelines.other_feeds.imports import import_file, offered
+from ioclake_pipelines.other_feeds.imports import import_file, keep, offered
 from tests.lake import Lake, ago, bundle, indicator
 from tests.other_feeds.steps import active, declare, fetch, hosts, raw, stored
 
@@ -151,7 +151,8 @@ def test_an_import_under_a_day_of_the_service_is_finished_by_repeating_it_and_ca
 
 def test_raw_alone_gives_every_feed_again(lake, site, tmp_path):
     two = saved(tmp_path, "two.csv", "old_host,new_host\nfirst.bad-example.com,second.bad-example.com\n")
-    assert lake.call("import", two, "--feed", "acme", "--column", "new_host", "--lifetime", "7").returncode == 0
+    with offered(lake.settings, two, "acme", columns=["new_host"]) as read:
+        keep(lake.warehouse, lake.settings, read, lifetime_days=7)
     declare(lake, "list", f"{site.url}/list", tlp="clear", export=True)
     for start in (0, 1):
         site.pages["/list"] = "\n".join(hosts(3, start))

@@ -99,6 +99,13 @@ def test_a_list_in_stix_keeps_its_markings_and_revocations(lake, site):
     assert dict(lake.rows("SELECT value, tlp FROM indicators WHERE active")) == {kept: "clear", red: "red"}
     assert lake.rows("SELECT count(*) FROM stix_objects") == [(8,)]
 
+    report = {"type": "report", "id": "report--1", "object_refs": [indicator(kept)["id"]]}
+    site.pages["/list"] = bundle([*objects, *gone, report | {"object_marking_refs": [TLP_1_IDS["red"]]}])
+    with later(days=1):
+        fetch(lake, "list")
+    assert active(lake) == {kept, red}
+    assert lake.rows("SELECT DISTINCT tlp FROM indicators WHERE active") == [("red",)]
+
 
 def test_a_misp_feed_is_polled_by_its_manifest(lake, site):
     event = "5f1b1c2e-0000-4000-8000-000000000001"
