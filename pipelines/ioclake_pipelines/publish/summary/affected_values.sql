@@ -3,6 +3,8 @@ SELECT value FROM changed_listings
 UNION
 SELECT value FROM listings WHERE hash(_object_id(stix_id, membership, value)) IN (FROM touched_ids)
 UNION
+SELECT value FROM listings WHERE membership IS NOT NULL AND hash(stix_id) IN (FROM touched_ids)
+UNION
 SELECT value FROM (SELECT value, unnest(marking_refs) AS stix_id FROM listings) SEMI JOIN relinked USING (stix_id);
 
 CREATE TABLE replaced AS

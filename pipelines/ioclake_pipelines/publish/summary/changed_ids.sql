@@ -10,5 +10,8 @@ FROM (
     SELECT stix_id, feed_date, _stamp(modified, revoked) FROM changed_stix_links WHERE type = 'indicator'
     UNION ALL
     SELECT DISTINCT unnest(marking_refs), feed_date, NULL FROM changed_listings
+    UNION ALL
+    -- Markings and links reach a polled list in STIX by its own ids.
+    SELECT stix_id, feed_date, NULL FROM changed_listings WHERE membership IS NOT NULL
 )
 WHERE id IS NOT NULL;
