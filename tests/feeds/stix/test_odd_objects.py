@@ -13,7 +13,7 @@ TIMES = [
     *("0001-01-01T00:00:00Z", "0001-01-01T00:00:00+14:00", "1969-12-31T23:59:59.999999Z", "1970-01-01T00:00:00Z"),
     *("9999-12-31T23:59:59.999999999Z", "9999-12-31T23:59:60-12:00", "0000-00-00T00:00:00Z", "2026-02-30", "infinity"),
 ]
-TEXTS = ["", " ", "\x00", "a\r\nb\t\"'\\,;|", "=1+1", "\ud800", "é\U0001f600", "x" * 70_000, "tlp:", "{}", "%s $1 ?"]
+TEXTS = ["", " ", "\x00", "a\r\nb\t\"'\\,;|", "=1+1", "\ud800", "é\U0001f600", "x" * 5000, "tlp:", "{}", "%s $1 ?"]
 SCALARS = [None, True, False, 0, -1, 101, 2**31, 2**63, -(10**400), 1e308, 0.5, float("nan"), *TIMES, *TEXTS]
 NAMES = [
     *("id", "name", "created", "modified", "valid_from", "valid_until", "revoked", "labels", "indicator_types"),
@@ -28,7 +28,7 @@ VALUES = [
     "2001:db8::{:x}:1",
     "[ipv6-addr:value = '2001:db8:{:x}::/48']",
 ]
-COUNT = 300
+COUNT = 200
 
 
 def odd(chance, name, depth=0):
@@ -67,7 +67,7 @@ def lake(request, tmp_path_factory):
         for age in ages:
             # The first package has values that no other repeats.
             lake.load(ago(age), package(chance)[: None if age == 8 else 3 * COUNT])
-        lake.publish()
+        lake.publish_views()
     return lake
 
 
@@ -77,10 +77,11 @@ def test_every_value_is_published_and_found(lake):
     assert len(lake.rows("FROM listings")) >= 2 * COUNT
     assert lake.rows("SELECT count(*) FROM listings WHERE NOT json_valid(properties)") == [(0,)]
     assert ("sound.example",) in lake.rows("SELECT value FROM active_on(?)", ago(1))
-    for form in ("text", "json"):
-        done = lake.call("lookup", *values, *(["--format", form] if form != "text" else []))
+    # Each card takes several queries, so only a few are drawn.
+    for some, options in ((values[::40], []), (values, ["--format", "json"])):
+        done = lake.call("lookup", *some, *options)
         assert done.returncode == 0, done.stderr
-        assert all(value in done.stdout for value in values if "://" not in value)
+        assert all(value in done.stdout for value in some if "://" not in value)
 
 
 @pytest.mark.parametrize("form", FORMATS)

@@ -45,6 +45,10 @@ class Markings:
             self._defined[id_] = _strictest([known, read_definition(bytes(batch.texts[index]))[0]])
             self.defined_late = self.defined_late or (id_ in self._used and self._defined[id_] != known)
 
+    def own_refs(self) -> list[str]:
+        """The ids that objects have referred to, other than the well-known ones."""
+        return sorted(self._used - _WELL_KNOWN.keys())
+
     def marks(self, refs: Iterable[str], labels: Iterable[str]) -> Marks:
         """Labels such as `tlp:red` count too, since that is how MISP and its like pass a marking on."""
         ids = set(filter(None, map(marking_id, refs)))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+import pyarrow as pa
+
 from ioclake.catalog.feeds import LINKS, LISTINGS, REJECTS, STIX_OBJECTS
 from ioclake.sources.feeds import Feed
 from ioclake.storage.table import Table
@@ -70,7 +72,7 @@ def _read(
                 raise PackageError(f"{str(error).removesuffix('.')} (member {name!r}).") from error
             if document.partial:
                 warnings.append("The package is one page of a longer answer: its envelope says that there is more.")
-        listed = tables.finish()
+        listed = tables.finish(markings.own_refs())
         undo.pop_all()
     sinks = (listed.listings, tables.objects, listed.rejects, tables.links)
     return Reading(
@@ -120,7 +122,9 @@ class _Tables:
             self._ids.add([fields.id for fields in batch.fields])
             self._bare.add(rows.of_bare_objects(), batch.rejects)
 
-    def finish(self) -> _Listed:
+    def finish(self, marking_refs: list[str]) -> _Listed:
+        if marking_refs:  # in one row, so that finding those with no definition reads no listings
+            self.links.add({"stix_id": pa.nulls(1, pa.string()), "marking_refs": pa.array([marking_refs])})
         kept, other = (self._usual, self._bare) if self._has_indicator else (self._bare, self._usual)
         other.listings.discard()
         other.rejects.discard()

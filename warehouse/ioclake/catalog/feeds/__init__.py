@@ -93,7 +93,9 @@ LINKS = Table(
         FEED,
         FEED_DATE,
         STIX_ID,
-        Column("type", "VARCHAR", "indicator, relationship, malware, container or marking-definition."),
+        Column(
+            "type", "VARCHAR", "indicator, relationship, malware, container, marking-definition; NULL for the package."
+        ),
         CREATED,
         MODIFIED,
         REVOKED,
