@@ -227,7 +227,7 @@ def test_warnings():
 def test_the_same_package_gives_the_same_bytes(tmp_path):
     (tmp_path / "in").write_text(json.dumps(bundle(A, B, A, item(2, pattern="?"))))
     first, second = (read_package(tmp_path / "in", "url", DAY, tmp_path / name).files for name in "ab")
-    assert len(first) == 3
+    assert len(first) == 4
     assert [path.read_bytes() for path in first.values()] == [path.read_bytes() for path in second.values()]
 
 
