@@ -33,6 +33,24 @@ LISTS = {
         lines("Domains:", "- a[.]example", "", "Imphash", OTHER_MD5, "SHA-256", SHA256, "IPs", "198.51.100[.]7 (C2)"),
         {A, SHA256, IP},
     ),
+    "a title": (lines("Acme malware report", A, URL, B), {A, B, URL}),
+    "Markdown": (
+        lines(
+            "# IOCs",
+            "* **MD5**",
+            "```text",
+            MD5,
+            "```",
+            "## Imphash",
+            "```",
+            OTHER_MD5,
+            "```",
+            "## C2",
+            f"- `{IP}`",
+            f"- {A}",
+        ),
+        {MD5, IP, A},
+    ),
     "references below": (lines("URLs", URL, URL2, "", "References", LINK), {URL, URL2}),
     "hosts": (lines("127.0.0.1 localhost", "::1 ip6-localhost", f"0.0.0.0\t{A} {B} # ads", "0.0.0.0 0.0.0.0"), {A, B}),
     "hosts with a sinkhole": (lines(f"{IP} {A}", f"{IP} {B}"), {A, B}),
@@ -139,6 +157,12 @@ TABLES = {
         {IP, A},
     ),
     "a description as a row": (lines("Indicator_type,Data,Note", f"Description,{LINK},", f"url,{URL},"), {URL}),
+    "types as authors write them": (
+        lines(
+            "Indicator,Data,Note", f"url_path,{URL},", "URL,b[.]example,C2", f"sha1,SHA1:  {SHA1},", "file_path,x.sh,"
+        ),
+        {URL, B, SHA1},
+    ),
     "a spreadsheet's error": (lines(f"#VALUE!;{A}", f"2;{B}", f"#3;{IP}"), {A, B, IP}),
     "a code fence": (lines("```csv", f"1,{A}", f"2,{B}", "```"), {A, B}),
     "a header alone": (lines("first_seen,url"), set()),
@@ -185,6 +209,24 @@ PROSE = {
     "not defanged": (
         lines(f"The implant uses WScript.Shell to fetch {URL}, then asks {B} for setup.zip.", f"See {LINK} for more."),
         {URL, B},
+    ),
+    "AsciiDoc": (
+        lines(
+            f"The post is at {LINK}",
+            "",
+            "== Files",
+            "|===",
+            "|SHA-1 | Filename | Detection",
+            f"|`{SHA1.upper()}` | `x.cr` | Win32/Agent.ET",
+            "|===",
+            "== Network",
+            "|===",
+            "| IP address | Domain",
+            "| `198.51.100[.]7` | a[.]example",
+            "|===",
+            "* `box@mail[.]example`",
+        ),
+        {SHA1, IP, A},
     ),
     "traffic notes": (
         lines(

@@ -167,6 +167,7 @@ def test_a_chosen_column_settles_a_doubt(read):
         (lines("date,SSL certificate SHA1", f"2026-01-01,{SHA1}"), "only looks like them"),
         (lines("# JA3 fingerprints", MD5), "stands under 'JA3"),
         (lines(f"{MD5},{OTHER_MD5}", f"{OTHER_MD5},{MD5}"), "several columns"),
+        (json.dumps([{"source": {"ip": IP}, "destination": {"ip": IP2}}]), "several columns"),
         (lines("url,note", f'{URL},"open', f"{URL}2,x"), "line 2 opens a quote"),
         (lines("url,note", "http://a.example/a,b.exe,x"), "more cells than the header"),
         (gzip.compress(lines(*[A] * 1000).encode())[:-12], "cut short"),

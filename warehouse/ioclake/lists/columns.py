@@ -164,7 +164,7 @@ def _indicators(holding: list[Column], columns: list[Column], types: Column | No
     claims: list[Callable[[Column], object]] = [
         lambda one: names.is_generic(one.name) or one.index in choice.ends,
         lambda one: types is not None and not one.name and _agreement(one, types) > 0.8,
-        lambda one: names.named_group(one.name) or _is_marked(one) or one.group == "hash",
+        lambda one: names.named_group(one.name) or _is_marked(one) or (one.group == "hash" and "." not in one.name),
     ]
     for has_claim in claims:
         better = list(filter(has_claim, left))
@@ -241,7 +241,11 @@ def _refuse_rivals(taken: list[Column], side_by_side: bool, account: Account) ->
             rivals = alike and not (names.named_group(one.name) and names.named_group(other.name))
         elif one.name:
             alike = one.group == other.group and any(one.values[n].kind == other.values[n].kind for n in rows)
-            rivals = alike and not all(_is_marked(each) or names.is_plain(each.name) for each in (one, other))
+            # `source.ip` and `destination.ip` are not plain beside each other.
+            plain = one.name.rpartition(".")[0] == other.name.rpartition(".")[0]
+            rivals = alike and not all(
+                _is_marked(each) or (plain and names.is_plain(each.name)) for each in (one, other)
+            )
         else:
             # With no header, a URL beside another value may be an indicator or the link to a report on it.
             rivals = one.group == other.group or (other.group == "url" and not _is_marked(other) and not side_by_side)

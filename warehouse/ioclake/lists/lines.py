@@ -7,7 +7,7 @@ from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 
 from ioclake.lists import names
-from ioclake.lists.cells import first_group, group_of, is_comment, texts_in
+from ioclake.lists.cells import first_group, group_of, is_comment, is_defanged, texts_in
 from ioclake.lists.details import marking, strictest
 from ioclake.lists.entries import Account, Details, Entry, Stance
 
@@ -44,7 +44,7 @@ _OTHER_RULES = [
 ]
 _RULES = [(re.compile(rf"(?:{rule})(?:\s+#.*)?"), rule in _DNS_RULES) for rule in (*_DNS_RULES, *_OTHER_RULES)]
 _BARE = re.compile(r"[\w.:-]++|https?://\S++|[\d.]++/\d++")
-_OTHER_HASHES = re.compile(r"\b(?:ja3s?|imphash(?:es)?|(?:ssl|tls|certificate) (?:sha-?1 )?fingerprints?)\b", re.I)
+_SET_UP = re.compile(r"ip6?tables -|ipset (?:create|flush|destroy) ")
 
 
 class Rule(NamedTuple):
@@ -78,7 +78,7 @@ def rule_in(line: str, sink: str | None = None) -> Rule | None:
             written = (ruled["value"] or ruled["also"]).replace("\\", "")
             texts = [f".{name.strip('.')}" for name in written.split("/")] if subdomains else texts_in(written)
             return Rule(texts, "allow" if ruled.groupdict().get("allow") else "block")
-    return None
+    return Rule([]) if _SET_UP.match(line) else None
 
 
 def _policy(owner: str, stance: Stance) -> Rule:
@@ -101,15 +101,24 @@ def sink_of(lines: Sequence[str]) -> str | None:
 
 def is_heading(line: str) -> bool:
     """Whether a line without a value says what follows: `Domains:`, `SHA-256`, `References`."""
-    return len(line.split()) <= 6 and not re.search(r"\w[.@]\w|[:=]\s*\S", line) and names.is_known(line)
+    return _is_title(line) and names.is_known(line)
+
+
+def _is_title(line: str) -> bool:
+    return len(line.split()) <= 6 and not re.search(r"\w[.@]\w|[:=]\s*[^\s*]", line)
+
+
+def _ruled_out(text: str, *headings: str) -> str | None:
+    group = None if is_defanged(text) else group_of(text)
+    return next((heading for heading in headings if group and names.rules_out(heading, group)), None)
 
 
 def read_lines(lines: Iterable[str], sample: Sequence[str], account: Account) -> Iterator[Entry]:
     remarks = [line for line in sample if is_comment(line) or not first_group(line)]
     details = Details(tlp=strictest(map(marking, remarks)))
-    # A list of JA3 or certificate fingerprints says so only in its title.
-    title = next((line for line in sample[:3] if is_comment(line) and re.search(r"\w", line)), "")
-    heading = found[0] if (found := _OTHER_HASHES.search(title)) else ""
+    # A list of JA3 or certificate fingerprints says so only in its title, which may be far above them.
+    title = next((line.strip("#;!/ ") for line in sample[:3] if is_comment(line) and re.search(r"\w", line)), "")
+    title, heading = title if re.search(r"(?i)ja3|imphash|fingerprint", title) else "", ""
     sink, origin = sink_of(sample), "."
     for number, line in enumerate(lines, 1):
         if not (line := line.strip()):
@@ -118,8 +127,8 @@ def read_lines(lines: Iterable[str], sample: Sequence[str], account: Account) ->
             rule = None
         elif is_comment(line):
             details = details._replace(tlp=strictest([details.tlp, marking(line)]))
-            if is_heading(text := line.strip("#;!/ ")) and (names.named_group(text) or _OTHER_HASHES.search(text)):
-                heading = text if _OTHER_HASHES.search(text) else ""
+            if text := "" if line.startswith("```") else line.strip("#;!/=-*_~ "):
+                heading = text if _is_title(text) else ""
             continue
         else:
             if named := _ORIGIN.match(line):
@@ -131,10 +140,12 @@ def read_lines(lines: Iterable[str], sample: Sequence[str], account: Account) ->
             yield Entry(number, rule.texts, details, "domain", rule.stance)
         elif not (texts := texts_in(line)):
             continue
-        elif "." not in line and not group_of(texts[0]) and (marking(line) or is_heading(line)):
-            heading = heading if marking(line) else line
-        elif heading and (group := group_of(texts[0])) and names.is_lookalike(heading, group):
-            account.reject(number, f"untracked: it stands under {heading!r}", line)
+        elif "." not in line and marking(line):
+            details = details._replace(tlp=strictest([details.tlp, marking(line)]))
+        elif "." not in line and not group_of(texts[0]) and (line.endswith(":") or is_heading(line)):
+            heading = line
+        elif (heading or title) and (above := _ruled_out(texts[0], title, heading)):
+            account.reject(number, f"untracked: it stands under {above!r}", line)
         else:
             pinned = len(texts) > 1 and (hosts := _HOSTS.fullmatch(line)) and group_of(hosts[2].split()[0]) == "domain"
             yield Entry(number, texts, details, "hosts" if pinned else "")

@@ -73,11 +73,15 @@ _DETAIL_PATTERNS = [
     for role, patterns in _DETAILS.items()
     for rank, pattern in enumerate(patterns)
 ]
-_UNTRACKED_TYPE = _any_of(
-    f"{_OTHER_HASH} file_(?:name|path) path e?_mail mutex reg(?:istry|_key)? yara cve vulnerability user_agent "
-    "link reference comment description note text string port pdb btc bitcoin wallet "
-    "process command service pipe software"
+_UNTRACKED_TYPE = _any_of(f"{_OTHER_HASH} reference e?_mail(?!.*domain) wallet bitcoin btc")
+_OTHER_TYPE = _any_of(
+    "file_name path mutex reg(?:istry|_key)? yara cve vulnerability user_agent link comment description note text "
+    "string port pdb process command service pipe software"
 )
+_SOURCES = re.compile(r"(?:\w+ )?(?:references|reference|sources|further reading|see also)")
+_FILES = re.compile(r"(?:\w+ )?(?:file ?names?|files|attachments?)")
+_INNOCENT = _any_of("victim legit(?:imate)? benign false_positive")
+_OTHER_HASHES = _any_of(_OTHER_HASH)
 
 
 @lru_cache(4096)
@@ -150,6 +154,15 @@ def stated_type(text: str) -> str | None:
         return None
     if "|" in text:  # MISP's `filename|sha256`
         return next((found for part in text.split("|") if (found := stated_type(part)) in _GROUPS), "untracked")
-    if _UNTRACKED_TYPE.search(words(text)) and not re.search(r"\bip\b", words(text)):
+    if _UNTRACKED_TYPE.search(words(text)) or (_OTHER_TYPE.search(words(text)) and not named_group(text)):
         return "untracked"
     return named_group(text) or ("hash" if words(text) == "file" else None)
+
+
+@lru_cache(256)
+def rules_out(heading: str, group: str) -> bool:
+    """Like `is_lookalike`, for a heading. It asks for more, since a title may have any word in it: `Acme report`."""
+    said = words(heading)
+    if group == "hash":
+        return bool(_OTHER_HASHES.search(said) or _INNOCENT.search(said))
+    return bool(_INNOCENT.search(said) or _SOURCES.fullmatch(said) or (group == "domain" and _FILES.fullmatch(said)))

@@ -52,7 +52,7 @@ def _candidates(lines: Sequence[str]) -> Iterator[tuple[int, str, bool, str]]:
     header: list[str] = []
     for number, line in enumerate(lines, 1):
         line = _MARKDOWN_LINK.sub(lambda link: link[1] or "", unwrap(line.strip())).replace("**", "")
-        if _RULER.fullmatch(line):
+        if _RULER.fullmatch(line) or line.startswith("```"):
             continue
         cells = [cell.strip() for cell in line.strip("|").split("|")] if line.startswith("|") else [line]
         values = [list(_in_text(cell.replace("\\[", "[").replace("\\]", "]"))) for cell in cells]
@@ -67,7 +67,8 @@ def _candidates(lines: Sequence[str]) -> Iterator[tuple[int, str, bool, str]]:
         for index, in_cell in enumerate(values):
             above = header[index] if index < len(header) else heading
             for written, group, alone, doubt in in_cell:
-                if names.is_lookalike(above, group) and (alone or header or group == "url"):
+                rules_out = names.is_lookalike if header and alone else names.rules_out
+                if rules_out(above, group) and (alone or header or group == "url"):
                     doubt = f"it stands under {above!r}"
                 elif group == "domain" and has_hash and not names.named_group(above):
                     doubt = "it may be the name of the file beside it"

@@ -207,7 +207,8 @@ class _Chunk:
 
 
 def _blocks(chunk: _Chunk, width: int, details: pa.Table, account: Account) -> Iterator[Block]:
-    stated = chunk.read("type", lambda cell: names.stated_type(cell) or "", "")
+    # Authors call a bare name a URL, and mean the site.
+    stated = chunk.read("type", lambda cell: (names.stated_type(cell) or "").replace("url", ""), "")
     wanted = chunk.read("wanted", lambda cell: cell.lower() not in _NO, True)
     stances = chunk.read("action", _stance, _stance(""))
     taken = chunk.choice.taken
