@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 from msgspec.structs import replace
 
+import ioclake
 from ioclake.errors import UsageError
 from ioclake.settings import Secret, Settings, as_variables, load_settings, named_secret, parse_settings, variable
 
@@ -114,3 +115,10 @@ def test_another_users_dotenv_is_refused_by_name(tmp_path, monkeypatch):
         monkeypatch.setattr(os, "geteuid", lambda: 54321)
     with pytest.raises(UsageError, match=f"{re.escape(str(dotenv))} belongs to another user"):
         load_settings()
+
+
+def test_connect_uses_the_dotenv_and_leaves_the_environment_alone(lake, tmp_path):
+    (tmp_path / ".env").write_text(f"IOCLAKE_HOME={lake.home}\nAWS_REGION=xx-1\nREQUESTS_CA_BUNDLE=ca.pem\n")
+    with mock.patch.dict(os.environ, clear=True):
+        assert ioclake.connect().sql("SELECT count(*) FROM indicators").fetchall() == [(0,)]
+        assert dict(os.environ) == {}

@@ -229,3 +229,11 @@ def test_repeating_an_interrupted_undo_finishes_its_work(listed, tmp_path):
     assert not exported()
     done = listed.call("suppress", "notexample.com", "--undo")
     assert (done.returncode, exported()) == (0, True), done.stderr
+
+
+def test_a_range_covers_the_listed_ranges_inside_it(lake):
+    inside, others = ["203.0.113.0/24", "203.0.113.128/25", "2001:db8:1::/48"], ["203.0.112.0/23", "198.51.100.0/25"]
+    lake.load(ago(1), [indicator(f"[ipv{6 if ':' in one else 4}-addr:value = '{one}']") for one in inside + others])
+    lake.publish_views()
+    suppress_set(lake.warehouse, lake.settings, "ours", list(map(parse_rule, ["203.0.113.0/24", "2001:db8::/32"])), "")
+    assert suppressed(lake) == set(inside)

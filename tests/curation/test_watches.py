@@ -48,9 +48,8 @@ def test_a_watch_is_set_listed_replaced_rebuilt_and_ended(lake):
     assert watched(lake) == both
 
 
-@pytest.mark.parametrize(
-    ("arguments", "cause"),
-    [
+def test_wrong_usage_is_refused_and_stores_nothing(lake):
+    for arguments, cause in [
         (["w", "--where", "true; DROP VIEW indicators"], "not one SQL condition"),
         (["w", "--where", "value::INTEGER > 0"], "does not run"),
         (["it's", "--where", "true"], "cannot be called"),
@@ -58,11 +57,9 @@ def test_a_watch_is_set_listed_replaced_rebuilt_and_ended(lake):
         (["w"], "no watch 'w'"),
         (["--where", "true"], "Name the watch"),
         (["w", "--where", "true", "--undo"], "either"),
-    ],
-)
-def test_wrong_usage_is_refused_and_stores_nothing(lake, arguments, cause):
-    done = lake.call("watch", *arguments)
-    assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+    ]:
+        done = lake.call("watch", *arguments)
+        assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
     assert not list(lake.home.glob("raw/watches/*"))
 
 

@@ -33,6 +33,10 @@ LISTS = {
         lines("Domains:", "- a[.]example", "", "Imphash", OTHER_MD5, "SHA-256", SHA256, "IPs", "198.51.100[.]7 (C2)"),
         {A, SHA256, IP},
     ),
+    "odd defanging": (
+        lines("hxxp[s]://a[.]example/x", "b dot example", "c [.] example"),
+        {f"https://{A}/x", B, "c.example"},
+    ),
     "a title": (lines("Acme malware report", A, URL, B), {A, B, URL}),
     "Markdown": (
         lines(

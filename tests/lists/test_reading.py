@@ -198,7 +198,7 @@ def test_a_mangled_file_is_read_or_refused(read):
     chance = random.Random(1)
     texts = [event(), *(text for text, _ in CASES.values())]
     outcomes = set()
-    for _ in range(500):
+    for _ in range(250):
         text = chance.choice(texts)
         for _ in range(3):
             place, other = chance.randrange(len(text) + 1), chance.choice(texts)

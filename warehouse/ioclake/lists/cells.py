@@ -9,6 +9,7 @@ from ioclake.catalog.lookup.public_suffixes import top_level_domains
 from ioclake.lists.names import is_lookalike
 from ioclake.observables.canonical import OCTET, PLAIN_URL
 from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue, Value, address_range, normalise, recognise, refang
+from ioclake.observables.unwrap import unwrap
 
 # What producers and spreadsheets write in a cell that has nothing to say.
 EMPTY = frozenset(
@@ -77,7 +78,8 @@ def _in_line(line: str) -> list[str]:
     if "|" in line and " " not in line and (hashes := [text for text in texts if group_of(text) == "hash"]):
         return hashes
     if not texts or not (first := group_of(texts[0])):
-        return [line]
+        # Only now, since a listed URL may look wrapped and not be.
+        return [line] if (plain := unwrap(line)) == line or not group_of(plain) else [plain]
     if lead["label"] and is_lookalike(lead["label"], first):
         return [line]
     # What follows a hash is its file's name, and a word without a dot is a remark.

@@ -137,7 +137,7 @@ def _range_ends(holding: list[Column]) -> dict[int, int]:
             pairs = [(ip_address(one.value), ip_address(end.values[n].value)) for n, one in start.values.items()]
             named = {"start", "first", "from", "begin"} & set(names.words(start.name).split())
             whole = all(first.packed[-1] == 0 and last.packed[-1] == 255 for first, last in pairs)
-            if (named or whole) and all(first <= last for first, last in pairs):
+            if (named or whole) and all(int(first) <= int(last) for first, last in pairs):
                 return {start.index: end.index}
     return {}
 

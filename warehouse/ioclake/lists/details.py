@@ -84,9 +84,9 @@ def _written_out(cell: str, day_first: bool | None) -> datetime | None:
     if len(numbers) + len(months) != 3 or len(months) > 1:
         return None
     if len(numbers[0]) == 4:
-        year, month, day = numbers[0], *months, *numbers[1:]
+        year, month, day = numbers[:1] + months + numbers[1:]
     elif months:
-        month, day, year = *months, *numbers
+        month, day, year = months + numbers
     elif day_first is None and int(numbers[0]) != int(numbers[1]):
         return None
     else:

@@ -26,14 +26,14 @@ def read_prose(lines: Sequence[str], account: Account, *, beside_others: bool) -
     """An author who defangs indicators leaves other links and names as they are. So does a list's README."""
     text = "\n".join(lines)
     details = Details(tlp=marking(text), pap=marking(text, "pap"))
-    found = list(_candidates(lines))
-    defangs = beside_others or any(is_defanged(one) for _, one, _, _ in found)
+    found = [(*one, _was_defanged(one[1], lines[one[0] - 1])) for one in _candidates(lines)]
+    defangs = beside_others or any(defanged for *_, defanged in found)
     taken = passed = 0
-    for number, written, alone, doubt in found:
+    for number, written, alone, doubt, defanged in found:
         group = group_of(written)
-        if not doubt and defangs and not is_defanged(written) and (group == "url" or (group == "domain" and not alone)):
+        if not doubt and defangs and (group == "url" or (group == "domain" and not alone)):
             doubt = "it is not defanged, as indicators in a report are"
-        if doubt and not is_defanged(written):
+        if doubt and not defanged:
             passed += 1
             account.reject(number, f"untracked: {doubt}", written)
         else:
@@ -44,6 +44,12 @@ def read_prose(lines: Sequence[str], account: Account, *, beside_others: bool) -
         account.notes.append(f"Read {account.name} as prose, and took the values in it.{others}")
     else:
         account.doubts.append(f"{account.name} is text with no hash, URL, domain or address that is an indicator.")
+
+
+def _was_defanged(text: str, line: str) -> bool:
+    """Unwrapping the line may have undone it, and then the line does not have the value's scheme and host."""
+    head = re.split(r"(?<![:/])/", text, maxsplit=1)[0]
+    return is_defanged(text) or (group_of(text) != "hash" and len(line) < 100_000 and head not in line)
 
 
 def _candidates(lines: Sequence[str]) -> Iterator[tuple[int, str, bool, str]]:
