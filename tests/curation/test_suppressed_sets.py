@@ -8,7 +8,8 @@ import pytest
 
 from ioclake.curation import allowlists
 from ioclake.curation.allowlists import read_allowlist
-from ioclake.curation.suppressions import suppress_set
+from ioclake.curation.rules import parse_rule
+from ioclake.curation.suppressions import suppress_set, undo_set, undo_value
 from ioclake.errors import UsageError
 from tests.lake import ago, indicator
 
@@ -31,27 +32,34 @@ def test_a_set_is_replaced_and_undone_together(lake, tmp_path):
     def suppress(*arguments):
         done = lake.call("suppress", *arguments)
         assert done.returncode == 0, done.stderr
-        return done.stderr, dict(lake.rows("SELECT value, suppression_reason FROM indicators WHERE suppressed"))
+        return done.stderr
+
+    def covered():
+        return dict(lake.rows("SELECT value, suppression_reason FROM indicators WHERE suppressed"))
+
+    def replace(name, *values):
+        return suppress_set(lake.warehouse, lake.settings, name, list(map(parse_rule, values)), "agreed").notes
 
     lake.load(ago(1), [indicator(f"{name}.example") for name in "abcd"])
     lake.suppress("b.example", "by itself")
     lake.publish_views()
-    (tmp_path / "partners.txt").write_text("a.example\nb.example\nunlisted.example\n")
-    said, covered = suppress("--from", "partners.txt")
-    assert "The set 'partners' has 3 entries. That covers 2 listed values." in said
-    assert covered == {"a.example": "in the set partners", "b.example": "by itself"}
-    assert "the same as before" in suppress("--from", "partners.txt")[0]
-    assert "in the set 'partners'" in lake.call("suppress", "a.example", "--undo").stderr
-
-    (tmp_path / "new.txt").write_text("c.example\nb.example\n")
-    said, covered = suppress("--from", "new.txt", "--name", "partners", "--reason", "agreed")
-    assert "1 added, 2 removed" in said
-    assert covered == {"b.example": "by itself", "c.example": "agreed"}
-    suppress("--from", warning_list(tmp_path, "hostname", ["d.example"]))
+    (tmp_path / "partners.csv").write_text("ours,theirs\nx.example,a.example\ny.example,b.example\n")
+    assert "The set 'partners' has 2 entries. That covers 2 listed" in suppress(
+        "--from", "partners.csv", "--column", "theirs"
+    )
+    assert covered() == {"a.example": "in the set partners", "b.example": "by itself"}
+    with pytest.raises(UsageError, match="in the set 'partners'"):
+        undo_value(lake.warehouse, lake.settings, "a.example")
+    assert "2 added, 1 removed" in replace("partners", "b.example", "c.example", "unlisted.example")[1]
+    assert "the same as before" in replace("partners", "b.example", "c.example", "unlisted.example")[1]
+    replace("Known hosts", "d.example")
     shutil.rmtree(lake.home / "commits")
     assert lake.call("rebuild").returncode == 0
-    assert set(suppress("--name", "partners", "--undo")[1]) == {"b.example", "d.example"}
-    assert set(suppress("--from", "list.json", "--undo")[1]) == {"b.example"}
+    assert covered() == {"b.example": "by itself", "c.example": "agreed", "d.example": "agreed"}
+    suppress("--from", warning_list(tmp_path, "hostname", ["d.example"]), "--undo")
+    undo_set(lake.warehouse, lake.settings, "partners")
+    assert "undone already" in undo_set(lake.warehouse, lake.settings, "partners").notes[0]
+    assert set(covered()) == {"b.example"}
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,15 @@ import pytest
 from ioclake import calendar
 from ioclake.catalog.views import open_views
 from ioclake.curation.rules import parse_rule
-from ioclake.curation.suppressions import _as_listed, _covered, suppress_set, suppress_value, too_narrow, undo_value
+from ioclake.curation.suppressions import (
+    Terms,
+    _as_listed,
+    _covered,
+    suppress_set,
+    suppress_value,
+    too_narrow,
+    undo_value,
+)
 from ioclake.errors import UsageError
 from ioclake_pipelines.publish.indicators import publish_indicators
 from tests.exports.samples import url_indicator
@@ -123,12 +131,13 @@ def test_overlapping_suppressions_give_one_row_and_are_lifted_one_by_one(listed)
     suppress(listed, "*.example.com", "the wildcard")
     query = "SELECT suppression_reason FROM indicators WHERE value = 'a.b.example.com'"
     assert listed.rows(query) == [("its own",)]
-    assert "Other suppressions still cover 1" in listed.call("suppress", "a.b.example.com", "--undo").stderr
+    assert (
+        "Other suppressions still cover 1" in undo_value(listed.warehouse, listed.settings, "a.b.example.com").notes[1]
+    )
     assert listed.rows(query) == [("the wildcard",)]
-    done = listed.call("suppress", "a.b.example.com", "--undo")
-    assert (done.returncode, "covered by *.example.com" in done.stderr) == (0, True)
-    done = listed.call("suppress", "www.example.com", "--undo")
-    assert (done.returncode, "not suppressed" in done.stderr) == (2, True)
+    assert "covered by *.example.com" in undo_value(listed.warehouse, listed.settings, "a.b.example.com").notes[0]
+    with pytest.raises(UsageError, match="not suppressed"):
+        undo_value(listed.warehouse, listed.settings, "www.example.com")
 
 
 @pytest.mark.parametrize(
@@ -165,7 +174,7 @@ def test_an_undo_works_after_the_clock_was_ahead(listed, monkeypatch):
         patch.setattr(calendar, "now", lambda: ahead)
         suppress(listed, "example.com")
     assert suppressed(listed) == {"example.com"}
-    assert listed.call("suppress", "example.com", "--undo").returncode == 0
+    undo_value(listed.warehouse, listed.settings, "example.com")
     assert suppressed(listed) == set()
 
 
@@ -205,7 +214,7 @@ def test_a_sets_entry_never_covers_across_a_public_suffix(lake):
 
 def test_a_suppression_has_an_author_and_ends_by_itself(listed, monkeypatch):
     monkeypatch.setenv("SUDO_USER", "ann")
-    assert listed.call("suppress", "*.example.com", "--reason", "wide", "--until", ago(-1)).returncode == 0
+    suppress_value(listed.warehouse, listed.settings, "*.example.com", "wide", with_urls=False, terms=Terms(ago(-1)))
     assert (
         listed.call("suppress", "example.com", "--reason", "own", "--until", ago(0), "--author", "Bo").returncode == 0
     )

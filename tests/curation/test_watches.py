@@ -33,7 +33,7 @@ def watched(lake):
 
 def test_a_watch_is_set_listed_replaced_rebuilt_and_ended(lake):
     assert "matches 2 indicators" in lake.call("watch", "acme", "--where", "value ILIKE '%acme%' -- brand").stderr
-    lake.call("watch", "both", "--where", "false")
+    set_watch(lake.warehouse, lake.settings, "both", "false")
     assert "was: false" in lake.call("watch", "both", "--where", "host = 'acme.example' OR kind = 'md5'").stderr
     both = [("both", "a" * 32), ("both", ACME[0])]
     assert watched(lake) == [("acme", ACME[0]), ("acme", ACME[1]), *both]

@@ -31,4 +31,5 @@ WHERE conditional IS NOT NULL AND key NOT IN (
     FROM covered
     JOIN _suppressions_at(_day_start(day::DATE + 1)) AS rules
         ON rules.key = rule_key AND rules.recorded_at = covered.recorded_at
+    WHERE until IS NULL OR day::DATE <= until
 );

@@ -35,8 +35,6 @@ DECLARATIONS: list[Declaration] = [
     Macro("_address_number", "A canonical address as a number."),
     Macro("_domains_of", "A name, and each name that it is under."),
     Macro("_covered_by", "Each key that some suppressions cover, beside the one that does.", returns_table=True),
-    Macro("_spans_at", "Each key that the suppressions of a given time cover, when, and why.", returns_table=True),
-    Macro("_suppressed_at", "Each key that is suppressed at a given time, and why.", returns_table=True),
     # Stored, so that a look-up or an export pays one join, however many ranges and wildcards there are.
     # The clock is applied in `_suppressed`, so that a suppression ends on time without a write.
     View("_suppressed_spans", "One row per key and time for which it is suppressed.", materialized=True),
