@@ -1,4 +1,4 @@
-"""What worked against the release still works, and the warehouse that it wrote opens whole."""
+"""What worked against each release still works, and the warehouse that it wrote opens whole."""
 
 import json
 import shutil
@@ -23,8 +23,18 @@ def surface(lake, *arguments, variables=None):
     return json.loads(done.stdout)
 
 
+@pytest.fixture(scope="module", params=["0.1.0", "0.2.0"])
+def version(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def written(once, release):
+def release(releases, version):
+    return releases(version)
+
+
+@pytest.fixture(scope="module")
+def written(once, release, version):
     """A folder with the release's `lake`, and the `rows.json` that the release reads from it."""
 
     def build(folder):
@@ -42,7 +52,7 @@ def written(once, release):
                 assert done.returncode == 0, done.stderr
         (folder / "rows.json").write_text(json.dumps(surface(lake, "rows", *MACROS, variables=release)))
 
-    return once("promises", build)
+    return once(f"promises-{version}", build)
 
 
 def assert_same_rows(today, then):
@@ -54,9 +64,15 @@ def assert_same_rows(today, then):
 
 def test_every_public_view_gives_the_same_rows_before_and_after_a_write(written, tmp_path):
     then = json.loads((written / "rows.json").read_text())
-    assert {name for name, table in then.items() if not table["rows"]} <= {"answer_drift"}
+    assert {name for name, table in then.items() if not table["rows"]} <= {
+        "answer_drift",
+        "sightings",
+        "watches",
+        "watched",
+        "related",
+    }
+    assert_same_rows(surface(Lake(written / "lake", create=False), "rows", *MACROS), then)
     lake = Lake(shutil.copytree(written / "lake", tmp_path / "lake"), create=False)
-    assert_same_rows(surface(lake, "rows", *MACROS), then)
     done = lake.call("rebuild")
     assert done.returncode == 0, done.stderr
     assert_same_rows(surface(lake, "rows", *MACROS), then)

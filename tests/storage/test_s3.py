@@ -9,12 +9,18 @@ import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
+from botocore.awsrequest import AWSResponse
 
+import ioclake
+from ioclake.catalog.suppressions import SUPPRESSION_LOG
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.storage import open_store
+from ioclake.storage.logs import append
 from ioclake.storage.warehouse import Warehouse
+from tests.lake import Lake
 from tests.storage.processes import another_process
 
 pytestmark = pytest.mark.system
@@ -102,6 +108,44 @@ def test_a_server_that_ignores_a_condition_is_refused(s3_home, monkeypatch, hono
         with pytest.raises(UsageError, match="does not honour conditional writes"), open_store(s3_home).lock("a"):
             pass
         server.shutdown()
+
+
+def test_a_conflict_with_a_write_under_way_is_tried_again(s3_home):
+    store, conflicts = open_store(s3_home), [1, 2]
+
+    def conflict(request, **_):
+        if request.url.endswith("commits/a") and conflicts and conflicts.pop():
+            body = b"<Error><Code>ConditionalRequestConflict</Code></Error>"
+            return AWSResponse(request.url, 409, {}, SimpleNamespace(stream=lambda: [body]))
+        return None
+
+    store._bucket._client.meta.events.register("before-send.s3.PutObject", conflict)
+    with store.lock("a"):
+        store.write("commits/a", b"one")
+    assert (store.read("commits/a"), conflicts) == (b"one", [])
+
+
+@pytest.mark.parametrize("setting", ["", "when_supported"])
+def test_checksums_are_sent_if_the_user_asks(s3_home, monkeypatch, setting):
+    if setting:
+        monkeypatch.setenv("AWS_REQUEST_CHECKSUM_CALCULATION", setting)
+    store, headers = open_store(s3_home), []
+    store._bucket._client.meta.events.register(
+        "before-send.s3.PutObject", lambda request, **_: headers.extend(request.headers)
+    )
+    store.write("raw/a", b"one")
+    assert any("checksum" in name.lower() for name in headers) == bool(setting)
+
+
+def test_duckdb_reads_across_blocks_and_a_changed_object_is_refused(s3_home, monkeypatch):
+    monkeypatch.setattr("ioclake.storage.s3_files._BLOCK_BYTES", 1000)
+    lake, values = Lake(s3_home, log="log"), [f"{number:x}.example" for number in range(0, 1 << 60, 1 << 51)]
+    append(lake.warehouse, SUPPRESSION_LOG, [{"value": value} for value in values])
+    assert lake.rows("SELECT value FROM suppression_history") == [(value,) for value in values]
+    (key,) = lake.warehouse.published()[SUPPRESSION_LOG.name]
+    lake.warehouse.store.write(key, lake.warehouse.store.read(key).replace(b"value", b"walue"))
+    with pytest.raises(IoclakeError, match="is damaged"):
+        ioclake.connect(s3_home)
 
 
 def test_a_missing_bucket_is_named(s3_home):
