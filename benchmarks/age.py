@@ -44,7 +44,7 @@ def build(home: str, days: int) -> None:
     from ioclake_pipelines.simulator.world import World
 
     class Packages:
-        def download(self, feed: Feed, day: date, path: Path) -> None:
+        def download(self, feed: Feed, day: date, path: Path, *_: object) -> None:
             path.write_bytes(zipped(feed, day, bundle(world, feed, day, INDICATORS // 2, "vendor")))
 
     def ask(day: date) -> None:
