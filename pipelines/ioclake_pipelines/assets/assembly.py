@@ -12,22 +12,14 @@ from ioclake.settings import Settings, configured, environment_kept, parse_setti
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage import open_store
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.assets import (
-    catalog,
-    commands,
-    exports,
-    indicators,
-    other_feeds,
-    raw_answers,
-    reports,
-    sightings,
-)
+from ioclake_pipelines.assets import commands
 from ioclake_pipelines.assets.feeds import feed_assets
 from ioclake_pipelines.assets.jobs import Job, build_jobs
 from ioclake_pipelines.assets.mount import SERVICE, WAREHOUSE, WEBHOOK, Mount
 from ioclake_pipelines.assets.resources import SECRETS, ServiceResource, WarehouseResource, WebhookResource
 from ioclake_pipelines.assets.schedules import build_schedules
 from ioclake_pipelines.assets.sensors import build_sensors
+from ioclake_pipelines.assets.warehouse import warehouse_assets
 from ioclake_pipelines.feeds import gaps
 
 
@@ -55,11 +47,7 @@ def build_definitions(key_prefix: str | None = None, **settings: object) -> dg.D
     jobs = build_jobs(mount) | {Job.COMMAND: commands.build_job(mount)}
     # No executor and no IO manager: those are the host's, and the assets keep their own files.
     return dg.Definitions(
-        assets=[
-            *(feed_assets(mount, feed, partitions) for feed in FEEDS),
-            other_feeds.build(mount),
-            *(module.build(mount) for module in (indicators, sightings, raw_answers, reports, catalog, exports)),
-        ],
+        assets=[*(feed_assets(mount, feed, partitions) for feed in FEEDS), *warehouse_assets(mount)],
         jobs=jobs.values(),
         schedules=build_schedules(mount, jobs),
         sensors=build_sensors(mount, jobs, partitions, now.heal_seconds),

@@ -1,5 +1,6 @@
 """Asset checks. Each runs in its asset's step, also when that fails, and judges the warehouse, not only that run."""
 
+from collections.abc import Callable
 from typing import Any
 
 import dagster as dg
@@ -8,9 +9,12 @@ from ioclake import calendar
 from ioclake.catalog.views import open_views
 from ioclake_pipelines.enrichment.drift import recent_drift
 from ioclake_pipelines.operations.health import assess
+from ioclake_pipelines.other_feeds.state import feed_problems
 from ioclake_pipelines.publish.health import known_damage
 from ioclake_pipelines.steps.step import Check, Step
 
+Judge = Callable[[Step, bool], Check]
+"""A check, named and described as its function is. It is told whether its asset was made in the same step."""
 _MOST_FINDINGS = 50
 _PACKAGE_CHECKS = {
     "reject_share": "Fails when a package has objects but no listing, or an unusual share of rejects.",
@@ -33,38 +37,30 @@ def correct_later_run(instance: dg.DagsterInstance, found: dg.AssetCheckEvaluati
         instance.report_runless_asset_event(found)
 
 
-def coverage_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
-    text = "Fails when `ioclake status` asks for a person: a day is late, doubted or about to expire, for example."
-    return dg.AssetCheckSpec("coverage", asset=asset, description=text)
+def fetched(step: Step, _: bool) -> Check:
+    """Fails when a feed failed, is doubted or is late."""
+    return Check("fetched", feed_problems(step.warehouse, step.settings), {})
 
 
-def check_coverage(step: Step, *, publishing: bool) -> Check:
+def coverage(step: Step, publishing: bool) -> Check:
+    """Fails when `ioclake status` asks for a person: a day is late, doubted or about to expire, for example."""
     health = assess(step.warehouse, step.settings, publishing=publishing)
     grave = any(reason.code != "late" for reason in health.reasons)
     return Check("coverage", [reason.text for reason in health.reasons], {"gaps": len(health.gaps)}, grave)
 
 
-def damage_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
-    text = "Fails when today's slice of `ioclake verify` finds damage, or some that was found earlier remains."
-    return dg.AssetCheckSpec("undamaged", asset=asset, description=text)
-
-
-def check_damage(step: Step) -> Check:
+def undamaged(step: Step, _: bool) -> Check:
+    """Fails when today's slice of `ioclake verify` finds damage, or some that was found earlier remains."""
     return Check("undamaged", step.damage or known_damage(step.warehouse), {}, grave=True)
 
 
-def drift_spec(asset: dg.AssetKey) -> dg.AssetCheckSpec:
-    text = "Fails when an answer of the last week cannot be read, or has a field that is new or of another type."
-    return dg.AssetCheckSpec("answer_drift", asset=asset, description=text)
-
-
-def check_drift(step: Step) -> Check:
+def answer_drift(step: Step, _: bool) -> Check:
+    """Fails when an answer of the last week cannot be read, or has a field that is new or of another type."""
     with open_views(step.warehouse, step.settings, ["answer_drift"]) as connection:
         rows = recent_drift(connection)
     # The vendor's own examples leave fields out, so that alone is counted but passes.
     changed = [f"{api} {field}: {problem} in {count:,}" for api, field, problem, count in rows if problem != "missing"]
-    counts = {"changed fields": len(changed), "missing fields": len(rows) - len(changed)}
-    return Check("answer_drift", changed, counts)
+    return Check("answer_drift", changed, {"changed fields": len(changed), "missing fields": len(rows) - len(changed)})
 
 
 def check_result(asset: dg.AssetKey, check: Check) -> dg.AssetCheckResult:

@@ -1,7 +1,7 @@
 """Running a step for Dagster: its words go to the run's log, and its expected errors become one failure."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -10,7 +10,6 @@ import dagster as dg
 
 from ioclake import calendar
 from ioclake.errors import IoclakeError
-from ioclake.storage.engine import Connection
 from ioclake.storage.table import Table
 from ioclake_pipelines.alerts.webhook import send_once
 from ioclake_pipelines.assets.mount import Mount
@@ -59,19 +58,6 @@ def dagster_step(context: StepContext, mount: Mount) -> Iterator[Step]:
         )
 
 
-def result(step: Step, asset: dg.AssetKey, facts: Mapping[str, Any]) -> Event:
-    """A step that failed has not made its asset, but its figures are shown all the same."""
-    metadata = {**facts, **({"damage": "\n".join(step.damage)} if step.damage else {})}
-    if step.failures:
-        return dg.AssetObservation(asset, metadata=metadata)
-    return dg.MaterializeResult(asset_key=asset, metadata=metadata)
-
-
 def columns_of(table: Table) -> dict[str, dg.TableSchema]:
     columns = [dg.TableColumn(column.name, column.type, column.comment) for column in table.columns]
     return {"dagster/column_schema": dg.TableSchema(columns)}
-
-
-def view_schema(connection: Connection, view: str, comments: Mapping[str, str]) -> dg.TableSchema:
-    columns = connection.view(view).description
-    return dg.TableSchema([dg.TableColumn(name, str(type_), comments.get(name)) for name, type_, *_ in columns])

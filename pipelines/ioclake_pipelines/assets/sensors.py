@@ -11,10 +11,10 @@ import msgspec
 from ioclake import calendar
 from ioclake.errors import IoclakeError
 from ioclake.sources.feeds import FEEDS
-from ioclake.storage.warehouse import Warehouse
+from ioclake.storage.warehouse import Warehouse, fingerprint
 from ioclake_pipelines.alerts.outbox import send_kept
 from ioclake_pipelines.alerts.webhook import send_alert
-from ioclake_pipelines.assets import commands, other_feeds
+from ioclake_pipelines.assets import commands
 from ioclake_pipelines.assets.feeds import day_events
 from ioclake_pipelines.assets.jobs import Job, Jobs, feed_asset_names, keys_of, span_tags
 from ioclake_pipelines.assets.mount import WEBHOOK, Mount
@@ -22,6 +22,7 @@ from ioclake_pipelines.assets.runs import History
 from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.records import read_records
 from ioclake_pipelines.operations.health import assess, tell_health
+from ioclake_pipelines.other_feeds.state import RETRY, due, feed_problems, feed_states
 
 _ON = dg.DefaultSensorStatus.RUNNING
 _PUBLISHED_FROM = [
@@ -64,7 +65,15 @@ def build_sensors(
 
     @sensor("poll_feeds", heal_seconds, "Fetches each list and TAXII collection when it is due.", job=jobs[Job.FETCH])
     def poll_feeds(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        return other_feeds.fetch_due(context, mount)
+        warehouse, settings = mount.warehouse(context), mount.settings(context)
+        if not (names := due(warehouse, settings)):
+            return dg.SkipReason(" ".join(["No feed is due.", *feed_problems(warehouse, settings)]))
+        history = History(context.instance, mount)
+        if any(history.has_step(run, "other_feeds") for run in history.unfinished()):
+            return dg.SkipReason("Feeds are being fetched.")
+        # A run that dies records nothing, and must not be launched again at every tick.
+        period = calendar.now().timestamp() // RETRY.total_seconds()
+        return dg.RunRequest(run_key=fingerprint(names, feed_states(warehouse, settings), period))
 
     # Not an automation condition: Dagster refuses those beside a host's sensor that targets all assets.
     @sensor(
@@ -132,14 +141,14 @@ def _heal_gaps(
     in_hand = history.days_in_hand()
     # Kept here and not in the warehouse, so that a day whose run crashes outright is backed off too.
     before = msgspec.json.decode(context.cursor or "{}", type=dict[str, tuple[int, datetime | None]])
-    tries, due = {}, []
+    tries, chosen = {}, []
     for record in gaps.wanted(warehouse, settings):
         count, last = tries[record.key] = before.get(record.key, (0, None))
         if record.day not in in_hand and gaps.is_due(record, settings, count, last):
             tries[record.key] = count + 1, calendar.now()
-            due.append(record)
-    newest = [record for record in due if record.day == calendar.yesterday()]
-    older = [record for record in due if record.day != calendar.yesterday()]
+            chosen.append(record)
+    newest = [record for record in chosen if record.day == calendar.yesterday()]
+    older = [record for record in chosen if record.day != calendar.yesterday()]
     requests = [
         dg.RunRequest(asset_selection=keys_of(mount, feeds), tags=span_tags(span) | {"dagster/priority": str(-place)})
         for place, (span, feeds) in enumerate(gaps.spans(newest) + gaps.spans(older))
