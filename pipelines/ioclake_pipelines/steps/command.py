@@ -24,9 +24,7 @@ from ioclake_pipelines.steps.step import Facts, Level, Listener, Step
 
 _STEPS: dict[str, Callable[[Step], Facts]] = {
     "other_feeds": fetching.other_feeds,
-    "indicators": publishing.indicators,
     "sightings": hunting.sightings,
-    "reports": publishing.reports,
     "catalog": publishing.catalog,
     "exports": publishing.exports,
 }
@@ -40,8 +38,6 @@ class Command(Listener):
         self.warehouse, self.settings, self._listener = warehouse, settings, listener
         self.journal = Journal(name, calendar.now())
         self.failures: list[IoclakeError] = []
-        self._indicators: bool | None = None
-        """Whether publishing what was loaded succeeded, once it has been tried."""
 
     def say(self, level: Level, message: str) -> None:
         if level != "error" or message not in self.journal.failures:
@@ -63,25 +59,23 @@ class Command(Listener):
             self.do(Work("load", days, refetch, import_file))
 
     def hunt(self) -> None:
-        if self._publish_indicators():
-            with self._listener.stage("Hunting", None):
-                self.do(Work("sightings"))
+        with self._listener.stage("Hunting", None):
+            self.do(Work("sightings"))
 
     def enrich(self, values: Sequence[str] = (), *, disclose: bool = False) -> None:
         """It publishes what was answered, also if some queries failed."""
-        if self._publish_indicators():
-            with self._listener.stage("Enriching", None):
-                self.do(Work("raw_answers", values=list(values)), disclose=disclose)
+        with self._listener.stage("Enriching", None):
+            self.do(Work("raw_answers", values=list(values)), disclose=disclose)
         self.publish()
 
     def publish(self) -> None:
-        if self._publish_indicators() and self.do(Work("reports")) and self.do(Work("catalog")):
+        if self.do(Work("catalog")):
             self.do(Work("exports"))
 
     def do(self, work: Work, *, disclose: bool = False) -> bool:
         """Returns whether it succeeded."""
-        # Dagster shows the journal, so it does not get values that may be marked.
-        self.journal.work.append(Work(work.step) if disclose else work)
+        if not disclose:  # marked values stay out of the journal, and are not for the UI to send again
+            self.journal.work.append(work)
         with self.step() as step:
             if work.step == "load":
                 self._load(step, work)
@@ -103,16 +97,10 @@ class Command(Listener):
         self.failures += [*step.failures, *map(IoclakeError, step.damage)]
 
     def _load(self, step: Step, work: Work) -> None:
-        self._indicators = None
         file = Path(work.import_file) if work.import_file else None
         self.journal.loaded.extend(loading.load_days(step, work.days, refetch=work.refetch, import_file=file))
         for feed in sorted({one.feed for one in self.journal.loaded}):
             self.journal.package_checks[feed] = list(loading.check_packages(step, feed, self.journal.loaded))
-
-    def _publish_indicators(self) -> bool:
-        if self._indicators is None:
-            self._indicators = self.do(Work("indicators"))
-        return self._indicators
 
 
 @contextmanager

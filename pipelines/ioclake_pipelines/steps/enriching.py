@@ -7,7 +7,7 @@ from ioclake.quota.spending import Spending, spending
 from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.feeds.gaps import check_base_url
 from ioclake_pipelines.operations.synthetic import keep_synthetic_apart
-from ioclake_pipelines.publish.indicators import write_catalog
+from ioclake_pipelines.steps import publishing
 from ioclake_pipelines.steps.step import Facts, Step
 
 
@@ -16,9 +16,10 @@ def raw_answers(step: Step, values: Sequence[str] = (), *, disclose: bool = Fals
     warehouse, settings = step.warehouse, step.settings
     with step.attempt():
         keep_synthetic_apart(warehouse, settings)
-        if not values:
-            # New feed data is not to wait for enrichment, or to fail with it.
-            step.found_damage(write_catalog(warehouse, settings))
+        if values:
+            publishing.indicators(step)
+        else:
+            publishing.before_long_step(step)
             check_base_url(warehouse, settings)
         done = enrich(warehouse, settings, list(map(recognise, values)), step.listener.advance, disclose=disclose)
         for note in done.notes:

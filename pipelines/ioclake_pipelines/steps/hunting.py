@@ -2,14 +2,14 @@
 
 from ioclake.settings import Settings
 from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.publish.indicators import write_catalog
 from ioclake_pipelines.sightings.last_pass import read_last_pass
 from ioclake_pipelines.sightings.standing import announce_sightings, hunt_logs
+from ioclake_pipelines.steps import publishing
 from ioclake_pipelines.steps.step import Facts, Step
 
 
 def sightings(step: Step) -> Facts:
-    step.found_damage(write_catalog(step.warehouse, step.settings))  # new feed data is not to wait for a long hunt
+    publishing.before_long_step(step)
     done = hunt_logs(step.warehouse, step.settings)
     if not step.settings.logs:
         return {"outcome": "Nothing was hunted, since IOCLAKE_LOGS names no logs."}

@@ -4,24 +4,24 @@ from ioclake.catalog.views import CATALOG
 from ioclake.curation.lifetimes import record_lifetimes
 from ioclake.exports import refresh_exports
 from ioclake_pipelines.alerts.watches import alert_watched
-from ioclake_pipelines.enrichment.reports import publish_reports
 from ioclake_pipelines.feeds.gaps import record_subscriptions
 from ioclake_pipelines.feeds.property_names import record_names
-from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
+from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators, write_catalog
 from ioclake_pipelines.publish.repair import verify_daily
 from ioclake_pipelines.sightings.standing import announce_sightings
 from ioclake_pipelines.steps.step import Facts, Step
 
 
-def indicators(step: Step) -> Facts:
+def indicators(step: Step) -> None:
+    """Bring the views up to date."""
     _note_settings(step)
     step.found_damage(publish_indicators(step.warehouse, step.settings))
-    return {}
 
 
-def reports(step: Step) -> Facts:
-    step.found_damage(publish_reports(step.warehouse, step.settings))
-    return {}
+def before_long_step(step: Step) -> None:
+    """Bring catalog.duckdb up to date too. New feed data is not to wait for a hunt or enrichment, or fail with it."""
+    _note_settings(step)
+    step.found_damage(write_catalog(step.warehouse, step.settings))
 
 
 def catalog(step: Step) -> Facts:
