@@ -7,6 +7,8 @@ import pytest
 
 from ioclake.errors import UsageError
 from ioclake_pipelines.feeds.other import days
+from ioclake_pipelines.operations.health import assess
+from ioclake_pipelines.operations.status import read_status
 from ioclake_pipelines.other_feeds import deleting
 from ioclake_pipelines.other_feeds.imports import import_file, keep, offered
 from tests.lake import Lake, ago, bundle, indicator
@@ -165,3 +167,11 @@ def test_raw_alone_gives_every_feed_again(lake, site, tmp_path):
     for view in ("feeds", "listings", "indicators"):
         assert copy.rows(f"FROM {view} ORDER BY ALL") == lake.rows(f"FROM {view} ORDER BY ALL")
     assert fetch(copy, "list").notes[-1].endswith("0 new or changed, 0 gone.")
+
+
+def test_status_tells_of_a_marking_that_was_never_defined(lake, tmp_path):
+    marked = indicator("bad-example.com", object_marking_refs=["marking-definition--1"])
+    import_file(lake.warehouse, lake.settings, saved(tmp_path, "marked.json", bundle([marked])), "acme")
+    assert "not yet published: acme" in " ".join(one.text for one in assess(lake.warehouse, lake.settings).reasons)
+    active(lake)
+    assert "acme uses 1 marking that it never defined" in " ".join(read_status(lake.warehouse, lake.settings).warnings)

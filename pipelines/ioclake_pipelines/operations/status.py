@@ -19,6 +19,7 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds import doubts
 from ioclake_pipelines.operations.health import HEADLINES, Reason, assess
+from ioclake_pipelines.other_feeds.overview import unresolved_markings
 from ioclake_pipelines.other_feeds.state import FeedState, feed_states
 from ioclake_pipelines.publish.health import disk_bytes, open_to_others
 
@@ -104,6 +105,7 @@ def _notes(warehouse: Warehouse, settings: Settings) -> list[str]:
     ]
     if read_clock(warehouse).wrong:
         notes.append("At the last contact, the clock was hours from the service's. No queries go out until they agree.")
+    notes += unresolved_markings(warehouse, settings)
     return notes + protected_notes(warehouse, settings) + open_to_others(warehouse)
 
 

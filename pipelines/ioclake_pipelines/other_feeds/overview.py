@@ -36,7 +36,7 @@ def terms(warehouse: Warehouse, settings: Settings, name: str) -> list[str]:
     return [f"It is fetched every {interval(feed.every_minutes)} from {feed.address}{rolling}.", feed.trust()]
 
 
-def unresolved_markings(warehouse: Warehouse, settings: Settings, name: str | None) -> list[str]:
+def unresolved_markings(warehouse: Warehouse, settings: Settings, name: str | None = None) -> list[str]:
     with open_views(warehouse, settings, ["unresolved_markings"]) as connection:
         counts = connection.execute("SELECT feed, count(*) FROM unresolved_markings GROUP BY ALL").fetchall()
     return [
