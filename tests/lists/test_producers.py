@@ -19,6 +19,8 @@ def lines(*texts):
 
 LISTS = {
     "plain URLs, with commas in them": (lines(URL, URL2, "http://a.example/a,b"), {URL, URL2, "http://a.example/a,b"}),
+    "URLs that all have a delimiter": (lines(f"{URL};s=1", f"{URL};s=2"), {f"{URL};s=1", f"{URL};s=2"}),
+    "a URL in a URL": (lines(URL, f"{URL2},{URL}", f"{URL}'"), {URL, f"{URL2},{URL}", f"{URL}'"}),
     "one URL": (URL2, {URL2}),
     "a space in a URL": (lines("http://a.example/my file.exe", f"{URL} loader"), {"http://a.example/my file.exe", URL}),
     "comments": (lines(f"# {LINK}", f"{A} # see, {LINK}", f"{B}\t; old", f"// {IP}", f"{IP2}#4#2#Bad"), {A, B, IP2}),
@@ -167,6 +169,8 @@ TABLES = {
         ),
         {URL, B, SHA1},
     ),
+    "a type that is no kind": (lines("Host,Type", f"{A},Email", f"{B},Command and Control"), {A, B}),
+    "a revoked row": (lines("value,revoked", f"{A},false", f"{B},true"), {A}),
     "a spreadsheet's error": (lines(f"#VALUE!;{A}", f"2;{B}", f"#3;{IP}"), {A, B, IP}),
     "a code fence": (lines("```csv", f"1,{A}", f"2,{B}", "```"), {A, B}),
     "a header alone": (lines("first_seen,url"), set()),
@@ -194,6 +198,7 @@ DOCUMENTS = {
         {"url": LINK, "domains": [A, B], "ips": [IP], "files": ["run.sh"], "md5": [MD5]},
         {A, B, IP, MD5},
     ),
+    "an ETag": ({"result": {"cidrs": ["192.0.2.0/24"], "etag": MD5}}, {"192.0.2.0/24"}),
     "a bare list": ([A, IP], {A, IP}),
     "keyed by value": ({A: {"score": 1}, B: {"score": 2}}, {A, B}),
     "rows": ({"data": [[1, IP], [2, IP2]]}, {IP, IP2}),

@@ -165,6 +165,8 @@ def test_a_chosen_column_settles_a_doubt(read):
     ("content", "cause"),
     [
         (lines("date,SSL certificate SHA1", f"2026-01-01,{SHA1}"), "only looks like them"),
+        (lines("####", "# SSL Certificate Blacklist", "# date,SHA1", f"2026-01-01,{SHA1}"), "only looks like them"),
+        (lines("Indicador;Fuente", f"{A};{LINK}", f"{B};{URL}"), "several columns"),
         (lines("# JA3 fingerprints", MD5), "stands under 'JA3"),
         (lines(f"{MD5},{OTHER_MD5}", f"{OTHER_MD5},{MD5}"), "several columns"),
         (json.dumps([{"source": {"ip": IP}, "destination": {"ip": IP2}}]), "several columns"),
@@ -211,3 +213,8 @@ def test_a_mangled_file_is_read_or_refused(read):
         except Refused:
             outcomes.add("refused")
     assert {True, "refused"} <= outcomes
+
+
+def test_quotes_that_a_spreadsheet_kept_are_dropped(read):
+    row = ",".join(f'" ""{cell}"""' for cell in (A, "Emotet"))
+    assert read(lines("ioc,malware", row))[0][A]["family"] == "Emotet"

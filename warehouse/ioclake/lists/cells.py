@@ -28,6 +28,8 @@ _SIMPLE = re.compile(
     re.ASCII,
 )
 _MAY_BE_VALUE = re.compile(r"[.。]|dot|//|\\|::|(?::\w+){7}|[0-9a-f]{32}", re.IGNORECASE)
+# A query may hold another URL after a comma, and a URL that no quote opens may end with one.
+_WHOLE_URL = re.compile(r"https?://(?:(?![,;|?])[!-~])++(?:\?[!-~]++)?(?<![,;\"])", re.ASCII)
 _IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
 _UNSEEN = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\xad\x1a")) | {0xA0: " "}
 # Not a spreadsheet's `#N/A` or `#REF!`, or a row's number.
@@ -62,6 +64,8 @@ def texts_in(cell: str) -> list[str]:
     """Each value's text. What is not understood comes back whole, for `value_of` to say what is wrong with it."""
     if simple := _SIMPLE.fullmatch(cell):
         return [simple[1] or cell]
+    if _WHOLE_URL.fullmatch(cell):
+        return [cell]
     lines = _SPACED_DOT.sub(r"\1", _GAP.sub("  ", cell.translate(_UNSEEN))).splitlines()
     return [text for line in lines for text in _in_line(line.strip(_WRAPPING + ",;")) if text.lower() not in EMPTY]
 

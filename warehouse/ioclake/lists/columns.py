@@ -86,14 +86,20 @@ def choose(header: Sequence[str], sample: Sequence[Row], account: Account) -> Ch
     else:
         only_lists = all(one in holding and not _is_lookalike(one) for one in columns if one.cells)
         choice.side_by_side = only_lists and any(one.group != "hash" for one in holding)
-        choice.taken = _indicators(holding, columns, types, choice)
-        _refuse_rivals(choice.taken, choice.side_by_side, account)
+        hashes = [one for one in holding if set(one.groups) == {"hash"}]
+        ruled_out = hashes if account.other_hashes and len(hashes) == 1 else []
+        choice.taken = _indicators([one for one in holding if one not in ruled_out], columns, types, choice)
+        _refuse_rivals(choice.taken, account)
         choice.passed = [one for one in holding if one not in choice.taken]
     choice.details = _details([one for one in columns if one.cells and one not in choice.taken])
-    # A type speaks of one column, and of none that was asked for against it.
-    if types and len(choice.taken) == 1 and (not account.columns or _agreement(choice.taken[0], types) > 0.5):
+    if types and len(choice.taken) == 1 and _is_typed(choice.taken[0], types, asked=bool(account.columns)):
         choice.details["type"] = [types]
     return choice
+
+
+def _is_typed(column: Column, types: Column, *, asked: bool) -> bool:
+    """Beside a column of one kind, `type` usually means something else, such as `Email` or `Text file`."""
+    return _agreement(column, types) > 0.5 or not (asked or names.named_group(column.name))
 
 
 def _filled(row: Row, index: int) -> str:
@@ -231,7 +237,7 @@ def _describes(column: Column, other: Column, looked_up: bool, side_by_side: boo
     return looked_up and column.group != "url" and other.index < column.index
 
 
-def _refuse_rivals(taken: list[Column], side_by_side: bool, account: Account) -> None:
+def _refuse_rivals(taken: list[Column], account: Account) -> None:
     for one, other in combinations(taken, 2):
         rows = one.values.keys() & other.values.keys()
         if not rows or all(one.values[n] == other.values[n] for n in rows):
@@ -239,7 +245,7 @@ def _refuse_rivals(taken: list[Column], side_by_side: bool, account: Account) ->
         if one.group == other.group == "hash":
             alike = any(one.values[n].kind == other.values[n].kind for n in rows)
             rivals = alike and not (names.named_group(one.name) and names.named_group(other.name))
-        elif one.name:
+        elif names.is_known(one.name) or names.is_known(other.name) or _is_marked(one):
             alike = one.group == other.group and any(one.values[n].kind == other.values[n].kind for n in rows)
             # `source.ip` and `destination.ip` are not plain beside each other.
             plain = one.name.rpartition(".")[0] == other.name.rpartition(".")[0]
@@ -247,8 +253,8 @@ def _refuse_rivals(taken: list[Column], side_by_side: bool, account: Account) ->
                 _is_marked(each) or (plain and names.is_plain(each.name)) for each in (one, other)
             )
         else:
-            # With no header, a URL beside another value may be an indicator or the link to a report on it.
-            rivals = one.group == other.group or (other.group == "url" and not _is_marked(other) and not side_by_side)
+            # With no names to go by, a URL beside another value may be an indicator or the link to a report on it.
+            rivals = one.group == other.group or (other.group == "url" and not _is_marked(other))
         if rivals:
             shown = [f"{each} (such as {next(iter(each.cells.values()))[:60]!r})" for each in taken]
             raise Refused(

@@ -41,14 +41,14 @@ def _score(sample: Sequence[str], delimiter: str) -> tuple[int, ...]:
     if delimiter == " " and not holding == fitting == len(body) > 1:
         return ()
     commented = sum(bool((found := _COMMENTED.fullmatch(line)) and first_group(found[1])) for line in lines)
-    only_values = all(_is_value(cell) for row in wide for cell in row if cell) and (
+    only_values = all(_is_value(cell) for row in wide for cell in row[:100] if cell) and (
         len(wide) < 2 or fitting < len(wide)
     )
-    in_queries = all("?" in row[0] for row in wide)
+    in_urls = all("/" in row[0] and ("?" in row[0] or "=" in row[1]) for row in wide)
     if (
         2 * commented >= len(lines)
         or (only_values and len(header) != width)
-        or in_queries
+        or in_urls
         or (len(wide) < 2 and len(body) > 1)
     ):
         return ()

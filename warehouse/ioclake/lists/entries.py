@@ -96,6 +96,8 @@ class Account:
     form: str = ""
     """What that turned out to be, as in `a table`."""
     unit: str = "line"
+    other_hashes: str = ""
+    """Its first comment, if that says that its hashes are those of certificates or the like."""
     title: str = ""
     """What a warning list calls itself."""
     found_columns: set[str] = field(default_factory=set)

@@ -116,9 +116,7 @@ def _ruled_out(text: str, *headings: str) -> str | None:
 def read_lines(lines: Iterable[str], sample: Sequence[str], account: Account) -> Iterator[Entry]:
     remarks = [line for line in sample if is_comment(line) or not first_group(line)]
     details = Details(tlp=strictest(map(marking, remarks)))
-    # A list of JA3 or certificate fingerprints says so only in its title, which may be far above them.
-    title = next((line.strip("#;!/ ") for line in sample[:3] if is_comment(line) and re.search(r"\w", line)), "")
-    title, heading = title if re.search(r"(?i)ja3|imphash|fingerprint", title) else "", ""
+    title, heading = account.other_hashes, ""
     sink, origin = sink_of(sample), "."
     for number, line in enumerate(lines, 1):
         if not (line := line.strip()):

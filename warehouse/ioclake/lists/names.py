@@ -17,7 +17,7 @@ _GROUPS = {
 }
 _GENERIC = re.compile(
     r"(?:(?:threat|network|host|file) )?(?:(?:indicator|ioc|io c|observable|artifact|artefact|entity)s?"
-    r"(?: value| of compromise)?|(?:attribute )?value)"
+    r"(?: value| of compromise)?|(?:attribute )?value|(?:allow|white|block|black) ?list)"
 )
 _HOSTILE = _any_of("c_2 c_c cnc malicious phish(?:ing)? payload attacker download malware bad ioc indicator")
 _FILLER = _any_of("file name value list")
@@ -33,7 +33,7 @@ _LINK = (
 )
 _BYSTANDER = "victim ns name_server resolver registrar r_dns reverse ptr whois sensor legit(?:imate)? benign"
 _LOOKALIKES = {
-    "hash": _any_of(f"{_OTHER_HASH} id uuid guid token parent url"),
+    "hash": _any_of(f"{_OTHER_HASH} id uuid guid etag token parent url"),
     "url": _any_of(f"{_LINK} {_BYSTANDER}"),
     "domain": _any_of(f"{_LINK} {_BYSTANDER} tld brand"),
     "address": _any_of(f"{_BYSTANDER} resol(?:ved|ution|ves) hosting version (?:net_)?mask gateway reporter bgp asn?"),
@@ -65,6 +65,7 @@ _DETAILS = {
     "tlp": ("tlp(?: level| marking| colou?r)?|markings?|traffic light protocol",),
     "pap": ("pap",),
     "wanted": ("to ids|is active",),
+    "withdrawn": ("(?:is )?(?:revoked|deleted|false positive|whitelisted|allowlisted)",),
     "action": ("action",),
     "type": ("(?:(?:indicator|ioc|entity|observable|attribute|value|data) )?(?:type|kind)",),
 }
@@ -76,7 +77,7 @@ _DETAIL_PATTERNS = [
 _UNTRACKED_TYPE = _any_of(f"{_OTHER_HASH} reference e?_mail(?!.*domain) wallet bitcoin btc")
 _OTHER_TYPE = _any_of(
     "file_name path mutex reg(?:istry|_key)? yara cve vulnerability user_agent link comment description note text "
-    "string port pdb process command service pipe software"
+    "string port pdb process command_line pipe"
 )
 _SOURCES = re.compile(r"(?:\w+ )?(?:references|reference|sources|further reading|see also)")
 _FILES = re.compile(r"(?:\w+ )?(?:file ?names?|files|attachments?)")

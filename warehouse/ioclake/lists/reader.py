@@ -37,6 +37,7 @@ _HTML = re.compile(
 )
 _XML = re.compile(rb"\s*<(?:\?xml|[\w:]+\s+xmlns)")
 _SIGNATURES = re.compile(r'(?:alert|drop) \w+ \S+ \S+ [-<]> |(?:private )?rule \w+\s*(?:[:{]|$)|import "\w+"$')
+_OTHER_HASHES = re.compile(r"^[^,\t]*(?:ja3|imphash|fingerprint|certificate)[^,\t]*$", re.IGNORECASE)
 _MISP_CACHE = re.compile(rb"[0-9a-f]{32},[0-9a-f-]{36}\s")
 _BEST_HASHES = ("sha256", "sha1", "md5", "sha512")
 
@@ -107,7 +108,7 @@ class Reading(Account):
             try:
                 with path.open("rb") as file:
                     for part in parts(sources, file, int):
-                        self.name, self.unit = part.source.name, "line"
+                        self.name, self.unit, self.other_hashes = part.source.name, "line", ""
                         for block in self._read(part, several=path != self._path or len(sources) > 1):
                             found = True
                             yield block
@@ -216,6 +217,8 @@ class Reading(Account):
         filled = [line.strip() for line in sample if line.strip() and not is_comment(line)]
         if filled and _SIGNATURES.match(filled[0]):
             raise Refused(f"{self.name} holds rules for an IDS or for YARA, which are not read as a list of values.")
+        title = next((line.strip("#;!/ \t") for line in sample[:first] if re.search(r"\w", line)), "")
+        self.other_hashes = title if _OTHER_HASHES.search(title) else ""
         sink = sink_of(filled)
         ruled = 2 * sum(rule_in(line, sink) is not None for line in filled) > len(filled)
         delimiter = None if ruled else delimiter_of(sample)

@@ -148,7 +148,12 @@ class _Chunk:
         self.choice = choice
 
     def cells(self, index: int) -> list[str]:
-        return [row[index].strip() for row in self.rows]
+        cells = [row[index].strip() for row in self.rows]
+        # A spreadsheet keeps the quotes of `a, "b"` as part of the cell.
+        quoted = cells[0].startswith('"')
+        return (
+            [cell[1:-1] if cell.startswith('"') and cell.endswith('"') else cell for cell in cells] if quoted else cells
+        )
 
     def read(self, role: str, meaning: Callable[[str], T], absent: T) -> list[T]:
         """What each cell of the column with this role means."""
@@ -210,14 +215,15 @@ def _blocks(chunk: _Chunk, width: int, details: pa.Table, account: Account) -> I
     # Authors call a bare name a URL, and mean the site.
     stated = chunk.read("type", lambda cell: (names.stated_type(cell) or "").replace("url", ""), "")
     wanted = chunk.read("wanted", lambda cell: cell.lower() not in _NO, True)
+    withdrawn = chunk.read("withdrawn", lambda cell: cell.lower() not in _NO, False)
     stances = chunk.read("action", _stance, _stance(""))
     taken = chunk.choice.taken
     left_out = []
     for place, row in enumerate(chunk.rows):
         if stated[place] == "untracked":
             reason = f"untracked: its type is {row[chunk.choice.details['type'][0].index]}"
-        elif not wanted[place]:
-            reason = "untracked: it is not marked for detection"
+        elif withdrawn[place] or not wanted[place]:
+            reason = "untracked: it is withdrawn, or not marked for detection"
         elif len(row) > width and _is_cut(row, width, taken):
             reason = "invalid: the row has more cells than the header. Put a URL that holds a comma in quotes"
         else:
