@@ -11,6 +11,7 @@ import pytest
 from ioclake.catalog.indicators.tlp import PAP_IDS, TLP_2_IDS
 from ioclake.exports import FORMATS
 from ioclake.settings import Secret
+from ioclake_pipelines.alerts.watches import alert_watched
 from ioclake_pipelines.alerts.webhook import Alert, alert_once
 from ioclake_pipelines.feeds.load import load_day
 from ioclake_pipelines.service.feeds import FeedClient
@@ -168,6 +169,27 @@ def test_pasted_text_is_sent_only_once_a_person_has_seen_the_values(lake, sim, t
     assert (done.returncode, asked(sim)) == (0 if sent else 2, sent)
     os.close(keyboard)
     os.close(terminal)
+
+
+def test_what_another_feed_says_stays_here(lake, sim, tmp_path):
+    """It lists one value of its own, and one of the service's under a family and a label."""
+    theirs = [*naming("Hushmoth", indicator("both.example", labels=["hush"])), indicator("hush.example")]
+    (tmp_path / "partner.json").write_bytes(bundle(theirs))
+    with webhook() as (url, alerts):
+        lake.configure(sim, webhook_url=Secret(url), exports=("stix", "csv", "misp", "zeek"), export_dir="x")
+        download(lake, sim, [indicator("both.example")])
+        assert lake.call("watch", "all", "--where", "true").returncode == 0
+        assert lake.call("import", "partner.json", "--feed", "hush-isac").returncode == 0
+        alert_watched(lake.warehouse, lake.settings)
+    for text in (
+        "".join(alerts),
+        everything_in(tmp_path / "x"),
+        str(lake.rows("FROM backlog")),
+        str(lake.rows("FROM exported")),
+    ):
+        assert ("both" in text, "hush" in text.lower()) == (True, False)
+    assert lake.rows("SELECT value, reason FROM withheld") == [("hush.example", "feed")]
+    assert lake.rows("SELECT DISTINCT family FROM indicators WHERE value = 'both.example'") == [("Hushmoth",)]
 
 
 def test_the_removal_of_a_value_that_turned_red_is_marked(lake, write):

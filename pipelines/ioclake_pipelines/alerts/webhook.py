@@ -34,7 +34,8 @@ class Alert(NamedTuple):
     """Our own facts, such as counts, which are sent whatever the value's marking."""
     scope: str = ""
     about: str = ""
-    """What the feeds or the service say of the value, which stays here if the value does."""
+    """What the feeds or the service say of the value, which stays here if the value does. By default, its verdict
+    and the family that may leave with it."""
     tlp: str | None = None
     """The marking of a value that is neither listed nor related. The gate looks up the others."""
 
@@ -75,7 +76,7 @@ def alert_once(warehouse: Warehouse, settings: Settings, topic: str, heading: st
     def message(new: list[str]) -> str:
         shown = [by_key[key] for key in new[:_MAX_LINES]]
         view = "watched" if topic == "watches" else "sightings"
-        return _listing(heading, shown, _restrictions(warehouse, settings, shown), len(new), view)
+        return _listing(heading, _gated(warehouse, settings, shown), len(new), view)
 
     return send_once(warehouse, settings, topic, by_key, message)
 
@@ -96,25 +97,29 @@ def send_once(
     return len(new)
 
 
-def _restrictions(warehouse: Warehouse, settings: Settings, alerts: list[Alert]) -> list[str | None]:
-    """For each alert, the marking that keeps its value from the webhook, if any does."""
+def _gated(warehouse: Warehouse, settings: Settings, alerts: list[Alert]) -> list[Alert]:
+    """The alerts as they may leave. Only a masked one keeps its `tlp`, and it loses its value."""
     columns = [[getattr(alert, name) for alert in alerts] for name in ("kind", "value", "tlp")]
     with working_views(warehouse, settings, ["_related_markings", "_indicators", "_may_leave"]) as connection:
-        return [tlp for (tlp,) in connection.execute(read_sql(__file__, "restrictions"), columns).fetchall()]
+        rows = connection.execute(read_sql(__file__, "restrictions"), columns).fetchall()
+    return [
+        alert._replace(value="", about="", tlp=tlp) if tlp else alert._replace(about=alert.about or about, tlp=None)
+        for alert, (tlp, about) in zip(alerts, rows, strict=True)
+    ]
 
 
-def _listing(heading: str, alerts: list[Alert], restrictions: list[str | None], total: int, view: str) -> str:
+def _listing(heading: str, alerts: list[Alert], total: int, view: str) -> str:
     lines, room = [], _MAX_LENGTH - _FRAME_LENGTH
-    for alert, tlp in zip(alerts, restrictions, strict=True):
-        subject = f"A TLP:{tlp.upper()} {alert.kind}" if tlp else defang(alert.kind, alert.value)
-        facts = ", ".join(filter(None, [alert.detail, "" if tlp else alert.about]))
+    for alert in alerts:
+        subject = f"A TLP:{alert.tlp.upper()} {alert.kind}" if alert.tlp else defang(alert.kind, alert.value)
+        facts = ", ".join(filter(None, [alert.detail, alert.about]))
         line = for_people(f"{_cut(subject)}  {_cut(facts)}".rstrip())
         if (room := room - len(line) - 1) < 0:
             break
         lines.append(line)
     if rest := total - len(lines):
         lines.append(f"and {rest:,} more")
-    if any(restrictions):
+    if any(alert.tlp for alert in alerts):
         lines.append(f'Marked values stay in the warehouse. To see them: ioclake sql "FROM {view}"')
     return "\n".join([for_people(heading), *lines])
 

@@ -49,7 +49,7 @@ def requested(
     return [
         Request(value, Question(endpoint, ENDPOINTS[endpoint].api(settings), text, "request"), marking, *state)
         if sendable and (disclose or not marking)
-        else Request(value, None, marking if sendable else None)
+        else Request(value, None, marking)
         for value, (endpoint, text, sendable, marking, *state) in zip(values, rows, strict=True)
     ]
 

@@ -107,5 +107,7 @@ class QueryClient:
                 outcome, words = Outcome.FAILED, "a redirect, which a query never follows: check IOCLAKE_BASE_URL"
             else:
                 outcome, words = protocol.classify(response.status_code, body)
-        reply.call = replace(reply.call, outcome=outcome, http_status=response.status_code, message=redact.text(words))
+        # The service's words reach logs and the webhook, where a marked value may not go.
+        words = redact.text(words.replace(reply.call.value, "the value"))
+        reply.call = replace(reply.call, outcome=outcome, http_status=response.status_code, message=words)
         return reply

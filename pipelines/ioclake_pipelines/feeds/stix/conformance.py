@@ -42,9 +42,10 @@ def check_sample(objects: Sequence[str]) -> Conformance:
         expected = grammar_values(pattern)
         found = {(listing.kind, listing.value) for listing in read_pattern(pattern).listings}
         if expected is not None and expected != found:
+            # Dagster shows this, so it names no value: one may be marked.
             disagreements.append(
-                f"In {item.get('id')!r}, only the OASIS grammar finds {sorted(expected - found)}, "
-                f"and only ioclake finds {sorted(found - expected)}."
+                f"In {item.get('id')!r} (see stix_objects), only the OASIS grammar finds {len(expected - found)} of "
+                f"the values, and only ioclake finds {len(found - expected)}."
             )
     return Conformance(sampled, conforming, disagreements)
 
