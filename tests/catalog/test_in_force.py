@@ -10,7 +10,7 @@ from ioclake_pipelines.publish.indicators import publish_indicators
 from tests.catalog import in_force
 from tests.lake import ago
 
-WORLDS = 40
+WORLDS = 80
 """Independent stories share each warehouse, since a publish costs far more than its rows."""
 
 
@@ -83,7 +83,7 @@ def check(lake, packages):
     return worlds
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.system) for seed in (1, 2, 3))])
 def test_any_sequence_of_packages(lake, seed):
     chance, packages = random.Random(seed), {}
     for _ in range(9):

@@ -2,27 +2,28 @@
 -- Any further column of `summary` is passed on.
 CREATE MACRO _indicator_status(summary, states) AS TABLE
 WITH held AS (
-    -- A feed that is not exported does not lengthen the life of a value that is.
-    SELECT *, [claim FOR claim IN claims IF claim.exportable OR holder.exportable IS NOT TRUE] AS lasting
-    FROM (
-        -- Of several claims, the first that is in force speaks for the value. Where there is one, it is the row itself.
-        SELECT *, [
-            claim FOR claim IN claims
-            IF claim.valid_from <= now() AND now() < _expires_at(kind, claim.valid_until, claim.open_since)
-        ][1] AS holder
-        FROM query_table(summary)
-    )
+    -- Of several claims, the first that is in force speaks for the value. Where there is one, it is the row itself.
+    SELECT *, CASE WHEN claims IS NOT NULL THEN [
+        claim FOR claim IN claims
+        IF claim.valid_from <= now() AND now() < _expires_at(kind, claim.valid_until, claim.open_since)
+    ][1] END AS holder
+    FROM query_table(summary)
 ),
 history AS (
     SELECT
-        * EXCLUDE (sort_key, holder, lasting) REPLACE (
-            coalesce(
+        * EXCLUDE (sort_key, holder) REPLACE (
+            CASE WHEN claims IS NULL THEN valid_from ELSE coalesce(
                 holder.valid_from,
                 list_min([claim.valid_from FOR claim IN claims IF claim.valid_from > now()]),
                 valid_from
-            ) AS valid_from,
-            coalesce(list_max([claim.valid_until FOR claim IN lasting]), valid_until) AS valid_until,
-            coalesce(list_max([claim.open_since FOR claim IN lasting]), open_since) AS open_since,
+            ) END AS valid_from,
+            -- A feed that is not exported does not lengthen the life of a value that is.
+            CASE WHEN claims IS NULL THEN valid_until ELSE
+                list_max([claim.valid_until FOR claim IN claims IF claim.exportable OR holder.exportable IS NOT TRUE])
+            END AS valid_until,
+            CASE WHEN claims IS NULL THEN open_since ELSE
+                list_max([claim.open_since FOR claim IN claims IF claim.exportable OR holder.exportable IS NOT TRUE])
+            END AS open_since,
             coalesce(holder.conditional, conditional) AS conditional,
             coalesce(holder.context, context) AS context,
             coalesce(holder.exportable, exportable) AS exportable,
