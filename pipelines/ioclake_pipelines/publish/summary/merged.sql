@@ -1,38 +1,27 @@
 -- One row for each value in `claims`. Its first claim is the row itself, and where several stand, all are kept.
-WITH dated AS (
-    SELECT kind, value, min(feed_date) AS first_seen, max(feed_date) AS last_seen, count(*)::INTEGER AS days_listed
-    FROM (SELECT DISTINCT kind, value, feed_date FROM listings SEMI JOIN claims USING (value))
-    GROUP BY ALL
-),
-rivalled AS MATERIALIZED (SELECT value FROM claims GROUP BY value HAVING count(*) > 1),
+WITH rivalled AS MATERIALIZED (SELECT value FROM claims GROUP BY value HAVING count(*) > 1),
 -- What can be exported comes first, so that no other feed can unblock a value. Then the service, then the least restricted.
-ranked AS (
+ranked AS MATERIALIZED (
     SELECT *, row_number() OVER (
         PARTITION BY kind, value
         ORDER BY fate DESC, exportable DESC, context, conditional AND _endpoint(kind) <> 'file', source <> '',
-            _labelled_benign(labels), level NULLS FIRST, source, conditional, late_start NULLS FIRST
+            _labelled_benign(labels), level NULLS FIRST, source, conditional, late_start NULLS FIRST,
+            valid_from, valid_until, open_since
     ) AS rank
     FROM claims
     SEMI JOIN rivalled USING (value)
-),
--- A family that another source names is shown where a source names none, but is never its shared_family.
-filled AS MATERIALIZED (
-    SELECT * REPLACE (
-        coalesce(family, arg_min(CASE WHEN level IS DISTINCT FROM _level('red') THEN family END, rank) OVER one_value) AS family
-    )
-    FROM ranked
-    WINDOW one_value AS (PARTITION BY kind, value)
 ),
 together AS (
     SELECT
         kind,
         value,
         bool_or(downloaded) AS downloaded,
-        list_sort(list_distinct(flatten(list(feeds)))) AS all_feeds,
+        array_to_string(list_sort(list_distinct(string_split(string_agg(feeds, ','), ','))), ',') AS all_feeds,
+        -- It is shown where a source names no family, but is never that source's shared_family.
+        arg_min(CASE WHEN level IS DISTINCT FROM _level('red') THEN family END, rank) AS any_family,
         list({
             'rank': rank,
-            'feeds': feeds,
-            'shared_feeds': if(exportable, feeds, []),
+            'feeds': string_split(feeds, ','),
             'exportable': exportable,
             'context': context,
             'conditional': conditional,
@@ -47,23 +36,20 @@ together AS (
             'pap': _tlp_levels()[pap_level],
             'statements': statements
         }) FILTER (fate = 'stands') AS standing
-    FROM filled
+    FROM ranked
     GROUP BY kind, value
 )
-SELECT * REPLACE (
-    array_to_string(feeds, ',') AS feeds,
-    array_to_string(all_feeds, ',') AS all_feeds,
-    to_json(statements) AS statements
-)
+SELECT * REPLACE (to_json(statements) AS statements)
 FROM (
     SELECT *, feeds AS all_feeds FROM claims ANTI JOIN rivalled USING (value)
     UNION ALL BY NAME
     SELECT
-        filled.* EXCLUDE (rank, downloaded),
+        ranked.* EXCLUDE (rank, downloaded, family),
         together.downloaded,
         all_feeds,
+        coalesce(family, any_family) AS family,
         CASE WHEN len(standing) > 1 THEN to_json(list_sort(standing)) END AS claims
-    FROM filled
+    FROM ranked
     JOIN together USING (kind, value)
     WHERE rank = 1
 )

@@ -12,6 +12,8 @@ def summed(connection: Connection) -> str:
     """A query for the summary's rows."""
     connection.execute(read_sql(__file__, "judged"))
     parts = math.ceil(len(connection.table("repeated")) / _PART)
+    if parts:
+        connection.execute(read_sql(__file__, "stretches"))
     for part in range(parts):
         connection.execute(read_sql(__file__, "claims"), {"parts": parts, "part": part})
         into = "INSERT INTO merged" if part else "CREATE TABLE merged AS"

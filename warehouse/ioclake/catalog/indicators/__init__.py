@@ -7,7 +7,7 @@ from ioclake.catalog.feeds import CANONICAL_URL, FEED, FEED_DATE, FILE_HASH, HOS
 from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.storage.table import Column, Table
 
-SUMMARY_VERSION = 3
+SUMMARY_VERSION = 4
 """Of the rule that sums listings. Raise it when the same listings should give other rows."""
 
 _ROW_ID = Column("row_id", "BIGINT", "Unique among all layers, and higher in each than in the one before.")

@@ -28,8 +28,10 @@ history AS (
             coalesce(holder.context, context) AS context,
             coalesce(holder.exportable, exportable) AS exportable,
             coalesce(holder.labels, labels) AS labels,
-            coalesce(holder.shared_feeds, shared_feeds) AS shared_feeds,
-            CASE WHEN holder IS NULL THEN feed_family ELSE holder.family END AS feed_family,
+            CASE WHEN holder IS NULL THEN shared_feeds WHEN holder.exportable THEN holder.feeds ELSE [] END AS shared_feeds,
+            -- The first claim's family may stand in for the holder's, unless it is RED.
+            coalesce(holder.family, CASE WHEN holder IS NULL OR tlp IS DISTINCT FROM 'red' THEN feed_family END)
+                AS feed_family,
             CASE WHEN holder IS NULL THEN shared_family ELSE holder.shared_family END AS shared_family,
             CASE WHEN holder IS NULL THEN confidence ELSE holder.confidence END AS confidence,
             CASE WHEN holder IS NULL THEN tlp ELSE holder.tlp END AS tlp,

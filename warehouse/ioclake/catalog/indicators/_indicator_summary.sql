@@ -5,7 +5,7 @@ SELECT * EXCLUDE (row_id) REPLACE (
     coalesce(string_split(shared_feeds, ','), []) AS shared_feeds,
     -- The cast takes time even for NULL.
     CASE WHEN claims IS NOT NULL THEN claims::STRUCT(
-        rank INTEGER, feeds VARCHAR[], shared_feeds VARCHAR[], exportable BOOLEAN, context BOOLEAN, conditional BOOLEAN,
+        rank INTEGER, feeds VARCHAR[], exportable BOOLEAN, context BOOLEAN, conditional BOOLEAN,
         valid_from TIMESTAMPTZ, valid_until TIMESTAMPTZ, open_since DATE, family VARCHAR, shared_family VARCHAR,
         labels VARCHAR[], confidence INTEGER, tlp VARCHAR, pap VARCHAR, statements VARCHAR[]
     )[] END AS claims
