@@ -58,6 +58,7 @@ def test_decay_is_not_built_on_and_verify_finds_it(filled):
     before = contents(filled)
     decay(filled, key := filled.warehouse.published()["url_report_history"][0])
     assert key in filled.call("verify").stderr
+    assert key in filled.call("sql", "FROM url_reports").stderr
     assert filled.call("verify", "--repair").returncode == 0
     assert contents(filled) == before
     decay(filled, key := filled.warehouse.published()["_summary_layers"][0])

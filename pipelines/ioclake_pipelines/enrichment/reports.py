@@ -13,8 +13,9 @@ import pyarrow.parquet as pq
 
 from ioclake.catalog import TABLES
 from ioclake.catalog.enrichment import ALIASES, API_CALLS, ENRICHMENT_STATE, VERDICTS
+from ioclake.catalog.lifetimes import shared
 from ioclake.catalog.reports import ANSWERS, DRIFT, FILE_HISTORY, LINKS
-from ioclake.catalog.views import working_views
+from ioclake.catalog.views import derive_views, working_views
 from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake.quota import ledger
 from ioclake.quota.ledger import Call, Outcome, Round
@@ -44,7 +45,8 @@ Rows = defaultdict[str, list[dict[str, Any]]]
 
 def publish_reports(warehouse: Warehouse, settings: Settings) -> list[str]:
     """Read the answers that have not been read. Returns a sentence for each damaged file."""
-    return publish(warehouse, partial(derive_reports, settings=settings))
+    # With the stored views, since planning the backlog on stale ones costs more than renewing them.
+    return publish(warehouse, *(partial(step, settings=shared(settings)) for step in (derive_reports, derive_views)))
 
 
 def reader_version() -> str:

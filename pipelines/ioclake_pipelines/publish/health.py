@@ -8,7 +8,7 @@ from ioclake.catalog import LOGS
 from ioclake.catalog.views import CATALOG
 from ioclake.storage.folder import FolderStore
 from ioclake.storage.manifest import MANIFEST, OBJECTS
-from ioclake.storage.warehouse import RawFile, Warehouse, fingerprint
+from ioclake.storage.warehouse import FORMAT, RawFile, Warehouse, fingerprint
 from ioclake.text import counted
 from ioclake_pipelines.enrichment.reports import ANSWERED, BATCHES
 from ioclake_pipelines.publish.open_tables import OPEN_TABLES
@@ -25,7 +25,7 @@ def known_damage(warehouse: Warehouse) -> list[str]:
     days = warehouse.days(manifest)
     suspects = {*read_findings(warehouse).damaged, *days.lost, *manifest.damaged, *warehouse.faults(manifest.objects())}
     suspects.update(key for day in days.records.values() for key in day.unreadable if key in day.parsed)
-    if manifest is not warehouse.latest:
+    if manifest is not warehouse.latest and warehouse.marker.format == FORMAT:
         suspects.add(MANIFEST)
     if manifest.shown:
         held = stored_outputs(warehouse.store)

@@ -14,6 +14,7 @@ from ioclake.catalog.views import CATALOG
 from ioclake.errors import UsageError
 from ioclake.storage.commits import REPAIR, unsealed
 from ioclake.storage.day_records import DAYS, DayRecord
+from ioclake.storage.derive import Draft
 from ioclake.storage.manifest import MANIFEST, OBJECTS, Manifest, keys_of
 from ioclake.storage.warehouse import MARKER, DamagedFile, Marker, RawFile, Warehouse, file_sha256
 from ioclake_pipelines.feeds.packages import PACKAGES, day_of
@@ -181,6 +182,9 @@ def confirm(warehouse: Warehouse, suspects: Iterable[str], *, accept: bool = Fal
             findings.damaged = [key for key in found if not is_stray(key)]
             with suppress(OSError):  # a full disk must not hide the answer
                 warehouse.commit(FINDINGS, findings)
+                if any(key.startswith(OBJECTS) for key in found):
+                    with suppress(DamagedFile):
+                        Draft(warehouse).swap()  # readers then no longer take a file that decayed for checked
         return found
 
 

@@ -4,7 +4,8 @@ A part stands while its recipe's version and its source are the same and its fil
 again, so to publish is also to repair.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
@@ -25,7 +26,7 @@ Reader = Callable[[list[RawFile]], Iterable[tuple[Files, list[str]]]]
 class Draft:
     def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse, self.before = warehouse, warehouse.manifest()
-        self.manifest = warehouse.latest = replace(self.before, parts=dict(self.before.parts))
+        self.manifest = replace(self.before, parts=dict(self.before.parts))
         self.damage: list[str] = []
         self._stored = self.before
 
@@ -130,15 +131,26 @@ def publish(
     met: set[str] = set()
     while True:
         damage += prepare()
-        with warehouse.store.lock("publish"):
-            draft = Draft(warehouse)
-            try:
+        try:
+            with drafting(warehouse) as draft:
                 for step in steps:
                     step(draft)
-                draft.swap()
-                return list(dict.fromkeys(damage + draft.damage))
-            except DamagedFile as error:
-                if str(error) in met:
-                    raise
-                met.add(str(error))
-                damage.append(mended(error))
+            return list(dict.fromkeys(damage + draft.damage))
+        except DamagedFile as error:
+            if str(error) in met:
+                raise
+            met.add(str(error))
+            damage.append(mended(error))
+
+
+@contextmanager
+def drafting(warehouse: Warehouse) -> Iterator[Draft]:
+    """Hold the one lock of publishing, and swap the draft in if the block ends well."""
+    with warehouse.store.lock("publish"):
+        draft = Draft(warehouse)
+        warehouse.draft = draft.manifest
+        try:
+            yield draft
+            draft.swap()
+        finally:
+            warehouse.draft = None

@@ -88,10 +88,14 @@ class Warehouse:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.marker = self.read_marker()
-        self.latest = Manifest()
-        """The manifest that this process last saw or is drafting. It tells what need not be read or checked."""
-        self._decoded = b"", self.latest
+        self.draft: Manifest | None = None
+        self._decoded = b"", Manifest()
         self._verdicts: dict[str, tuple[str, bool]] = {}
+
+    @property
+    def latest(self) -> Manifest:
+        """The manifest that this process is drafting or last saw. It tells what need not be read or checked."""
+        return self.draft or self._decoded[1]
 
     def read_marker(self) -> Marker:
         fault: IoclakeError = UsageError(
@@ -172,8 +176,7 @@ class Warehouse:
             raise DamagedFile(f"{MANIFEST} is missing from {self.store.location}. {REPAIR}") from None
         if not data or data != self._decoded[0]:
             self._decoded = data, self._decode(MANIFEST, data, Manifest)
-        self.latest = self._decoded[1]
-        return self.latest
+        return self._decoded[1]
 
     def manifest_if_sound(self) -> Manifest:
         """An empty one in place of one that cannot be read, for those who can do without."""
