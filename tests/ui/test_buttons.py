@@ -47,10 +47,10 @@ def ui(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def _picture_of_the_last_page(ui, tmp_path):
-    """For whoever looks into a failure."""
+def _around_each_test(ui, tmp_path):
+    back_off(ui.lake)  # afresh, since the pause for the oldest days is half an hour
     yield
-    ui.page.screenshot(path=tmp_path / "page.png")
+    ui.page.screenshot(path=tmp_path / "page.png")  # for whoever looks into a failure
 
 
 def day_page(day, asset="url_listings"):
