@@ -1,5 +1,6 @@
 """An endpoint that says "no" to everything, and answers that are large."""
 
+from collections import Counter
 from datetime import timedelta
 
 import pyarrow.parquet as pq
@@ -8,7 +9,8 @@ import pytest
 from ioclake import calendar
 from ioclake.catalog.indicators.tlp import TLP_1_IDS
 from ioclake_pipelines.enrichment import sending
-from tests.enrichment.spending import URL_ANSWER, asked, counts, listed, spend, urls
+from ioclake_pipelines.enrichment.reports import publish_reports
+from tests.enrichment.spending import URL_ANSWER, asked, counts, listed, send, spend, stored, urls
 from tests.lake import indicator
 
 KNOWN = "http://known.example/"
@@ -21,6 +23,7 @@ def lake(lake, sim):
 
 def answered_before(lake, value=KNOWN, age=3):
     lake.answer("url", value, URL_ANSWER, calendar.now() - timedelta(age))
+    publish_reports(lake.warehouse, lake.settings)
 
 
 def test_no_data_for_a_known_value_stops_the_endpoint_and_parks_nothing(lake, sim):
@@ -40,29 +43,27 @@ def test_an_endpoint_that_breaks_midway_is_caught_within_50_replies(lake, sim, m
     monkeypatch.setattr(sending, "ROUND", 20)
     sim.fail("partial", times=1)
     sim.fail("no_data")
-    listed(lake.configure(budget_url=200), urls(200))
-    assert "stay pending" in spend(lake).failures[0]
+    lake.configure(budget_url=200)
+    assert "stay pending" in send(lake, urls(200)).failures[0]
     assert sim.count() <= 1 + 50
-    assert counts(lake) == {"answered": 1, "pending": 199}
-    assert sum(counts(lake, "outcome", "api_calls").values()) == sim.count()
+    assert stored(lake) == {"answered": 1, "disbelieved": sim.count() - 1}
 
 
 def test_a_small_budget_leaves_room_for_the_check(lake, sim):
     answered_before(lake)
     sim.fail("no_data")
-    listed(lake.configure(budget_url=6), urls(9))
-    assert spend(lake).failures
+    lake.configure(budget_url=6)
+    assert send(lake, urls(9)).failures
     assert asked(sim)[5:] == [KNOWN]
-    assert counts(lake) == {"pending": 9}
+    assert stored(lake) == {"answered": 1, "disbelieved": 6}
 
 
 def test_no_data_is_believed_when_the_known_value_is_answered(lake, sim):
     answered_before(lake)
     sim.no_data_share, sim.answers["url", KNOWN] = 1, URL_ANSWER
-    listed(lake, urls(15))
-    assert not spend(lake).failures
+    assert not send(lake, urls(15)).failures
     assert sim.count() == 16
-    assert counts(lake) == {"no_data": 15}
+    assert stored(lake) == {"answered": 2, "no_data": 15}
 
 
 def test_a_known_value_that_is_red_or_forgotten_is_not_used(lake, sim):
@@ -78,8 +79,7 @@ def test_a_known_value_that_is_red_or_forgotten_is_not_used(lake, sim):
 
 def test_with_no_known_value_one_mute_endpoint_raises_a_warning(lake, sim):
     sim.fail("no_data", "url")
-    listed(lake, [*urls(12), "a" * 64])
-    done = spend(lake)
+    done = send(lake, [*urls(12), "a" * 64])
     assert not done.failures
     assert 'every reply to a url query was "no data"' in " ".join(done.notes)
 
@@ -89,10 +89,9 @@ def test_an_endpoint_that_refuses_everything_marks_no_value_refused(lake, sim, c
     if known:
         answered_before(lake)
     sim.fail("bad_parameter")
-    listed(lake, urls(count))
-    assert "A parameter's name is probably wrong" in spend(lake).failures[0]
+    assert "A parameter's name is probably wrong" in send(lake, urls(count)).failures[0]
     assert sim.count() == sent
-    assert counts(lake) == {"pending": count}
+    assert stored(lake) == Counter(answered=int(known), disbelieved=sent)
 
 
 def test_values_that_really_are_refused_are_marked_so(lake, sim):

@@ -3,9 +3,10 @@
 import pytest
 
 from ioclake.quota.ledger import Outcome
-from tests.enrichment.spending import asked, counts, listed, spend, urls
+from tests.enrichment.spending import asked, counts, listed, send, spend, stored, urls
 
 HASHES = [f"{number:064x}" for number in range(1, 31)]
+HOSTS = ["a.example", "b.example"]
 
 
 @pytest.fixture
@@ -17,8 +18,8 @@ def test_no_access_or_a_spent_quota_stops_one_endpoint_and_says_which(lake, sim)
     sim.fail("refuse", "file", code=401, text="No access to: query_fields")
     sim.fail("refuse", "domain", code=429, text="Beyond monthly quotas limitation")
     sim.fail("refuse", "ip_v2", code=429, text="Beyond total quotas limitation")
-    listed(lake.configure(budget_domain=9, budget_ip=9), [*HASHES, *urls(3), "192.0.2.1", "192.0.2.2"])
-    done = spend(lake)
+    lake.configure(budget_domain=9, budget_ip=9)
+    done = send(lake, [*HASHES, *urls(3), *HOSTS, "192.0.2.1", "192.0.2.2"])
     assert [sim.count(api) for api in ("file", "domain", "ip_v2", "url")] == [1, 1, 1, 3]
     assert not done.failures
     said = " ".join(done.notes)
@@ -40,21 +41,20 @@ def test_a_url_that_cannot_be_fetched_and_a_report_that_is_denied_cost_one_reque
 
 def test_a_run_of_denied_reports_stops_the_endpoint_for_the_day_and_settles_nothing(lake, sim):
     sim.fail("refuse", "file", code=401, text="No access to the file report")
-    listed(lake, [*HASHES, *urls(2)])
-    done = spend(lake)
+    done = send(lake, [*HASHES, *urls(2)])
     assert "no access to file queries" in " ".join(done.notes)
     assert done.outcomes["file", Outcome.NO_ACCESS] == 1
-    spend(lake)
+    send(lake, [*HASHES, *urls(2)])
     assert sim.count("file") == 10 + 1
-    assert counts(lake) == {"pending": 30, "answered": 2}
+    assert stored(lake) == {"disbelieved": 10, "no_access": 1, "answered": 2}
 
 
 def test_a_request_of_the_wrong_form_stops_its_endpoint_at_once(lake, sim):
     sim.fail("refuse", "url", code=405, text="Invalid API method")
     sim.fail("refuse", "file", code=400, text="Invalid parameter:sandbox_type")
     sim.fail("refuse", "domain", code=400, text="Required:resource")
-    listed(lake.configure(budget_domain=9), [*HASHES[:5], *urls(5)])
-    failures = spend(lake).failures
+    lake.configure(budget_domain=9)
+    failures = send(lake, [*HASHES[:5], *urls(5), *HOSTS]).failures
     assert sim.count() == len(failures) == 3
     assert "Change IOCLAKE_FILE_SANDBOX" in " ".join(failures)
-    assert counts(lake) == {"pending": 10}
+    assert stored(lake) == {"failed": 3}

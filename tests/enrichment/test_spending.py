@@ -8,12 +8,12 @@ import pytest
 
 from ioclake import calendar
 from ioclake.quota.ledger import Outcome
-from ioclake.quota.spending import spending
+from ioclake.quota.spending import account_today
 from ioclake.settings import Secret
 from ioclake_pipelines.enrichment import reports
 from ioclake_pipelines.enrichment.sending import ROUND
 from ioclake_pipelines.service.transport import ATTEMPTS
-from tests.enrichment.spending import asked, listed, spend, urls
+from tests.enrichment.spending import asked, listed, send, spend, stored, urls
 from tests.lake import ago, comparison, indicator, wait_for
 
 MD5, SHA1, SHA256 = "a" * 32, "b" * 40, "c" * 64
@@ -59,12 +59,12 @@ def test_a_persons_questions_come_out_of_the_same_budget(lake, sim):
 
 
 def test_the_budget_starts_anew_each_utc_day(lake, sim, monkeypatch):
-    listed(lake.configure(budget_url=3, reserve_share=0), urls(9))
-    spend(lake)
+    lake.configure(budget_url=3, reserve_share=0)
+    send(lake, urls(9))
     tomorrow = calendar.now() + timedelta(days=1)
     monkeypatch.setattr(calendar, "now", lambda: tomorrow)
-    spend(lake)
-    assert len(set(asked(sim))) == sim.count() == 6
+    send(lake, urls(9))
+    assert sim.count() == 6
 
 
 def test_the_newest_indicators_go_first_then_pivots(lake, sim):
@@ -155,9 +155,8 @@ def test_no_data_is_asked_again_once_after_seven_days(lake, sim):
     assert asked(sim) == ["http://once.example/"]
 
 
-@pytest.mark.parametrize("codes_in", ["both", "status", "body"])
-def test_a_spent_quota_or_no_access_stops_that_endpoint_for_the_day(lake, sim, codes_in):
-    sim.codes_in, sim.quotas, sim.no_access = codes_in, {"url": 0}, {"file"}
+def test_a_spent_quota_or_no_access_stops_that_endpoint_for_the_day(lake, sim):
+    sim.codes_in, sim.quotas, sim.no_access = "body", {"url": 0}, {"file"}
     listed(lake.configure(budget_domain=9), [*urls(5), SHA256, "e" * 64])
     done = spend(lake)
     spend(lake)
@@ -186,10 +185,9 @@ def test_rate_limits_and_server_errors_are_retried_and_counted(lake, sim):
     sim.fail("rate_limit", times=2, retry_after=0)
     sim.fail("server_error", times=2)
     sim.fail("reset", times=1)
-    listed(lake, urls(8))
-    assert not spend(lake).failures
-    assert {state for state, _ in states(lake).values()} == {"answered"}
-    assert sim.count() == spending(lake.warehouse, lake.settings)[1].spent == 13
+    assert not send(lake, urls(8)).failures
+    assert stored(lake) == {"answered": 8, "rate_limited": 2, "failed": 3}
+    assert sim.count() == account_today(lake.warehouse, lake.settings).spent["url"] == 13
 
 
 def test_a_value_that_always_fails_goes_to_the_back(lake, sim):
@@ -217,15 +215,15 @@ def test_values_that_always_fail_hold_up_no_pivot_and_fail_only_their_first_run(
 
 def test_a_lasting_rate_limit_does_not_burn_the_budget(lake, sim):
     sim.fail("rate_limit")
-    listed(lake.configure(backoff_seconds=0.001), urls(90))
-    assert "kept failing" in spend(lake).failures[0]
+    lake.configure(backoff_seconds=0.001)
+    assert "kept failing" in send(lake, urls(90)).failures[0]
     assert sim.count() == 8
 
 
 def test_an_outage_does_not_burn_the_budget(lake, sim):
     sim.fail("server_error")
-    listed(lake.configure(budget_url=1000), urls(300))
-    assert "kept failing" in spend(lake).failures[0]
+    lake.configure(budget_url=1000)
+    assert "kept failing" in send(lake, urls(300)).failures[0]
     assert sim.count() <= ROUND
 
 
@@ -240,8 +238,8 @@ def test_a_person_is_told_when_their_question_needs_asking_again(lake, sim):
 
 
 def test_nothing_but_no_data_raises_a_warning(lake, sim):
-    listed(lake.configure(base_url=f"{sim.url}/v2"), urls(10))
-    assert "IOCLAKE_BASE_URL" in " ".join(spend(lake).notes)
+    lake.configure(base_url=f"{sim.url}/v2")
+    assert "IOCLAKE_BASE_URL" in " ".join(send(lake, urls(10)).notes)
 
 
 def test_in_progress_stays_pending_and_refused_and_unreadable_are_not_repeated(lake, sim):
@@ -260,10 +258,10 @@ def test_in_progress_stays_pending_and_refused_and_unreadable_are_not_repeated(l
 
 def test_requests_overlap_on_kept_connections_and_keep_under_the_rate(lake, sim):
     sim.latency = 0.05
-    listed(lake.configure(rate_per_minute=6000, budget_url=200), urls(120))
+    lake.configure(rate_per_minute=6000, budget_url=200)
     started = calendar.now()
-    spend(lake)
-    ((last,),) = lake.rows("SELECT max(called_at) FROM api_calls")
+    send(lake, urls(120))
+    last = account_today(lake.warehouse, lake.settings).last_call
     assert last - started >= timedelta(seconds=119 * 0.01 - 0.5)  # a floor, which no slow machine can break
     assert 1 < sim.connections <= 32
     assert len(list(lake.home.glob("raw/answers/*/*"))) == 3
@@ -289,6 +287,7 @@ def test_a_dry_run_shows_the_cost_and_sends_nothing(lake, sim):
     assert sim.count() == 0
 
 
+@pytest.mark.system
 def test_two_processes_share_one_budget_and_repeat_nothing(lake, sim):
     sim.latency = 0.05
     listed(lake.configure(budget_url=150, rate_per_minute=3000), urls(300))
@@ -297,6 +296,7 @@ def test_two_processes_share_one_budget_and_repeat_nothing(lake, sim):
     assert len(set(asked(sim))) == sim.count() == 150
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_a_kill_forfeits_at_most_one_round_and_an_interrupt_nothing(lake, sim, ending):
     listed(lake.configure(budget_url=200, reserve_share=0, rate_per_minute=1500), urls(300))

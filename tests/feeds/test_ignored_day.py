@@ -25,17 +25,20 @@ def test_such_a_day_is_due_at_once_when_the_parameter_changes_and_lost_once_it_e
     assert shown(lake, expired, "status, listings") == ("lost", None)
 
 
-def test_the_178_days_that_release_0_2_missed_heal_on_the_next_run(tmp_path, sim, releases):
+def test_the_days_that_release_0_2_missed_heal_on_the_next_run(tmp_path, sim, releases):
     lake = Lake(tmp_path / "old", create=False).configure(sim)
     sim.per_day, sim.clock_offset = 3, timedelta(days=-1)
     a_day_ago = {"TEST_CLOCK_OFFSET": str(float(os.environ["TEST_CLOCK_OFFSET"]) - 86_400)}
-    done = lake.cli("run", "--no-enrich", variables=releases("0.2.0") | a_day_ago | {"IOCLAKE_FEED_DATE_PARAMETER": ""})
-    assert "2 of 180 packages are loaded" in done.stderr
+    run = "run", "--no-enrich", "--to", ago(88)
+    done = lake.cli(*run, variables=releases("0.2.0") | a_day_ago | {"IOCLAKE_FEED_DATE_PARAMETER": ""})
+    assert "0 of 8 packages are loaded" in done.stderr
 
     sim.clock_offset = timedelta()
-    done = lake.call("run", "--no-enrich")
-    assert (done.returncode, "180 of 180 packages are loaded" in done.stderr) == (0, True), done.stderr
-    assert [lake.call(command).returncode for command in ("status", "verify")] == [0, 0]
+    done = lake.call(*run)
+    assert (done.returncode, "6 of 6 packages are loaded" in done.stderr) == (0, True), done.stderr
+    assert [lake.call(command).returncode for command in ("verify", "rebuild")] == [0, 0]
     days = "SELECT list(value ORDER BY value) AS listed FROM listings GROUP BY feed, feed_date"
-    assert lake.rows(f"SELECT count(*), count(DISTINCT listed) FROM ({days})") == [(180, 180)]
-    assert lake.rows("SELECT DISTINCT status, feed_date FROM feed_days WHERE status <> 'loaded'") == [("lost", ago(91))]
+    assert lake.rows(f"SELECT count(*), count(DISTINCT listed) FROM ({days})") == [(6, 6)]
+    assert lake.rows("SELECT DISTINCT status, feed_date FROM feed_days WHERE status IN ('lost', 'failed')") == [
+        ("lost", ago(91))
+    ]

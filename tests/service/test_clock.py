@@ -10,7 +10,7 @@ from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.stix import check_archive
 from ioclake_pipelines.service.feeds import FeedClient
 from tests.days import hold, look_again, shown
-from tests.enrichment.spending import counts, listed, spend, urls
+from tests.enrichment.spending import counts, listed, send, spend, urls
 from tests.lake import Lake, ago
 
 REAL = calendar.now
@@ -18,8 +18,7 @@ REAL = calendar.now
 
 @pytest.fixture
 def lake(lake, sim):
-    listed(lake.configure(sim, budget_url=10, budget_domain=0, reserve_share=0), urls(40), age=5)
-    return lake
+    return lake.configure(sim, budget_url=10, budget_domain=0, reserve_share=0)
 
 
 @pytest.fixture
@@ -38,39 +37,40 @@ def set_clock(sim, monkeypatch):
 )
 def test_a_wrong_clock_is_named_costs_one_query_and_the_budget_holds(lake, sim, set_clock, ours, theirs, named):
     set_clock(ours, theirs)
-    for values in [(), ("http://mine.example/",)]:
-        (failure,) = spend(lake, *values).failures
+    for _ in range(2):
+        (failure,) = send(lake, urls(40)).failures
         assert f"clock is {named} the service's" in failure
     assert sim.count("url") == 1
     assert [request.params for request in sim.requests if request.api == "unknown"] == [{}]
     set_clock(0)
-    assert not spend(lake).failures
+    assert not send(lake, urls(40)).failures
     assert sim.count("url") == 10
 
 
 def test_an_answer_fetched_while_the_clock_was_ahead_does_not_hide_a_later_one(lake, sim, set_clock):
+    listed(lake, urls(1), age=5)
     for ours, level in [(3, "malicious"), (0, "clean")]:
         set_clock(ours)
         sim.answers["url", urls(1)[0]] = {"response_code": 200, "data": {"threat_level": level}}
         spend(lake, *urls(1))
     assert lake.rows("SELECT verdict FROM url_reports") == [("benign",)]
-    assert counts(lake, "verdict") == {"benign": 1, None: 39}
+    assert counts(lake, "verdict") == {"benign": 1}
 
 
 def test_an_hour_apart_is_no_fault(lake, sim):
     sim.clock_offset = timedelta(hours=1)
-    assert not spend(lake).failures
+    assert not send(lake, urls(40)).failures
     assert sim.count() == 10
 
 
 def test_requests_filed_under_a_day_to_come_count_today_and_not_tomorrow(lake, sim, set_clock):
     set_clock(3, 3)  # nothing shows that it is wrong
-    spend(lake)
+    send(lake, urls(40))
     set_clock(0)
-    assert "the clock is or was wrong" in " ".join(spend(lake).notes)
+    assert "the clock is or was wrong" in " ".join(send(lake, urls(40)).notes)
     assert sim.count() == 10
     set_clock(1, 1)
-    spend(lake)
+    send(lake, urls(40))
     assert sim.count() == 20
 
 

@@ -12,7 +12,7 @@ import trustme
 from ioclake_pipelines.feeds.stix import check_archive
 from ioclake_pipelines.service.feeds import FeedClient
 from ioclake_pipelines.simulator import Simulator
-from tests.enrichment.spending import counts, spend
+from tests.enrichment.spending import send, stored
 from tests.lake import ago
 from tests.service.proxy import proxy_to
 
@@ -38,8 +38,8 @@ def secure(lake, tmp_path, monkeypatch):
 
 def refused(lake, sim):
     """The one failure of a run that must have cost nothing."""
-    done = spend(lake, "a.example", "b.example", "192.0.2.7")
-    assert sim.count() == sum(one.spent for one in done.spending) == 0
+    done = send(lake, ["a.example", "b.example", "192.0.2.7"])
+    assert sim.count() == stored(lake).total() == 0
     (failure,) = done.failures
     assert sim.api_key not in failure
     return failure
@@ -50,8 +50,8 @@ def test_downloads_and_queries_pass_through_a_proxy_that_never_sees_the_key(lake
         monkeypatch.setenv("HTTPS_PROXY", f"http://me:hunter2@{address}")
         with closing(FeedClient(lake.settings)) as client:
             client.download("url", ago(1), tmp_path / "day.zip", check_archive)
-        assert not spend(lake, "a.example").failures
-    assert counts(lake, "outcome", "api_calls") == {"answered": 1}
+        assert not send(lake, ["a.example"]).failures
+    assert stored(lake) == {"answered": 1}
     assert seen == [f"CONNECT {secure.url.removeprefix('https://')}"] * 2
 
 

@@ -76,7 +76,8 @@ def text_patterns(operation, code):
 @pytest.mark.parametrize(("reply", "outcome"), TEXTS.items())
 def test_each_error_text_has_its_outcome(reply, outcome):
     body = json.dumps({"response_code": reply[0], "msg": reply[1]}).encode()
-    assert classify(reply[0], body)[0] == classify(200, body)[0] == outcome
+    bare = json.dumps({"msg": reply[1]}).encode()
+    assert classify(reply[0], body)[0] == classify(200, body)[0] == classify(reply[0], bare)[0] == outcome
 
 
 @pytest.mark.parametrize(("limit", "empty"), [("rate", "rate_limited"), ("monthly quotas", "quota_spent")])

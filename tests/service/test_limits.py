@@ -14,7 +14,7 @@ from ioclake_pipelines.service.queries import QueryClient
 from ioclake_pipelines.service.transport import ServiceUnusable
 from ioclake_pipelines.simulator.protocol import Reply
 from ioclake_pipelines.simulator.server import Server
-from tests.enrichment.spending import asked, counts, listed, spend, urls
+from tests.enrichment.spending import asked, send, stored, urls
 from tests.lake import ago
 
 
@@ -25,11 +25,10 @@ def lake(lake, sim):
 
 def test_an_endless_answer_is_refused_at_the_limit_and_not_asked_for_again_that_day(lake, sim):
     sim.fail("endless", subject="http://u0.example/")
-    listed(lake, urls(3))
-    assert "over the limit of 32 MiB" in spend(lake).failures[0]
-    spend(lake)
+    assert "over the limit of 32 MiB" in send(lake, urls(3)).failures[0]
+    send(lake, urls(3))
     assert sorted(asked(sim)) == urls(3)
-    assert counts(lake) == {"answered": 2, "pending": 1}
+    assert stored(lake) == {"answered": 2, "unreadable": 1}
 
 
 def test_the_limit_holds_after_decompression(lake):
@@ -48,10 +47,9 @@ def test_the_limit_holds_after_decompression(lake):
 def test_a_dripped_answer_meets_the_deadline_and_is_not_repeated_in_that_run(lake, sim, monkeypatch, fault):
     monkeypatch.setattr(queries, "LIMITS", queries.LIMITS._replace(timeouts=0.005))
     sim.fail(fault)
-    listed(lake, urls(1))
-    assert "the response took over 0.3 seconds" in spend(lake).failures[0]
+    assert "the response took over 0.3 seconds" in send(lake, urls(1)).failures[0]
     assert sim.count() == 1
-    assert counts(lake) == {"pending": 1}
+    assert stored(lake) == {"failed": 1}
 
 
 @pytest.mark.parametrize("fault", ["drip_headers", "drip_body"])

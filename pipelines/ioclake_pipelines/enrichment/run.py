@@ -52,8 +52,8 @@ def enrich(
                 notes, damage = _work_backlog(warehouse, settings, sender)
     damage += publish_reports(warehouse, settings)
     budgets = spending(warehouse, settings)
-    notes += _warnings(sender) + [_summary(budget, sender.outcomes) for budget in budgets]
-    return Enriched(sender.outcomes, budgets, notes, _failures(sender, requested=bool(values)) + damage)
+    notes += warnings_of(sender) + [_summary(budget, sender.outcomes) for budget in budgets]
+    return Enriched(sender.outcomes, budgets, notes, failures_of(sender, requested=bool(values)) + damage)
 
 
 def _work_backlog(warehouse: Warehouse, settings: Settings, sender: Sender) -> tuple[list[str], list[str]]:
@@ -149,7 +149,7 @@ def why_closed(call: Call) -> str:
     )
 
 
-def _warnings(sender: Sender) -> list[str]:
+def warnings_of(sender: Sender) -> list[str]:
     notes = [why_closed(call) for call in sender.account.closed.values()]
     if later := [day for day in sender.account.misdated.values() if day > sender.account.day]:
         notes.append(f"Requests are recorded for {max(later)}, so the clock is or was wrong. They count against today.")
@@ -177,7 +177,7 @@ def _summary(budget: Spending, outcomes: Counter[tuple[Endpoint, Outcome]]) -> s
     )
 
 
-def _failures(sender: Sender, *, requested: bool) -> list[str]:
+def failures_of(sender: Sender, *, requested: bool) -> list[str]:
     failures = [str(sender.halt)] if sender.halt else []
     failures += sender.given_up.values()
     causes = Counter((question.endpoint, cause) for question, cause in sender.failed.items())
