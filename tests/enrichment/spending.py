@@ -24,8 +24,8 @@ def listed(lake, values, age=1):
     lake.publish_views()
 
 
-def spend(lake, *values):
-    return enrich(lake.warehouse, lake.settings, [recognise(value) for value in values])
+def spend(lake, *values, **options):
+    return enrich(lake.warehouse, lake.settings, [recognise(value) for value in values], **options)
 
 
 def send(lake, values):

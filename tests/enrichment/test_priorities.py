@@ -117,7 +117,7 @@ def test_one_url_a_host_goes_before_any_hosts_second_also_across_runs(lake, sim)
     assert len({value.split("/")[2] for value in asked(sim)}) == sim.count() == 6
 
 
-def test_nothing_red_is_sent_nor_any_pivot_from_it_unless_a_person_asks(lake, sim):
+def test_nothing_red_is_sent_nor_any_pivot_from_it_unless_a_person_discloses_it(lake, sim):
     file, other_file, shared_md5 = "a" * 64, "b" * 64, "b" * 32
     sim.answers["file", file] = contacting(file, "c2.example")
     red = [file, other_file, "http://secret.example/a", "red.example", "192.0.2.9"]
@@ -127,7 +127,7 @@ def test_nothing_red_is_sent_nor_any_pivot_from_it_unless_a_person_asks(lake, si
     watch(lake, "true")
     spend(lake)
     assert asked(sim) == [shared_md5]
-    spend(lake, file)
+    spend(lake, file, disclose=True)
     spend(lake)
     assert asked(sim) == [shared_md5, file]
 

@@ -95,8 +95,8 @@ class FeedClient:
                 # The contract gives the feeds no "not found", so this is its only way to say that a day is not out yet.
                 failure = Unpublished if day >= calendar.yesterday() else DownloadFailed
                 return failure(f"The service does not have this day ({words}).")
-            case _ if remedy := protocol.request_remedy(words):
-                return FeedRefused(f"The service does not take our request for the {feed} feed ({words}). {remedy}")
+            case _ if change := protocol.request_remedy(words):
+                return FeedRefused(f"The service does not take our request for the {feed} feed ({words}). {change}")
             case Outcome.RATE_LIMITED | Outcome.FAILED | Outcome.UNREADABLE:
                 return TransientError(f"The service sent no ZIP, but an error ({words}).")
         return DownloadFailed(f"The service sent no ZIP, but a JSON message ({words}).")
