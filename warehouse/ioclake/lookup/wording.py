@@ -36,7 +36,7 @@ def capped(lines: Sequence[str], most: int) -> list[str]:
 def state(hit: Row) -> str:
     """Whether a hit is in force, and if not, why."""
     text = _STATES[hit["inactive_reason"]].format(**hit).replace("until 9999-12-31", "while its list holds it")
-    return text + "; listed only as part of a larger condition" * bool(hit["conditional"])
+    return joined([text, hit["conditional"] and "listed only as part of a larger condition"])
 
 
 def export(hit: Row) -> str:
