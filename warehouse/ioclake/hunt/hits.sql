@@ -18,7 +18,8 @@ filtered AS (
     WHERE is_hit
 )
 SELECT
-    * EXCLUDE (host),
+    observable, by_host, grade, wanted, kind, value, match, first_seen, last_seen, active, verdict, malware_family,
+    inactive_reason, family, family_source, labels, confidence, tlp, feeds,
     CASE WHEN match IN ('path', 'host') THEN row_number() OVER (
         PARTITION BY observable, grade ORDER BY wanted DESC, active DESC, last_seen DESC, value
     ) ELSE 1 END AS place

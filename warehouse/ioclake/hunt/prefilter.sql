@@ -39,12 +39,14 @@ SELECT batch, line, piece FROM hashes SEMI JOIN known_hashes USING (value);
 CREATE TABLE near AS
 SELECT batch, line, piece, host, CASE
     -- A record of one event that has a method with a path or a URL, or a page of that host, is not a possible visit.
-    WHEN contains(words, ' connect ') OR regexp_matches(decode(record), '\}\s*,\s*\{|</Event>.') THEN true
-    WHEN regexp_matches(decode(record), '(^|[\s",|;]|method=)(GET|POST|HEAD|PUT)[\s",|;]')
-        AND regexp_matches(decode(record), '://|[\s",|;]/') THEN false
-    ELSE NOT regexp_matches(left(split_part(decode(record), '://' || host || '/', 2), 1), '\w')
+    WHEN ' connect ' IN words OR '</Event>' IN text THEN true
+    WHEN CASE WHEN '}' IN text THEN regexp_matches(text, '\}\s*,\s*\{') END THEN true
+    -- The commonest case, which the next line would find more slowly.
+    WHEN ' GET http://' IN text OR ' GET https://' IN text THEN false
+    WHEN regexp_matches(text, '(^|[\s",|;]|method=)(GET|POST|HEAD|PUT)[\s",|;]') AND regexp_matches(text, '://|[\s",|;]/') THEN false
+    ELSE NOT regexp_matches(left(split_part(text, '://' || host || '/', 2), 1), '\w')
 END AS may_be_pathless
-FROM shows
+FROM (SELECT *, decode(record) AS text FROM shows)
 JOIN (
     SELECT key, host FROM met
     ANTI JOIN (SELECT value AS host FROM _enrichment_state WHERE verdict = 'benign') USING (host)
