@@ -164,12 +164,6 @@ def test_the_page_needs_nothing_else(page):
     assert policy.startswith("default-src 'none';")
 
 
-def test_synthetic_data_is_called_so(page, tmp_path):
-    Warehouse.create(str(tmp_path / "demo"), synthetic=True)
-    assert "Synthetic data." in brief(Lake(tmp_path / "demo")).text["top"]
-    assert "ynthetic" not in page.source
-
-
 def test_a_warehouse_of_old_imports_has_its_chart(lake):
     lake.load(ago(400), [indicator("a.example")])
     lake.publish_views()
@@ -178,11 +172,13 @@ def test_a_warehouse_of_old_imports_has_its_chart(lake):
     assert "new repeated" in text["days"]
 
 
-def test_the_command_writes_a_brief_of_an_empty_warehouse(lake, tmp_path):
-    done = lake.cli("report", "--out", "brief.html")
+def test_the_command_writes_a_brief_of_an_empty_warehouse_and_calls_synthetic_data_so(page, tmp_path):
+    Warehouse.create(str(tmp_path / "demo"), synthetic=True)
+    done = Lake(tmp_path / "demo").call("report", "--out", "brief.html")
     assert (done.returncode, done.stderr.splitlines()[-1]) == (0, "Wrote the brief to brief.html.")
     text = Page(tmp_path / "brief.html").text
     assert "No indicators yet." in text["top"]
+    assert ("Synthetic data." in text["top"], "ynthetic" in page.source) == (True, False)
     assert "file 0 100 0" in text["budget"]
     assert not re.search(r"\b(None|nan)\b", " ".join(text.values()))
 

@@ -18,11 +18,13 @@ def test_a_table_is_safe_to_read_and_the_notes_say_what_was_covered(hunted_lake)
     assert done.stderr.endswith("2 hits. Read 2 lines; could not read 0.\n")
 
 
-def test_fail_on_hit(hunted_lake):
-    hit = hunted_lake.cli("hunt", "-", "--fail-on-hit", "--format", "csv", input=MD5)
+def test_fail_on_hit(hunted_lake, tmp_path):
+    (tmp_path / "hit.log").write_text(MD5)
+    (tmp_path / "clean.log").write_text("ok.example")
+    hit = hunted_lake.call("hunt", "hit.log", "--fail-on-hit", "--format", "csv")
     assert hit.returncode == 1
     assert next(csv.DictReader(io.StringIO(hit.stdout)))["malware_family"] == "'=Fam\x1b[2J"
-    clean = hunted_lake.cli("hunt", "-", "--fail-on-hit", "--format", "json", input="ok.example")
+    clean = hunted_lake.call("hunt", "clean.log", "--fail-on-hit", "--format", "json")
     assert (clean.returncode, json.loads(clean.stdout)) == (0, [])
 
 

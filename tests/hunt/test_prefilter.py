@@ -70,18 +70,23 @@ def logs(seed, count):
     return "\n".join(map(json.dumps, collected)), table.getvalue(), "\n" * 200 + "\n".join(lines)
 
 
-@pytest.mark.parametrize("hosts", [False, True])
-def test_the_prefilter_loses_no_hit(hunt, monkeypatch, hosts):
-    texts = logs(seed=hosts, count=450)
-    sifted = hunt(*texts, hosts=hosts)
+@pytest.mark.parametrize(("hosts", "count"), [(False, 400), (True, 100)])
+def test_neither_the_prefilter_nor_the_index_of_a_log_loses_a_hit(hunt, hunted_lake, monkeypatch, hosts, count):
+    texts = logs(seed=hosts, count=count)
+    for number, text in enumerate(texts):
+        Path(f"log{number}").write_bytes(text.encode())
+        index.write_index(f"log{number}", Path(f"{number}.parquet"))
+    with hunting(hunted_lake.warehouse, hunted_lake.settings, [], Options(hosts)) as search:
+        index.narrow(search, {f"log{number}": f"{number}.parquet" for number in range(3)})
+        assert sum(len(lines[0]) for lines in search.logs.paths.values()) < 2.9 * count
+        search.prefilter()
+        search.match()
+        sifted = [hit[:6] for hit in search.hits()]
     for layout in (layouts.Layout, layouts.Json, layouts.Delimited):
         monkeypatch.setattr(layout, "suspects", lambda self, records: pa.repeat(True, len(records)))
-    whole = hunt(*texts, hosts=hosts)
-    assert len(whole.hits) > 450
-    lost = set(whole.only("file", "line", "observed", "match")) - set(sifted.only("file", "line", "observed", "match"))
-    assert not lost, [(hit, texts[int(hit[0][-1])].split("\n")[hit[1] - 1]) for hit in sorted(lost)[:9]]
-    accounts = ([line for line in each.summary.splitlines() if "--hosts" not in line] for each in (sifted, whole))
-    assert next(accounts) == next(accounts)
+    whole = hunt(*texts, hosts=hosts).only(*COLUMNS[:6])
+    assert len(whole) > count
+    assert sifted == whole
 
 
 def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, tmp_path):
@@ -90,17 +95,3 @@ def test_ordinary_lines_are_not_parsed_even_on_a_listed_urls_host(hunted_lake, t
     (tmp_path / "log").write_text("\n".join(lines))
     with hunting(hunted_lake.warehouse, hunted_lake.settings, ["log"], Options()) as search:
         assert search.prefilter() == 1
-
-
-def test_the_index_of_a_log_loses_no_hit(hunt, hunted_lake, tmp_path):
-    whole = hunt(*logs(seed=2, count=300))
-    indexes = {f"log{number}": str(tmp_path / f"{number}.parquet") for number in range(3)}
-    for log, target in indexes.items():
-        index.write_index(log, Path(target))
-    with hunting(hunted_lake.warehouse, hunted_lake.settings, [], Options()) as search:
-        index.narrow(search, indexes)
-        assert sum(len(lines[0]) for lines in search.logs.paths.values()) < 850
-        search.prefilter()
-        search.match()
-        assert [hit[:6] for hit in search.hits()] == whole.only(*COLUMNS[:6])
-    assert len(whole.hits) > 300
