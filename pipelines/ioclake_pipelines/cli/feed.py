@@ -133,7 +133,8 @@ def _change(settings: Settings, name: str | None, terms: dict[str, Any], fetch: 
     if name and "address" in terms:
         check_address(declaring.Declared(name, address=terms["address"]), settings)
     warehouse = open_or_create(settings) if "address" in terms else open_to_write(settings)
-    news, problems = [], []
+    news: list[str] = []
+    problems: list[str] = []
     if name and terms:
         with declaring.feed_lock(warehouse, name):
             if "address" not in terms:

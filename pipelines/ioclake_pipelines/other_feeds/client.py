@@ -2,8 +2,7 @@
 
 import base64
 import re
-from collections.abc import Mapping
-from pathlib import Path
+from functools import partial
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from requests import Response
@@ -13,7 +12,7 @@ from ioclake.settings import Settings, named_secret
 from ioclake_pipelines.other_feeds.declaring import Declared
 from ioclake_pipelines.service.downloads import Downloader, DownloadFailed, check_status
 from ioclake_pipelines.service.redaction import redact
-from ioclake_pipelines.service.transport import ATTEMPTS, Transport, checked_url
+from ioclake_pipelines.service.transport import Transport, checked_url
 
 _SECRETS = ("TOKEN", "HEADER", "PASSWORD", "SECRET")
 SECRET_VARIABLE = re.compile(rf"IOCLAKE_FEED_\w+_(?:{'|'.join(_SECRETS)})")
@@ -49,30 +48,12 @@ class Client:
         if _PLACEHOLDER in (feed.address or "") and not secret:
             raise UsageError(f"The address has {_PLACEHOLDER}, but {feed.variable('SECRET')} is not set.")
         self.address = (feed.address or "").replace(_PLACEHOLDER, quote(secret, safe="/%"))
-        self._credentials = self._headers()
-        self._downloader = Downloader(Transport(settings, self.address, source="the feed's address"))
+        credentials = self._headers()
+        self._transport = Transport(settings, self.address, source="the feed's address")
+        self.get = partial(Downloader(self._transport).download, credentials=credentials, check=self._check)
 
     def close(self) -> None:
-        self._downloader.transport.close()
-
-    def get(
-        self,
-        url: str,
-        target: Path,
-        parameters: Mapping[str, str] = {},
-        headers: Mapping[str, str] = {},
-        attempts: int = ATTEMPTS,
-    ) -> Response:
-        """Leave the body at `target`. The status is 200 or 304."""
-        return self._downloader.download(
-            url,
-            target,
-            parameters=parameters,
-            headers=headers,
-            credentials=self._credentials,
-            check=self._check,
-            attempts=attempts,
-        )
+        self._transport.close()
 
     def _check(self, response: Response) -> None:
         if response.status_code in (401, 403):

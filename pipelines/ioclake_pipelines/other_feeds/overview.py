@@ -13,7 +13,8 @@ from ioclake.text import counted
 from ioclake_pipelines.other_feeds.declaring import find, interval
 from ioclake_pipelines.other_feeds.state import feed_states
 
-BRIEFLY = "feed way state tlp export listed only_here first median_lead_days sighted sighted_only_here".split()  # noqa: SIM905
+_SCORE = "listed", "only_here", "first", "median_lead_days", "sighted", "sighted_only_here"
+BRIEFLY = "feed", "way", "state", "tlp", "export", *_SCORE
 
 
 def feed_rows(warehouse: Warehouse, settings: Settings, name: str | None = None) -> list[dict[str, Any]]:

@@ -118,7 +118,8 @@ def _page(poll: Poll, after: datetime | None, token: str | None) -> _Page:
         parameters["added_after"] = after.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     if token:
         parameters["next"] = token
-    reply = poll.client.get(url, poll.folder / "page", parameters, _ACCEPT, attempts=1 if token else ATTEMPTS)
+    attempts = 1 if token else ATTEMPTS
+    reply = poll.client.get(url, poll.folder / "page", parameters=parameters, headers=_ACCEPT, attempts=attempts)
     envelope = _envelope(poll.folder / "page")
     last = None
     with suppress(KeyError, ValueError):
