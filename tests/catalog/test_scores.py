@@ -3,8 +3,7 @@
 import pytest
 
 from ioclake.brief import write_brief
-from ioclake.catalog.declared import FEED_LOG
-from ioclake.storage.logs import append
+from ioclake_pipelines.other_feeds.imports import import_file
 from ioclake_pipelines.simulator import Simulator, zipped
 from tests.days import load
 from tests.lake import Lake, ago, bundle, comparison, indicator
@@ -43,9 +42,9 @@ def lake(tmp_path_factory):
             load(lake.configure(sim), day, feed)
     lake.load(ago(200), objects(["imported.example", "tie.example"]))
     for feed, days in OTHERS.items():
-        append(lake.warehouse, FEED_LOG, [{"feed": feed, "way": "import", "tlp": "amber", "export": False}])
         for age, values in days.items():
-            lake.load(ago(age), objects(values), feed)
+            (folder / "list.txt").write_text("\n".join(values))
+            import_file(lake.warehouse, lake.settings, folder / "list.txt", feed, ago(age))
     lake.answer("domain", "benign.example", {"response_code": 200, "data": {"verdict": "benign"}})
     lake.suppress("false.example", "ours")
     lake.publish()
