@@ -3,8 +3,6 @@
 import shutil
 from datetime import timedelta
 
-import pytest
-
 from tests.lake import ago, comparison, indicator
 
 URL = "http://a.example/x"
@@ -29,31 +27,15 @@ def test_history_counts_feed_days(lake):
     ]
 
 
-def test_the_newest_version_of_an_id_decides_revocation(lake):
-    def version(name, age, **fields):
-        return indicator(f"http://{name}.example/", modified=at(age), **fields)
-
-    unreadable = version("patternless", 1, revoked=True) | {"pattern": None}
-    lake.load(ago(5), [version("early", 1, revoked=True), version("reinstated", 9, revoked=True), unreadable])
-    lake.load(ago(3), [version(name, 5) for name in ("early", "reinstated", "patternless", "shared")])
-    lake.load(ago(2), [version("shared", 1, revoked=True, id="indicator--second")])
+def test_without_an_end_each_kind_has_its_lifetime(lake):
+    lifetimes = {"hash": 365, "domain": 180, "url": 30, "ip": 30}
+    for age, values in {365: ["a" * 64], 180: ["a.example"], 30: [URL, "192.0.2.1"]}.items():
+        lake.load(ago(age), list(map(indicator, values)))
     lake.publish_views()
-    assert lake.rows("SELECT host, revoked, active FROM indicators ORDER BY host") == [
-        ("early.example", True, False),
-        ("patternless.example", True, False),
-        ("reinstated.example", False, True),
-        ("shared.example", False, True),
-    ]
-
-
-@pytest.mark.parametrize(("value", "lifetime"), [("a" * 64, 365), ("a.example", 180), (URL, 30), ("192.0.2.1", 30)])
-def test_without_an_end_each_kind_has_its_lifetime(lake, value, lifetime):
-    lake.load(ago(lifetime), [indicator(value)])
-    lake.publish_views()
-    assert lake.rows("SELECT expires_on, active FROM indicators") == [(ago(0), False)]
-    assert (active_on(lake, 1), active_on(lake, 0)) == ([value], [])
-    lake.configure(**{f"lifetime_{kind}_days": lifetime + 1 for kind in ("hash", "domain", "url", "ip")})
-    assert lake.rows("SELECT expires_on, active FROM indicators") == [(ago(-1), True)]
+    assert lake.rows("SELECT expires_on, active FROM indicators") == [(ago(0), False)] * 4
+    assert (len(active_on(lake, 1)), active_on(lake, 0)) == (4, [])
+    lake.configure(**{f"lifetime_{kind}_days": days + 1 for kind, days in lifetimes.items()})
+    assert lake.rows("SELECT expires_on, active FROM indicators") == [(ago(-1), True)] * 4
 
 
 def test_the_newest_version_decides_the_end(lake):

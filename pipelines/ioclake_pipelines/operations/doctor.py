@@ -188,7 +188,7 @@ def _properties(found: list[Property]) -> Finding:
     if not found:
         return Finding(Level.OK, "Its indicators have no property beyond the standard.")
     lines = [
-        f"{one.name} ({one.count:,}, such as {for_people(one.example)}): "
+        f"{one.name} ({one.listings:,}, such as {for_people(one.example)}): "
         + (f"read as {one.read_as}" if one.read_as else "only kept")
         for one in found[:_MOST_PROPERTIES]
     ]

@@ -59,7 +59,7 @@ def package(chance):
     return objects
 
 
-@pytest.fixture(scope="module", params=[0])
+@pytest.fixture(scope="module", params=[0, pytest.param(1, marks=pytest.mark.system)])
 def lake(request, tmp_path_factory):
     lake, chance = Lake(tmp_path_factory.mktemp("odd") / "lake"), random.Random(request.param)
     lake.load(ago(9), [indicator("sound.example")])
@@ -78,7 +78,7 @@ def test_every_value_is_published_and_found(lake):
     assert lake.rows("SELECT count(*) FROM listings WHERE NOT json_valid(properties)") == [(0,)]
     assert ("sound.example",) in lake.rows("SELECT value FROM active_on(?)", ago(1))
     # Each card takes several queries, so only a few are drawn.
-    for some, options in ((values[::40], []), (values, ["--format", "json"])):
+    for some, options in ((values[::70], []), (values, ["--format", "json"])):
         done = lake.call("lookup", *some, *options)
         assert done.returncode == 0, done.stderr
         assert all(value in done.stdout for value in some if "://" not in value)

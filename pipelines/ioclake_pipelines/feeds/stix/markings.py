@@ -53,9 +53,7 @@ class Markings:
         """Labels such as `tlp:red` count too, since that is how MISP and its like pass a marking on."""
         ids = set(filter(None, map(marking_id, refs)))
         self._used |= ids
-        labelled = [
-            Marks(*(_level(name, label) if name in label.lower() else None for name in _NAMES)) for label in labels
-        ]
+        labelled = [Marks(_named("tlp", "", label), _named("pap", "", label)) for label in labels]
         found = _strictest([*labelled, *(self._defined.get(id_, Marks()) for id_ in ids)])
         return found._replace(marking_refs=tuple(sorted(ids - _WELL_KNOWN.keys())) or None)
 
@@ -77,8 +75,7 @@ def read_definition(text: bytes) -> tuple[Marks, str | None]:
     """The levels that a marking definition gives, or else its statement."""
     marking = LENIENT.decode(text.decode())
     texts = list(_texts(marking))
-    # A bare colour is a level only under a key such as `tlp` or `tlp_2_0`.
-    tlp, pap = (_highest(_level(name, text) for key, text in texts if name in (key + text).lower()) for name in _NAMES)
+    tlp, pap = (_highest(_named(name, key, text) for key, text in texts) for name in _NAMES)
     if tlp or pap:
         return Marks(tlp, pap), None
     claimed = str(marking.get("definition_type")).lower()
@@ -104,9 +101,10 @@ def _highest(levels: Iterable[str | None]) -> str | None:
     return max(filter(None, levels), key=LEVELS.index, default=None)
 
 
-def _level(protocol: str, text: str) -> str | None:
+def _named(protocol: str, key: str, text: str) -> str | None:
+    """The level that a text names. A bare colour is one only under a key such as `tlp` or `tlp_2_0`."""
     found = _NAMES[protocol].fullmatch(text)
-    if found is None:
+    if found is None or protocol not in (key + text).lower():
         return None
     colour = found[2].lower().replace("white", "clear")
     return "amber+strict" if (protocol, colour) == ("tlp", "amber") and found[3] else colour

@@ -49,7 +49,7 @@ class Said(NamedTuple):
 
 class Property(NamedTuple):
     name: str
-    count: int
+    listings: int
     read_as: str | None
     example: str
 
@@ -146,7 +146,7 @@ def _decoders(names: tuple[str, ...]) -> tuple[msgspec.json.Decoder[Any], msgspe
     empty = [(field, msgspec.Raw, None) for field in fields]
     only_these = msgspec.defstruct("OnlyThese", empty, rename=fields, forbid_unknown_fields=True, gc=False)
     own = TypedDict("own", dict.fromkeys(set(names) - _STANDARD, msgspec.Raw), total=False)  # type: ignore[misc]
-    return msgspec.json.Decoder(list[only_these]), msgspec.json.Decoder(list[own])  # type: ignore[valid-type,arg-type]
+    return msgspec.json.Decoder(list[only_these]), msgspec.json.Decoder(list[own])  # type: ignore[valid-type]
 
 
 @lru_cache(maxsize=16)
