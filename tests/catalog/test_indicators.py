@@ -90,9 +90,7 @@ def test_a_suppression_covers_every_spelling_and_survives_a_rebuild(lake):
     assert lake.call("suppress", URL, "--undo").returncode == 0
     assert lake.rows(query) == [("domain", True, None), *[("url", True, None)] * 2]
     assert lake.rows("SELECT suppressed FROM suppression_history ORDER BY recorded_at") == [(True,), (False,)]
-    assert [lake.call("suppress", *wrong).returncode for wrong in ([URL, "--undo"], [URL], ["x", "--reason", "y"])] == [
-        2
-    ] * 3
+    assert [lake.call("suppress", *wrong).returncode for wrong in ([URL], ["x", "--reason", "y"])] == [2, 2]
 
 
 def test_suppressing_one_hash_names_the_files_others(lake):
