@@ -14,7 +14,7 @@ def ours(tmp_path_factory):
     amber, red = f"http://acme-login.example/{'a' * 90}", "http://acme-secret.example/"
     lake.load(ago(90), [indicator("old.example", valid_until=f"{ago(60)}T00:00:00Z")])
     marked = [indicator(url, object_marking_refs=[TLP_1_IDS[tlp]]) for url, tlp in ((amber, "amber"), (red, "red"))]
-    lake.load(ago(1), [*naming("Heron", marked[0]), marked[1]])
+    lake.load(ago(1), [*naming("Heron", marked[0]), marked[1], indicator("microsoft.com")])
     lake.answer("domain", "c2.example", {"response_code": 200, "data": {"verdict": "malicious"}})
     lake.publish_views()
     set_watch(lake.warehouse, lake.settings, "brand", "value ILIKE '%acme%'")

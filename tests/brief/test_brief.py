@@ -131,6 +131,7 @@ def test_trends_rest_on_the_feed_and_leave_out_a_day_that_one_week_lacks(lake):
 def test_it_opens_with_sightings_and_watches(ours):
     page = brief(ours)
     assert list(page.text)[:4] == ["top", "sightings", "watched", "totals"]
+    assert f"microsoft[.]com domain, first listed {ago(1)}" in page.text["protected"]
     assert (
         f"5 values found in the last 7 days hxxp://acme-login[.]example/{'a' * 90} TLP:AMBER Heron "
         f"4 events from 10.0.0.1, 10.0.0.2 and 1 more, exact match, found {ago(0)}"
