@@ -57,10 +57,10 @@ def test_a_backfill_on_two_workers_outlives_one_and_equals_a_local_run(tmp_path,
             launch_backfill(url, DAYS)
             wait_for(lambda: STALLED.issubset(request.subject for request in sim.requests), 900)
             os.killpg(doomed.pid, signal.SIGKILL)
-            sim.heal()
             for record in (lake.warehouse.day(feed, day) for feed in FEEDS for day in STALLED):
                 if not record.revision:
                     lake.warehouse.commit(record.key, replace(record, tries=0, tried_at=None))
+            sim.heal()
             loaded = "SELECT count(*) FROM feed_days WHERE status = 'loaded'"
             wait_for(lambda: is_idle(instance) and lake.rows(loaded) == [(2 * len(DAYS),)], 1800)
             assert instance.get_run_by_id(lost.run_id).is_failure

@@ -68,10 +68,8 @@ def serve(settings: Settings, port: int, note: Callable[[str], None]) -> None:
         }
         servers = stack.enter_context(_supervised(commands, environment, servers_lock))
         note(f"Writing to {warehouse.store.location}")
-        link = f"http://{HOST}:{port}/" + (
-            " (it asks for IOCLAKE_UI_TOKEN)" if settings.ui_token else f"?token={token}"
-        )
-        note(f"Dagster's UI is starting, and runs until Ctrl-C. Open {link}")
+        ending = " (it asks for IOCLAKE_UI_TOKEN)" if settings.ui_token else f"?token={token}"
+        note(f"Dagster's UI is starting, and runs until Ctrl-C. Open http://{HOST}:{port}/{ending}")
         note(f"Enrichment runs {ENRICHMENT_TIME}. To enrich now, run `ioclake enrich`.")
         while not stop.wait(0.2):
             if servers.poll() is not None:
