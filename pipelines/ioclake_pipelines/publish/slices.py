@@ -72,9 +72,14 @@ class Slices:
             connection.execute(
                 f"CREATE OR REPLACE VIEW sliced_summary {DEFERRED} AS "
                 "SELECT *, era_of(first_seen) AS era FROM _indicator_summary "
-                f"WHERE {' AND '.join(within)} AND era IN {eras};"
-                f"COPY ({query}) TO {literal(str(out := folder / f'{view}-{band}'))} ({PARQUET}, PARTITION_BY era)"
+                f"WHERE {' AND '.join(within)} AND era IN {eras}"
             )
+            out = folder / f"{view}-{band}"
+            if len(eras) == 1:  # which is quicker without partitions
+                connection.execute(f"COPY (SELECT * EXCLUDE (era) FROM ({query})) TO {literal(str(out))} ({PARQUET})")
+                yield (eras[0], band), out
+                continue
+            connection.execute(f"COPY ({query}) TO {literal(str(out))} ({PARQUET}, PARTITION_BY era)")
             for era in eras:
                 if not (path := out / f"era={era}" / "data_0.parquet").exists():
                     connection.execute(f"COPY ({empty()}) TO {literal(str(path := folder / 'empty.parquet'))}")
