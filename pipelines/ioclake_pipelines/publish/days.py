@@ -46,7 +46,7 @@ def mend_day_records(warehouse: Warehouse, found: Collection[str] = ()) -> list[
     """`found` is what a check has named. Only that shows a record that decayed, since its version stays as it was."""
     days = warehouse.days()
     records = days.records
-    lost = {key: day for key in sorted({*days.lost, *found}) if (day := day_named(key))}
+    lost = {key: named for key in sorted({*days.lost, *found}) if (named := day_named(key))}
     for key, (feed, day) in lost.items():
         with day_lock(warehouse, feed, day):
             # The last published copy knows the tables, which are all there is of a day whose package is damaged too.
@@ -77,7 +77,7 @@ def _derive_months(draft: Draft) -> None:
     """Join the small days of each month that is over."""
     warehouse, records = draft.warehouse, [record for _, record in draft.manifest.days.values()]
     current = max((record.day for record in records), default=date.min).replace(day=1)
-    months = defaultdict(list)
+    months: dict[tuple[str, str], list[str]] = defaultdict(list)
     for record in records:
         for table, keys in record.files.items() if record.day < current else ():
             months[table, f"feed={record.feed}/month={record.day.year}-{record.day.month:02}"] += keys

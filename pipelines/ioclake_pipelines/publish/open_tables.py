@@ -69,7 +69,7 @@ class _Writer:
     def sliced_views(self) -> None:
         slices = Slices(self._warehouse, self._connection, self._files)
         # What these decide is in each slice's digest.
-        others = self._files | {table.name: [] for table in (*SUMMARY_TABLES, SUPPRESSION_LOG)}
+        others: dict[str, list[str]] = self._files | {table.name: [] for table in (*SUMMARY_TABLES, SUPPRESSION_LOG)}
         for view in ROWS:
             rest = self._source(view, others)
             keys = {one: _key(view, slices.name(view, *one)) for one in slices.digests}

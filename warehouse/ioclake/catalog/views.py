@@ -167,7 +167,7 @@ class _Plan:
         }
         self.needed = DECLARATIONS if only is None else _needed(only, self._stored)
         names = {lifetimes.LIFETIMES.name, *(one.name for one in self.needed)}
-        warehouse.require_intact(key for name in names for key in self._stored.get(name) or files.get(name, ()))
+        warehouse.require_intact(key for name in names for key in self._stored.get(name, files.get(name, [])))
 
     def constants(self, connection: Connection, settings: Settings) -> list[str]:
         stored_days = {}
