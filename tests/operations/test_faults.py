@@ -93,6 +93,7 @@ def test_two_runs_at_once_with_a_reader_throughout(lake, sim, undisturbed):
     assert len({(request.api, request.subject) for request in sim.requests}) == sim.count()
 
 
+@pytest.mark.system
 def test_a_reader_that_holds_the_catalog_open_blocks_no_run(lake, undisturbed):
     lake.publish()
     with duckdb.connect(lake.home / "catalog.duckdb", read_only=True) as reader:
@@ -102,6 +103,7 @@ def test_a_reader_that_holds_the_catalog_open_blocks_no_run(lake, undisturbed):
         assert reader.execute("SELECT count(*) FROM indicators").fetchall() == [(len(undisturbed["verdicts"]),)]
 
 
+@pytest.mark.system
 def test_stalled_and_reset_connections(lake, sim, undisturbed):
     sim.fail("stall", "hash_feed", ago(1), midway=True)
     sim.fail("reset", "url_feed", ago(2))

@@ -44,7 +44,7 @@ def build_job(mount: Mount) -> dg.JobDefinition:
                     if not (work.step == "raw_answers" and again.halted):
                         again.do(work)
                 for event in _events(mount, step.warehouse, again.journal):
-                    context.log_event(event)
+                    context.instance.report_runless_asset_event(event)
                 step.failures += again.failures
             else:
                 for moment, level, message in journal.lines:

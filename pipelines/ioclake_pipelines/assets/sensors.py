@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from itertools import islice
-from typing import Any
+from typing import Any, Final
 
 import dagster as dg
 import msgspec
@@ -119,7 +119,8 @@ def build_sensors(
 
 def _alert_on_failure(context: dg.SensorEvaluationContext, mount: Mount) -> None:
     """The cursor is the last failure that is dealt with. Without one, only those from now on are news."""
-    instance, settings, failure = context.instance, mount.settings(context), dg.DagsterEventType.RUN_FAILURE
+    instance, settings = context.instance, mount.settings(context)
+    failure: Final = dg.DagsterEventType.RUN_FAILURE
     if not (context.cursor and context.cursor.isdigit()):
         newest = instance.fetch_run_status_changes(failure, limit=1).records
         context.update_cursor(str(newest[0].storage_id if newest else 0))
