@@ -11,6 +11,7 @@ from ioclake import calendar
 from ioclake.catalog.views import open_views
 from ioclake.curation.rules import parse_rule
 from ioclake.curation.suppressions import (
+    _VIEWS,
     Terms,
     _as_listed,
     _covered,
@@ -60,7 +61,7 @@ def original(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def views(original):
-    with open_views(original.warehouse, original.settings, ["_covered_by", "_suppressed"]) as connection:
+    with open_views(original.warehouse, original.settings, _VIEWS) as connection:
         yield connection
 
 
