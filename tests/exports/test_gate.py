@@ -5,6 +5,7 @@ import os
 import pty
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -157,7 +158,7 @@ def test_pasted_text_is_sent_only_once_a_person_has_seen_the_values(lake, sim, t
     keyboard, terminal = pty.openpty()
     os.write(keyboard, f"{answer}\n".encode())
     with (tmp_path / "mail").open() as mail:
-        done = subprocess.run(
+        process = subprocess.Popen(
             [*COMMAND, "enrich", "-"],
             env=lake.configure(sim).environment,
             stdin=mail,
@@ -165,10 +166,15 @@ def test_pasted_text_is_sent_only_once_a_person_has_seen_the_values(lake, sim, t
             start_new_session=True,
             preexec_fn=lambda: os.close(os.open(os.ttyname(terminal), os.O_RDWR)),  # makes it the controlling terminal
         )
-    assert b"hxxp://sso[.]example/reset?token=abc" in os.read(keyboard, 4096)
-    assert (done.returncode, asked(sim)) == (0 if sent else 2, sent)
-    os.close(keyboard)
     os.close(terminal)
+    screen = b""
+    # Read to the end, or the progress bar fills the terminal. Linux raises an error there.
+    with suppress(OSError):
+        while shown := os.read(keyboard, 4096):
+            screen += shown
+    assert (process.wait(), asked(sim)) == (0 if sent else 2, sent)
+    assert b"hxxp://sso[.]example/reset?token=abc" in screen
+    os.close(keyboard)
 
 
 def test_what_another_feed_says_stays_here(lake, sim, tmp_path):
