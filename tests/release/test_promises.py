@@ -66,6 +66,7 @@ def test_every_public_view_gives_the_same_rows_before_and_after_a_write(written,
     then = json.loads((written / "rows.json").read_text())
     assert {name for name, table in then.items() if not table["rows"]} <= {
         "answer_drift",
+        "listing_malware",
         "sightings",
         "watches",
         "watched",
