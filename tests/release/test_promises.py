@@ -55,11 +55,12 @@ def written(once, release, version):
     return once(f"promises-{version}", build)
 
 
-def assert_same_rows(today, then):
+def assert_same_rows(today, then, but=()):
     for name, table in then.items():
-        width = len(table["columns"])
-        assert today[name]["columns"][:width] == table["columns"], name
-        assert Counter(tuple(row[:width]) for row in today[name]["rows"]) == Counter(map(tuple, table["rows"])), name
+        assert today[name]["columns"][: len(table["columns"])] == table["columns"], name
+        kept = [place for place, (column, _) in enumerate(table["columns"]) if column not in but]
+        now, before = (Counter(tuple(row[i] for i in kept) for row in one["rows"]) for one in (today[name], table))
+        assert now == before, name
 
 
 def test_every_public_view_gives_the_same_rows_before_and_after_a_write(written, tmp_path):
@@ -76,7 +77,8 @@ def test_every_public_view_gives_the_same_rows_before_and_after_a_write(written,
     lake = Lake(shutil.copytree(written / "lake", tmp_path / "lake"), create=False)
     done = lake.call("rebuild")
     assert done.returncode == 0, done.stderr
-    assert_same_rows(surface(lake, "rows", *MACROS), then)
+    # Today's reader finds more of these, in the vendor's own properties.
+    assert_same_rows(surface(lake, "rows", *MACROS), then, but=("labels", "family", "family_source"))
 
 
 def test_every_command_flag_setting_and_dagster_name_is_still_there(tmp_path, release):
