@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -43,5 +44,14 @@ def spare_grpc(offset):
         _channel.time = _server.time = _utils.time = real
 
 
-for move in (move_python, move_duckdb, spare_grpc):
+def spare_signatures(offset):
+    """A real S3 server refuses a request that is signed with another time than its own."""
+    if "AWS_ENDPOINT_URL" in os.environ:
+        import botocore.auth
+
+        signed_at = botocore.auth.get_current_datetime
+        botocore.auth.get_current_datetime = lambda: signed_at() - timedelta(seconds=offset)
+
+
+for move in (move_python, move_duckdb, spare_grpc, spare_signatures):
     move(float(os.environ["TEST_CLOCK_OFFSET"]))

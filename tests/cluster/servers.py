@@ -10,7 +10,9 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest import mock
 
 from tests.lake import wait_for
 
@@ -51,7 +53,10 @@ def s3_server(folder, seaweed=True):
     command = _seaweed(folder, port, others) if seaweed and shutil.which("weed") else moto
     log = folder / "s3.log"
     try:
-        with running(command, log, cwd=folder, env=os.environ | variables) as process:
+        with (
+            mock.patch("botocore.auth.get_current_datetime", _real_time),
+            running(command, log, cwd=folder, env=os.environ | variables) as process,
+        ):
             _make_bucket(variables, process, log)
             yield variables
     finally:
@@ -59,6 +64,11 @@ def s3_server(folder, seaweed=True):
         for number in others:
             for left in Path("/tmp").glob(f"seaweedfs-*-grpc-{number}.sock"):
                 left.unlink()
+
+
+def _real_time():
+    """For signing requests, which SeaweedFS judges by the real clock."""
+    return datetime.now(UTC) - timedelta(seconds=float(os.environ.get("TEST_CLOCK_OFFSET", 0)))
 
 
 def _seaweed(folder, port, others):
