@@ -172,7 +172,7 @@ def test_a_chosen_column_settles_a_doubt(read):
         (json.dumps([{"source": {"ip": IP}, "destination": {"ip": IP2}}]), "several columns"),
         (lines("url,note", f'{URL},"open', f"{URL}2,x"), "line 2 opens a quote"),
         (lines("url,note", "http://a.example/a,b.exe,x"), "more cells than the header"),
-        (gzip.compress(lines(*[A] * 1000).encode())[:-12], "cut short"),
+        (gzip.compress(lines(*[A] * 1000).encode(), mtime=0)[:-12], "cut short"),
         (json.dumps([A, B])[:-5], "cut short"),
         (MANIFEST, "none of its events"),
         (json.dumps({"name": "Popular", "type": "hostname", "list": [A]}), "allows it"),
