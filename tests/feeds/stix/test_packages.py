@@ -253,7 +253,7 @@ def test_conformance_counts_what_stix2_accepts_and_notices_a_misreading(monkeypa
     assert conformance.check_sample(sample) == conformance.Conformance(2, 1, [])
     monkeypatch.setattr(conformance, "read_pattern", lambda pattern: read_pattern(pattern.replace("/1", "/2")))
     (sentence,) = conformance.check_sample(sample).disagreements
-    assert "a.example/1" in sentence
+    assert "indicator--1" in sentence and "a.example" not in sentence  # a value may be marked
 
 
 def test_real_files(shared):
