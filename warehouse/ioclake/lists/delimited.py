@@ -7,19 +7,50 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ioclake.files.streams import MAX_LINE_BYTES
 from ioclake.lists import names
-from ioclake.lists.cells import first_group, group_of, is_comment, texts_in
+from ioclake.lists.cells import are_file_names, first_group, group_of, is_comment, texts_in
+from ioclake.lists.details import moment
 from ioclake.lists.entries import Account, Refused
 from ioclake.lists.tables import Numbered, find_header
 
 csv.field_size_limit(MAX_LINE_BYTES)
 
 _COMMENTED = re.compile(r"([^\s,;|]+)\s+(?:[#;]|//).*")
+_UNQUOTED_PATH = re.compile(r'[^\s"]*[^\s"/:]/(?!/)[^\s"]*')
+_FILE = re.compile(r".*/[^/]*\w\.[A-Za-z]\w{1,4}")
+_END_OF_PATH = re.compile(r".*/.*|.*\w\.[a-z]\w{1,3}")
 
 
 def delimiter_of(sample: Sequence[str], delimiters: str = "\t,;|") -> str | None:
     """The delimiter under which these lines are a table, if there is one."""
     scores = {delimiter: _score(sample, delimiter) for delimiter in delimiters}
     return max(filter(scores.__getitem__, scores), key=scores.__getitem__, default=None)
+
+
+def holds_whole_urls(sample: Sequence[str], delimiter: str, account: Account) -> bool:
+    """Whether the delimiter only stands inside the URLs of a list. Raises Refused where nothing tells."""
+    lines = [line.strip() for line in sample if line.strip() and not is_comment(line)]
+    rows = [line.split(delimiter) for line in lines if delimiter in line]
+    if not all(map(_UNQUOTED_PATH.fullmatch, lines)) or any(first_group(row[0]) != "url" for row in rows):
+        return False
+    cells = [cell for row in rows for cell in row[1:]]
+    named = find_header([row for _, row in split_rows(sample, delimiter, None)])[1]
+    if named or any(not cell or moment(cell, True) or moment(cell, False) or _is_indicator(cell) for cell in cells):
+        return False
+    if 2 * sum(bool(_FILE.fullmatch(row[0])) or row[0].endswith("/") for row in rows) > len(rows):
+        return False
+    if 2 * sum(bool(_END_OF_PATH.fullmatch(row[-1])) for row in rows) > len(rows):
+        return True
+    # Labels come from a few words, and the ends of URLs do not.
+    if 2 * len({row[-1] for row in rows}) <= len(rows) and not any(row[-1].isdigit() for row in rows):
+        return False
+    raise Refused(
+        f"In {account.name}, {lines[0][:100]!r} may be one URL or a row of a table. "
+        "For a table, give --column 1. For a list, put each URL in double quotes."
+    )
+
+
+def _is_indicator(cell: str) -> bool:
+    return bool(first_group(cell)) and not are_file_names([cell])
 
 
 def _score(sample: Sequence[str], delimiter: str) -> tuple[int, ...]:

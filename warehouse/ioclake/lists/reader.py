@@ -14,7 +14,7 @@ from ioclake.files.containers import ParquetRows, Part, Sheet, Text, parts
 from ioclake.files.streams import Source, UnreadableFile, line_blocks
 from ioclake.lists import misp
 from ioclake.lists.cells import first_group, is_comment, is_defanged, texts_in, value_of
-from ioclake.lists.delimited import delimiter_of, split_rows
+from ioclake.lists.delimited import delimiter_of, holds_whole_urls, split_rows
 from ioclake.lists.details import marking
 from ioclake.lists.documents import read_documents
 from ioclake.lists.entries import SCHEMA, VALUES, Account, Block, Refused, in_blocks
@@ -222,6 +222,8 @@ class Reading(Account):
         sink = sink_of(filled)
         ruled = 2 * sum(rule_in(line, sink) is not None for line in filled) > len(filled)
         delimiter = None if ruled else delimiter_of(sample)
+        if delimiter and not self.columns and holds_whole_urls(sample, delimiter, self):
+            delimiter = None
         if not delimiter and not self.columns and (ruled or self._is_list(filled)):
             self.form = "a list"
             return in_blocks(read_lines(lines, sample, self))
