@@ -1,5 +1,7 @@
 -- The trends end on the newest day that listed anything, so a warehouse of old imports has them too.
 SET VARIABLE last_day = (SELECT coalesce(max(last_seen), _today() - 1) FROM _indicator_summary);
+-- The service's newest package is yesterday's. What a poll or an import brings today must not hide it.
+SET VARIABLE new_since = least(getvariable('last_day'), _today() - 1);
 
 -- A file listed under three hashes is one row.
 CREATE TABLE answered AS

@@ -9,6 +9,7 @@ WITH seen AS (
         bool_or(active) AS active,
         any_value(inactive_reason) AS inactive_reason,
         arg_min(match, (NOT active, match = 'host', match <> 'exact', match)) AS match,
+        bool_or(first_seen IS NOT NULL OR match = 'related') AS known,
         count(DISTINCT event) AS events,
         list_sort(list_distinct(list(client))) AS clients,
         _utc_day(max(found_at)) AS found_on
@@ -17,7 +18,8 @@ WITH seen AS (
     WHERE _utc_day(found_at) > _today() - 7
     GROUP BY kind, value
 )
-SELECT *, _may_leave('brief', tlp) AS shown, count(*) OVER () AS total
+-- A sighting outlives a deleted feed, but its marking does not.
+SELECT *, known AND _may_leave('brief', tlp) AS shown, count(*) OVER () AS total
 FROM seen
 ORDER BY active DESC, match = 'host', found_on DESC, events DESC, value
 LIMIT 8

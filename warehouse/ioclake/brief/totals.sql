@@ -1,9 +1,10 @@
 SELECT
     getvariable('last_day') AS last_day,
+    getvariable('new_since') AS new_since,
     count(*) AS indicators,
     count(*) FILTER (active) AS active,
-    count(*) FILTER (first_seen = getvariable('last_day')) AS new,
-    count(*) FILTER (last_seen = getvariable('last_day')) AS listed,
+    count(*) FILTER (first_seen >= getvariable('new_since')) AS new,
+    count(*) FILTER (last_seen >= getvariable('new_since')) AS listed,
     count(*) FILTER (enrichment = 'answered') AS answered,
     count(*) FILTER (verdict = 'malicious') AS malicious,
     count(*) FILTER (_endpoint(kind) = 'file') AS hashes,

@@ -5,7 +5,8 @@ WITH spelled AS (
         *,
         coalesce(
             list_contains(getvariable('verdicts'), coalesce(verdict, 'none'))
-            AND coalesce(last_seen, _utc_day(answered_at)) BETWEEN getvariable('first_day') AND getvariable('last_day')
+            AND coalesce(last_seen, _utc_day(answered_at)) <= getvariable('last_day')
+            AND (coalesce(last_seen, _utc_day(answered_at)) >= getvariable('first_day') OR on_polled_list)
             AND {condition},
             false
         ) AS matches,
@@ -24,6 +25,7 @@ SELECT
         'TLP:' || upper(tlp),
         'PAP:' || upper(pap),
         coalesce(
+            CASE WHEN on_polled_list THEN 'Listed since ' || first_seen END,
             'Listed ' || first_seen || CASE WHEN last_seen > first_seen THEN ' to ' || last_seen ELSE '' END,
             'Not listed, but in a report of ' || _utc_day(answered_at)
         ),

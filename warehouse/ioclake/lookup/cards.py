@@ -125,7 +125,8 @@ def _standing(subject: Subject) -> Lines:
         yield "match", _RELATED.format(**hit)
     else:
         yield "match", _MATCHES[hit["match"]]
-        yield "listed", f"{hit['first_seen']} to {hit['last_seen']}, on {counted(hit['days_listed'], 'day')}"
+        days = f"{hit['first_seen']} to {hit['last_seen']}, on {counted(hit['days_listed'], 'day')}"
+        yield "listed", f"since {hit['first_seen']}" if hit["on_polled_list"] else days
         yield "named by", ", ".join(hit["feeds"])
     yield "state", wording.state(hit)
     yield "export", wording.export(hit)

@@ -35,7 +35,8 @@ def capped(lines: Sequence[str], most: int) -> list[str]:
 
 def state(hit: Row) -> str:
     """Whether a hit is in force, and if not, why."""
-    text = _STATES[hit["inactive_reason"]].format(**hit).replace("until 9999-12-31", "while its list holds it")
+    held = hit["active"] and hit["on_polled_list"]
+    text = "active while its list holds it" if held else _STATES[hit["inactive_reason"]].format(**hit)
     return joined([text, hit["conditional"] and "listed only as part of a larger condition"])
 
 
@@ -48,7 +49,8 @@ def export(hit: Row) -> str:
 
 def in_short(hit: Row) -> str:
     """A hit on one line."""
-    last = hit["last_seen"] and f"last listed {hit['last_seen']}; named by {', '.join(hit['feeds'])}"
+    when = f"listed since {hit['first_seen']}" if hit["on_polled_list"] else f"last listed {hit['last_seen']}"
+    last = hit["last_seen"] and f"{when}; named by {', '.join(hit['feeds'])}"
     marking = hit["tlp"] not in (None, "clear") and f"TLP:{hit['tlp'].upper()}"
     exports = hit["active"] and (f"withheld: {hit['withheld']}" if hit["withheld"] else "exported")
     return joined([hit["verdict"], hit["family"], state(hit), exports, last, marking])

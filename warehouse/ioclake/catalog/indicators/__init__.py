@@ -116,6 +116,7 @@ FULL_INDICATORS = View(
         "family_source": "Who names that family: service or feed.",
         "file_id": "The file's best known hash, which all its rows share. It changes when a better is learnt.",
         "inactive_reason": "Why it is not active: suppressed, revoked, superseded, not_started or expired.",
+        "on_polled_list": "A polled list still holds it, so it has no end, and last_seen is when it last changed.",
     },
     [SUMMARY, ENRICHMENT_STATE],
 )

@@ -111,6 +111,8 @@ SELECT
     inactive_reason,
     coalesce(state.malware_family, shared_family) AS shared_family,
     CASE WHEN valid_until = expires_at THEN valid_until END AS valid_until,
+    -- The end that _holdings gives to a value when it joins a list.
+    expires_at IS NOT DISTINCT FROM TIMESTAMPTZ '9999-12-31 00:00:00+00' AS on_polled_list,
     * EXCLUDE (
         kind, value, host, first_seen, last_seen, days_listed, revoked, conditional, valid_until, open_since,
         expires_at, suppressed, suppression_reason, state, feed_family, labels, confidence, tlp, pap, statements,
