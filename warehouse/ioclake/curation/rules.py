@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from ioclake.observables.kinds import (
     HASH_LENGTHS,
+    HOST_KINDS,
     InvalidValue,
     Value,
     address_range,
@@ -13,8 +14,6 @@ from ioclake.observables.kinds import (
     refang,
     wildcard_domain,
 )
-
-HOST_KINDS = ("domain", "ipv4", "ipv6")
 
 # Each of these would be taken for one odd value, and cover nothing that was meant.
 _ALMOST_A_RANGE = re.compile(r"(?:[0-9.]+|[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*) ?/ ?[0-9]{1,3}(?![\w/.?-]).*", re.IGNORECASE)

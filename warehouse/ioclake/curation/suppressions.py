@@ -10,9 +10,9 @@ from typing import NamedTuple
 from ioclake import calendar
 from ioclake.catalog.suppressions import SUPPRESSION_LOG
 from ioclake.catalog.views import working_views
-from ioclake.curation.rules import HOST_KINDS, Rule, looks_wide, parse_rule, rule_for
+from ioclake.curation.rules import Rule, looks_wide, parse_rule, rule_for
 from ioclake.errors import UsageError
-from ioclake.observables.kinds import InvalidValue, defang, normalise
+from ioclake.observables.kinds import HOST_KINDS, InvalidValue, defang, normalise
 from ioclake.settings import Settings
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.storage.logs import append, publish_logs

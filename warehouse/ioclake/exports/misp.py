@@ -49,11 +49,9 @@ def write(output: Output) -> None:
 def _stage(output: Output, folder: Path, stage: Path) -> set[str]:
     """Write the events that changed, and both indexes. Returns the events' UUIDs."""
     manifest, earlier_manifest = {}, _own_manifest(folder)
-    # An empty folder with no state has nothing to delete.
-    restricted = "SELECT wire_value, tlp FROM restricted" + " LIMIT 0" * (
-        not earlier_manifest and not output.only_changes
-    )
-    reviser = Reviser(int(calendar.now().timestamp()), dict(output.connection.execute(restricted).fetchall()))
+    may_delete = earlier_manifest or output.only_changes
+    restricted = output.connection.execute("SELECT wire_value, tlp FROM restricted").fetchall() if may_delete else []
+    reviser = Reviser(int(calendar.now().timestamp()), dict(restricted))
     with (stage / HASHES).open("w", encoding="ascii", newline="") as hashes:
         for fresh, held, has_news in _all_events(output, folder):
             name = f"{fresh.uuid}.json"

@@ -7,7 +7,7 @@ from ipaddress import ip_address, ip_network, summarize_address_range
 
 from ioclake.catalog.lookup.public_suffixes import top_level_domains
 from ioclake.lists.names import is_lookalike
-from ioclake.observables.canonical import OCTET, PLAIN_URL
+from ioclake.observables.canonical import IPV4, PLAIN_URL
 from ioclake.observables.kinds import HASH_LENGTHS, InvalidValue, Value, address_range, normalise, recognise, refang
 from ioclake.observables.unwrap import unwrap
 
@@ -19,18 +19,15 @@ EMPTY = frozenset(
 
 _HASH_KINDS = {length: kind for kind, length in HASH_LENGTHS.items()}
 # Nearly every value of a large list is one of these, and needs no repair.
-_PLAIN = re.compile(
-    rf"([0-9a-f]{{32,128}}+)|({OCTET}(?:\.{OCTET}){{3}})|((?:[a-z0-9_-]{{1,63}}+\.){{1,3}}+([a-z]{{2,24}}))"
-)
+_PLAIN = re.compile(rf"([0-9a-f]{{32,128}}+)|({IPV4.pattern})|((?:[a-z0-9_-]{{1,63}}+\.){{1,3}}+([a-z]{{2,24}}))")
 _SIMPLE = re.compile(
     rf"[0-9a-fA-F]{{32,}}+|https?://[^\s,;|\"'`<>\x80-\U0010ffff]++|[A-Za-z0-9][\w-]*+(?:\.[\w-]++)++(?<=[A-Za-z])"
-    rf"|({OCTET}(?:\.{OCTET}){{3}}(?:/\d\d?)?)(?::\d{{1,5}})?",
+    rf"|({IPV4.pattern}(?:/\d\d?)?)(?::\d{{1,5}})?",
     re.ASCII,
 )
 _MAY_BE_VALUE = re.compile(r"[.。]|dot|//|\\|::|(?::\w+){7}|[0-9a-f]{32}", re.IGNORECASE)
 # A query may hold another URL after a comma, and a URL that no quote opens may end with one.
 _WHOLE_URL = re.compile(r"https?://(?:(?![,;|?])[!-~])++(?:\?[!-~]++)?(?<![,;\"])", re.ASCII)
-_IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
 _UNSEEN = dict.fromkeys(map(ord, "\0\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\xad\x1a")) | {0xA0: " "}
 # Not a spreadsheet's `#N/A` or `#REF!`, or a row's number.
 _COMMENT = re.compile(
@@ -126,7 +123,7 @@ def _tidied(word: str) -> str:
     if port := _PORT.fullmatch(plain):
         word = plain = port[1]
     padded = _PADDED.match(plain)
-    if padded and not _IPV4.fullmatch(padded[0]):
+    if padded and not IPV4.fullmatch(padded[0]):
         return ".".join(str(int(octet)) for octet in padded[0].split(".")) + plain[padded.end() :]
     return word
 
@@ -160,7 +157,7 @@ def value_of(text: str, stated: str = "") -> Value:
 def _is_host(host: str) -> bool:
     name, _, root = host.rpartition(".")
     known = bool(name) and (root in top_level_domains() or root in _OTHER_ROOTS)
-    return known or bool(_IPV4.fullmatch(host)) or ":" in host
+    return known or bool(IPV4.fullmatch(host)) or ":" in host
 
 
 def group_of(text: str) -> str | None:

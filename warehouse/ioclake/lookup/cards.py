@@ -9,7 +9,7 @@ from ioclake.lookup.knowledge import Knowledge, Link, Row, kind_of, sightings_of
 from ioclake.lookup.matching import Result
 from ioclake.lookup.rendering import Card
 from ioclake.lookup.wording import joined
-from ioclake.observables.kinds import refang
+from ioclake.observables.kinds import HOST_KINDS, refang
 from ioclake.storage.engine import Connection
 from ioclake.text import counted
 
@@ -24,7 +24,6 @@ _MATCHES = {
 }
 _RELATED = "related: not an indicator, but the service calls it {verdict}"
 _MOST_SHOWN = 3
-_HOST_KINDS = ("domain", "ipv4", "ipv6")
 
 Lines = Iterator[tuple[str, str | None]]
 
@@ -51,7 +50,7 @@ def subjects(result: Result) -> list[Subject]:
     own: list[Row] = []
     near: list[Row] = []
     for hit in result.hits + result.beside:
-        is_host = hit["kind"] in _HOST_KINDS
+        is_host = hit["kind"] in HOST_KINDS
         itself = hit["match"] in ("exact", "alias") or (hit["match"] == "related" and is_host == asked.is_host)
         (own if itself else near).append(hit)
     # A host's front page is an exact hit too.
@@ -86,7 +85,7 @@ def cards(connection: Connection, results: Sequence[Result]) -> Iterator[tuple[R
 
 
 def _is_listed_host(hit: Row) -> bool:
-    return hit["kind"] in _HOST_KINDS and hit["match"] == "exact"
+    return hit["kind"] in HOST_KINDS and hit["match"] == "exact"
 
 
 def _filled(lines: Lines) -> list[tuple[str, str]]:

@@ -12,7 +12,7 @@ from ioclake.lookup.report_sections import report_sections
 from ioclake.lookup.wording import joined
 from ioclake.observables.canonical import canonical_url
 from ioclake.observables.extract import Observable, of_host, of_url
-from ioclake.observables.kinds import HASH_LENGTHS
+from ioclake.observables.kinds import HASH_LENGTHS, HOST_KINDS
 from ioclake.storage.engine import Connection
 from ioclake.text import counted
 
@@ -28,7 +28,7 @@ class _Ring:
         self.knowledge = Knowledge(connection, values)
         results = match(connection, [Question(value, [_observable(value)]) for value in values])
         self._hits = {result.question.text: result.hits for result in results}
-        self._urls = urls_on(connection, [value for value in values if kind_of(value) not in ("url", *HASH_LENGTHS)])
+        self._urls = urls_on(connection, [value for value in values if kind_of(value) in HOST_KINDS])
         hits = chain(*self._hits.values(), *self._urls.values())
         names = chain(*map(self.knowledge.names, values))
         self._sightings = sightings_of(connection, chain(names, (hit["value"] for hit in hits)))

@@ -65,16 +65,15 @@ def match(connection: Connection, questions: Sequence[Question]) -> list[Result]
         (result.hits if hit["is_best"] else result.beside).append(hit)
     for result in results:
         network = result.question.network
-        if network and not any(
-            hit["match"] == "exact" and hit["kind"] == "url" and _has_host_bits(result) for hit in result.hits
-        ):
+        if network and not _is_listed_url(result, network):
             _fill_range(connection, result, network)
     return results
 
 
-def _has_host_bits(result: Result) -> bool:
-    """Whether the text, such as `192.0.2.1/8`, is likelier a URL than a range."""
-    return result.question.network is not None and result.observable.host != str(result.question.network[0])
+def _is_listed_url(result: Result, network: IPv4Network | IPv6Network) -> bool:
+    """`192.0.2.1/8` does not start a range, so it is taken for a URL if a feed lists that."""
+    listed = any(hit["match"] == "exact" and hit["kind"] == "url" for hit in result.hits)
+    return listed and result.observable.host != str(network[0])
 
 
 def _fill_range(connection: Connection, result: Result, network: IPv4Network | IPv6Network) -> None:

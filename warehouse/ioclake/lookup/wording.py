@@ -29,8 +29,7 @@ def some(items: Sequence[str], most: int) -> str:
 
 
 def capped(lines: Sequence[str], most: int) -> list[str]:
-    rest = len(lines) - most
-    return [*lines[:most], *[f"and {rest:,} more"] * (rest > 0)]
+    return [*lines[:most], f"and {len(lines) - most:,} more"] if len(lines) > most else list(lines)
 
 
 def state(hit: Row) -> str:

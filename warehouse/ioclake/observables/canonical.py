@@ -12,10 +12,11 @@ _DEFAULT_PORTS = {"": ("80", "443"), "http": ("80",), "https": ("443",), "ftp": 
 _UNESCAPED = bytes(byte for byte in range(33, 127) if byte not in b"#%")
 _HEX_DIGITS = b"0123456789abcdefABCDEF"
 
-OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+IPV4 = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
 # Most URLs: canonical already but for the scheme, and with nothing that could be defanging.
 PLAIN_URL = re.compile(
-    rf"https?://(((?:[a-z0-9-]++\.)++[a-z]++|{OCTET}(?:\.{OCTET}){{3}})(?::(?!80/|443/)[1-9][0-9]{{0,4}})?"
+    rf"https?://(((?:[a-z0-9-]++\.)++[a-z]++|{IPV4.pattern})(?::(?!80/|443/)[1-9][0-9]{{0,4}})?"
     r"(?=/)(?:/(?!\.)[\w.~=&+,-]++)*+/?(?:\?[\w.~=&+,/:-]++)?)",
     re.ASCII,
 )

@@ -5,17 +5,17 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import NamedTuple
 
 from ioclake.errors import UsageError
-from ioclake.observables.canonical import OCTET, canonical_host, canonical_ipv6, canonical_url
+from ioclake.observables.canonical import IPV4, canonical_host, canonical_ipv6, canonical_url
 
 HASH_LENGTHS = {"md5": 32, "sha1": 40, "sha256": 64, "sha512": 128}
-KINDS = (*HASH_LENGTHS, "url", "domain", "ipv4", "ipv6", "range")
+HOST_KINDS = ("domain", "ipv4", "ipv6")
+KINDS = (*HASH_LENGTHS, "url", *HOST_KINDS, "range")
 
 _HEX = re.compile(r"[0-9a-f]+")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LABEL = "[^\\s\x00-\x1f\x7f-\x9f\ud800-\udfff./\\\\:@?#\\[\\]'\"<>,;|]++"
 _DOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})++")
 _DIGITS_AND_DOTS = re.compile(r"[0-9.]+")
-_IPV4 = re.compile(rf"{OCTET}(?:\.{OCTET}){{3}}")
 _MAX_DOMAIN = 253
 _CIDR = re.compile(r"[0-9a-fA-F:.]++/[0-9.]++")
 _LOOSE_RANGE = re.compile(r"(?=.*[*-])[0-9*]++\.[0-9.* -]++|\*[^/:]*+[/:].*")
@@ -138,4 +138,4 @@ def _address(text: str) -> Value | None:
         address = canonical_ipv6(text.removesuffix("/128").removeprefix("[").removesuffix("]"))
         return Value("ipv6", address, address) if address else None
     address = text.removesuffix("/32")
-    return Value("ipv4", address, address) if _IPV4.fullmatch(address) else None
+    return Value("ipv4", address, address) if IPV4.fullmatch(address) else None
