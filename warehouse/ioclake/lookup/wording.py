@@ -42,7 +42,7 @@ def state(hit: Row) -> str:
 def export(hit: Row) -> str:
     """Whether exports have a hit, and if not, why."""
     if hit["withheld"] == "not_listed":
-        return "withheld (not_listed)" + ": `ioclake export --related` may add it" * (hit["verdict"] == "malicious")
+        return "withheld (not_listed)" + ": `ioclake export --related` may add it" * bool(hit["verdict"] == "malicious")
     return f"withheld ({hit['withheld']}): it {REASONS[hit['withheld']]}" if hit["withheld"] else "exported"
 
 
