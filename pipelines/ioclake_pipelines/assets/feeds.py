@@ -17,11 +17,12 @@ from ioclake.catalog.feeds import LISTINGS
 from ioclake.errors import UsageError
 from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
-from ioclake.storage.warehouse import RawFile, Warehouse
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.assets.checks import check_result, correct_later_run, evaluation, package_check_specs
 from ioclake_pipelines.assets.jobs import Job, feed_asset_names
 from ioclake_pipelines.assets.mount import SERVICE, Mount
 from ioclake_pipelines.assets.running import Event, columns_of, dagster_step
+from ioclake_pipelines.feeds.packages import loaded_package
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.feeds.stix import READER_VERSION
 from ioclake_pipelines.steps.loading import check_packages, load_days
@@ -106,16 +107,15 @@ def _reported(context: dg.AssetExecutionContext, event: dg.AssetMaterialization)
 def day_events(mount: Mount, warehouse: Warehouse, record: DayRecord, words: str) -> list[dg.AssetMaterialization]:
     """Those of a loaded day, with the versions that Dagster would have put on outputs."""
     raw, listings = map(mount.key, feed_asset_names(record.feed))
-    if not (package := RawFile.named(record.revision or "")):
+    if not (package := loaded_package(record)):
         return []
-    entries = warehouse.store.list(package.key.rpartition("/")[0] + "/")
-    size = next((entry.size for entry in entries if entry.key == package.key), None)
+    entry = warehouse.store.stat([package.key]).get(package.key)
     facts: dict[str, Any] = {
         "outcome": words,
         "source": package.label,
         "stored": dg.MetadataValue.timestamp(package.stored_at),
         "sha256": package.sha256,
-        "bytes": size,
+        "bytes": entry.size if entry else None,
     }
     counts = {"dagster/partition_row_count": record.listings, "objects": record.objects, "rejects": record.rejects}
     versions = {

@@ -12,7 +12,7 @@ from ioclake_pipelines.assets.mount import Mount
 from ioclake_pipelines.assets.runs import History
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.operations.health import LATE_HOUR
-from ioclake_pipelines.steps import hunting
+from ioclake_pipelines.sightings.last_pass import has_logs_to_hunt
 
 ENRICHMENT_TIME = (
     f"once a day, at the first HH:45 UTC when yesterday's packages are loaded, or at {LATE_HOUR}:45 UTC without them"
@@ -49,7 +49,7 @@ def build_schedules(mount: Mount, jobs: Jobs) -> list[dg.ScheduleDefinition]:
     @hourly("daily_sightings", Job.HUNT, 30, "Hunts the logs once a day, a quarter of an hour before enrichment.")
     def daily_sightings(context: dg.ScheduleEvaluationContext) -> Tick:
         warehouse = mount.warehouse(context)
-        if not hunting.has_work(warehouse, mount.settings(context)):
+        if not has_logs_to_hunt(warehouse, mount.settings(context)):
             return dg.SkipReason("IOCLAKE_LOGS names no logs.")
         if _waits_for_yesterday(context, mount):
             return dg.SkipReason("Yesterday's packages come first, so that their indicators are hunted too.")

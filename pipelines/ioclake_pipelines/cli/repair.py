@@ -89,6 +89,7 @@ def verify(
     """
     from ioclake_pipelines.publish import repair as repairing
     from ioclake_pipelines.publish import verify as verifying
+    from ioclake_pipelines.publish.days import describe_mended
 
     if accept_loss and not repair:
         raise UsageError("--accept-loss goes with --repair, which first mends what it can.")
@@ -104,7 +105,7 @@ def verify(
         raise typer.Exit(int(bool(found)))
     note(f"Writing to {warehouse.store.location}")
     left = repairing.repair(warehouse, settings, found)
-    for sentence in repairing.describe_mended(found, left):
+    for sentence in describe_mended(found, left):
         note(sentence)
     if accept_loss:
         given_up, left = left, verifying.confirm(warehouse, left, accept=True)

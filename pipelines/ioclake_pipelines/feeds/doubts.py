@@ -13,7 +13,7 @@ from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import RawFile, Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.feeds.packages import DOWNLOAD
+from ioclake_pipelines.feeds.packages import DOWNLOAD, is_download_loaded
 from ioclake_pipelines.feeds.records import Records, read_record
 from ioclake_pipelines.service.clock import TOLERANCE
 
@@ -75,7 +75,7 @@ def choose(record: DayRecord, usual: float) -> str | None:
 
 def doubt(record: DayRecord, usual: float) -> str | None:
     """Why the loaded package may not be the day's final one. An import is a person's choice, and is not doubted."""
-    if not _is_thin(record.listings, usual) or not _loaded_download(record) or is_settled(record):
+    if not _is_thin(record.listings, usual) or not is_download_loaded(record) or is_settled(record):
         return None
     if not record.listings:
         return "The package has no listings." if record.objects else "The package is empty."
@@ -93,7 +93,7 @@ def remark(record: DayRecord) -> str | None:
     revisions = history(record) if len(record.parsed) > 1 else []
     if revisions and revisions[-1].key != record.revision:
         return f"A later package with {counted(revisions[-1].listings, 'listing')} is doubted, and is not loaded."
-    if _loaded_download(record) and not all(one.downloaded for one in revisions):
+    if is_download_loaded(record) and not all(one.downloaded for one in revisions):
         return "The download replaced an import, which stays in raw/."
     return None
 
@@ -106,7 +106,7 @@ def needs_another_look(record: DayRecord, usual: float, *, recheck: bool) -> boo
         return False
     checked_at = _checked_at(record, revisions)
     intact = record.revision not in record.unreadable
-    holds_good_download = intact and _loaded_download(record) and not _is_thin(record.listings, usual)
+    holds_good_download = intact and is_download_loaded(record) and not _is_thin(record.listings, usual)
     last_look = checked_at.date() < calendar.urgent_from(record.day) <= calendar.today()
     if _is_thin(revisions[-1].listings, usual) and not holds_good_download and (last_look or not is_settled(record)):
         return True
@@ -141,7 +141,3 @@ def _checked_at(record: DayRecord, revisions: list[Revision]) -> datetime:
     """A look in the future was stamped by a wrong clock, and does not count."""
     stored_at, checked_at = revisions[-1].stored_at, record.checked_at
     return max(checked_at, stored_at) if checked_at and checked_at <= calendar.now() + TOLERANCE else stored_at
-
-
-def _loaded_download(record: DayRecord) -> bool:
-    return bool((file := RawFile.named(record.revision or "")) and file.label == DOWNLOAD)

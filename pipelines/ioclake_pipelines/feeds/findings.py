@@ -10,7 +10,8 @@ import pyarrow as pa
 from ioclake import calendar
 from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
-from ioclake.storage.warehouse import DamagedFile, RawFile, Warehouse
+from ioclake.storage.warehouse import Warehouse
+from ioclake_pipelines.feeds.packages import loaded_package
 from ioclake_pipelines.feeds.quality import sample_objects
 from ioclake_pipelines.feeds.records import read_records
 from ioclake_pipelines.feeds.stix.conformance import Conformance, check_sample
@@ -47,7 +48,7 @@ def package_findings(warehouse: Warehouse, feed: Feed) -> dict[str, Findings]:
 
 
 def _stored_on(record: DayRecord) -> date:
-    file = RawFile.named(record.revision or "")
+    file = loaded_package(record)
     return file.stored_at.date() if file else record.day
 
 
@@ -65,10 +66,7 @@ def _volume(record: DayRecord, loaded: dict[date, DayRecord]) -> list[str]:
 def _samples(warehouse: Warehouse, feed: Feed, records: Iterable[DayRecord]) -> dict[date, Conformance]:
     """stix2 is slow, so each package is sampled once for each version of the reader."""
     key = f"commits/samples/{feed}.json"
-    try:
-        before = warehouse.read(key, dict[str, Conformance]) or {}
-    except DamagedFile:
-        before = {}
+    before = warehouse.read_if_sound(key, dict[str, Conformance]) or {}
     kept, samples = {}, {}
     for record in records:
         name = f"{record.revision} {record.reader_version}"

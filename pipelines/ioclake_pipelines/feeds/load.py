@@ -21,7 +21,9 @@ from ioclake_pipelines.feeds.packages import (
     day_lock,
     download_day,
     import_day,
+    loaded_package,
     note_settled,
+    refuse_future_day,
     revisions,
     usable_download,
 )
@@ -57,8 +59,7 @@ class DayResult:
 
 
 def check_import(warehouse: Warehouse, feed: Feed, day: date, file: Path, replace: bool) -> None:
-    if day > calendar.today():
-        raise UsageError(f"{day} is in the future. Today is {calendar.today()} (UTC).")
+    refuse_future_day(day)
     if replace or not read_record(warehouse, feed, day).revision:
         return
     # The same file again finishes an import that was interrupted. A pipe can be read only once.
@@ -169,7 +170,7 @@ def _note_if_settled(warehouse: Warehouse, result: DayResult, before: DayRecord)
 
 
 def _replacement(before: DayRecord, record: DayRecord) -> str | None:
-    old, new = RawFile.named(before.revision or ""), RawFile.named(record.revision or "")
+    old, new = loaded_package(before), loaded_package(record)
     if not old or not new or old == new or new.label != DOWNLOAD:
         return None
     sizes = f"{counted(record.listings, 'listing')} in place of {before.listings:,}"

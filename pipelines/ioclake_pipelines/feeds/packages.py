@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ioclake import calendar
 from ioclake.catalog.feed_days import SETTLED_DAYS
+from ioclake.errors import UsageError
 from ioclake.settings import Settings
 from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
@@ -35,6 +36,10 @@ def partition(feed: Feed, day: date) -> str:
     return f"feed={feed}/feed_date={day}"
 
 
+def day_folder(feed: Feed, day: date) -> str:
+    return f"{PACKAGES}{partition(feed, day)}/"
+
+
 def day_of(key: str) -> tuple[Feed, date]:
     """The feed and day of a package's key."""
     feed, day = (part.partition("=")[2] for part in key.split("/")[2:4])
@@ -43,7 +48,16 @@ def day_of(key: str) -> tuple[Feed, date]:
 
 def revisions(warehouse: Warehouse, feed: Feed, day: date) -> list[RawFile]:
     """The day's packages, oldest first."""
-    return warehouse.raw_files(f"{PACKAGES}{partition(feed, day)}/")
+    return warehouse.raw_files(day_folder(feed, day))
+
+
+def loaded_package(record: DayRecord) -> RawFile | None:
+    return RawFile.named(record.revision) if record.revision else None
+
+
+def is_download_loaded(record: DayRecord) -> bool:
+    package = loaded_package(record)
+    return package is not None and package.label == DOWNLOAD
 
 
 def stored_days(warehouse: Warehouse, feeds: Iterable[Feed] | None = None) -> dict[tuple[Feed, date], list[RawFile]]:
@@ -86,6 +100,11 @@ def download_day(warehouse: Warehouse, client: FeedClient, feed: Feed, day: date
         return _keep(warehouse, replace(record, checked_at=calendar.now()), DOWNLOAD, folder / "package.zip")
 
 
+def refuse_future_day(day: date) -> None:
+    if day > calendar.today():
+        raise UsageError(f"{day} is in the future. Today is {calendar.today()} (UTC).")
+
+
 def import_day(warehouse: Warehouse, feed: Feed, day: date, path: Path) -> RawFile:
     with warehouse.store.scratch.folder() as folder:
         with path.open("rb") as source, (folder / "package").open("w+b") as copy:
@@ -115,7 +134,7 @@ def _keep(warehouse: Warehouse, record: DayRecord, source: str, package: Path) -
     elif newest and source == DOWNLOAD and newest.key not in record.unreadable and _same(warehouse, newest, package):
         kept = newest
     else:
-        kept = warehouse.put_raw(f"{PACKAGES}{partition(record.feed, record.day)}/", source, package)
+        kept = warehouse.put_raw(day_folder(record.feed, record.day), source, package)
     unreadable = {key: why for key, why in record.unreadable.items() if key != kept.key}
     warehouse.commit(record.key, replace(record, unreadable=unreadable))
     return kept

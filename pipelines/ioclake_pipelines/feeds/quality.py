@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 
 from ioclake.catalog.feeds import STIX_OBJECTS
 from ioclake.storage.day_records import DayRecord
-from ioclake.storage.warehouse import RawFile, Warehouse
+from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds import doubts
-from ioclake_pipelines.feeds.packages import holds_own_package
+from ioclake_pipelines.feeds.packages import holds_own_package, loaded_package
 
 _SAMPLE_SIZES = 5, 200
 _SAMPLED_ROW_GROUPS = 4
@@ -29,7 +29,7 @@ def tried_rows(records: Iterable[DayRecord]) -> list[dict[str, Any]]:
             "kept": holds_own_package(record),
             "doubt": doubted.get(key),
         }
-        if revision := RawFile.named(record.revision or ""):
+        if revision := loaded_package(record):
             row |= {"source": revision.label, "objects": record.objects}
             row |= {"listings": record.listings, "rejects": record.rejects}
             row |= {"stored_at": revision.stored_at, "replaced": [*record.parsed, *record.unreadable] != [revision.key]}

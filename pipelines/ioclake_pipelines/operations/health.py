@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from itertools import chain
 from typing import Literal
 
 import msgspec
@@ -16,6 +15,7 @@ from ioclake.exports import stale_exports
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS, Feed, subscribed
 from ioclake.storage.day_records import DayRecord
+from ioclake.storage.manifest import keys_of
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.alerts.webhook import send_once
@@ -166,7 +166,7 @@ def _compare_with_published(warehouse: Warehouse, settings: Settings, records: R
     # All of them, should there turn out to be no tables to read.
     health.unpublished = list(({key: one for key, one in records.items() if one.revision} | unparsed).values())
     files = warehouse.published()
-    published = set(chain.from_iterable(files.values()))
+    published = set(keys_of(files))
     with open_views(warehouse, settings, ["feed_days"], files) as connection, explained_errors():
         rows = connection.execute("SELECT feed, feed_date, status, listings FROM feed_days").fetchall()
     # An empty package has no file to miss.
@@ -177,7 +177,7 @@ def _compare_with_published(warehouse: Warehouse, settings: Settings, records: R
         for record in health.unpublished
         if (key := (record.feed, record.day)) in unparsed
         or shown.get(key) != record.listings
-        or not published.issuperset(chain.from_iterable(record.files.values()))
+        or not published.issuperset(keys_of(record.files))
     ]
 
 

@@ -16,8 +16,8 @@ from ioclake.sources.feeds import FEEDS
 from ioclake.storage import logs
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
+from ioclake_pipelines.feeds.packages import IMPORT
 
-IMPORT = "import"
 DEFAULT_MINUTES = 6 * 60
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _MINUTES = {"d": 24 * 60, "h": 60, "m": 1}

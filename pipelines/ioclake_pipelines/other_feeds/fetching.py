@@ -52,5 +52,4 @@ def fetch(warehouse: Warehouse, settings: Settings, name: str, *, accept: bool =
             else:
                 after = replace(after, fetched_at=now, memory=poll.memory)
         warehouse.commit(state_key(name), after)
-    problem = after.error or after.doubt
-    return Fetched(notes, problem and f"{name}: {problem}")
+    return Fetched(notes, f"{name}: {after.problem}" if after.problem else None)

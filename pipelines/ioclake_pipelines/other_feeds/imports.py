@@ -22,10 +22,10 @@ from ioclake.text import valid_text
 from ioclake_pipelines.feeds.other.days import add_package, finish_days
 from ioclake_pipelines.feeds.other.packages import CONTENT, About, Form, about_of, pack, packages_of
 from ioclake_pipelines.feeds.other.reading import Into, form_of, read_content
-from ioclake_pipelines.feeds.packages import day_of
+from ioclake_pipelines.feeds.packages import IMPORT, day_of, refuse_future_day
 from ioclake_pipelines.feeds.property_names import recorded_names
 from ioclake_pipelines.feeds.stix import PackageError, Reading
-from ioclake_pipelines.other_feeds.declaring import IMPORT, Declared, check_name, declare, feed_lock
+from ioclake_pipelines.other_feeds.declaring import Declared, check_name, declare, feed_lock
 
 
 class Offered(NamedTuple):
@@ -72,9 +72,10 @@ def offered(
     """Read a file or a folder, with no need of a warehouse. Raises UsageError if it is refused."""
     if feed not in FEEDS:
         check_name(feed)
-    if (day := day or calendar.today()) > calendar.today():
-        raise UsageError(f"{day} is in the future. Today is {calendar.today()} (UTC).")
-    (scratch := Scratch()).sweep()
+    day = day or calendar.today()
+    refuse_future_day(day)
+    scratch = Scratch()
+    scratch.sweep()
     with scratch.folder() as folder:
         # A copy is read, so that what is stored is what was read, even from a pipe or a file that is being written.
         content = _copy(path, folder / CONTENT)

@@ -21,6 +21,10 @@ class LastFetch(msgspec.Struct, frozen=True):
     doubt: str | None = None
     memory: dict[str, str] = {}
 
+    @property
+    def problem(self) -> str | None:
+        return self.error or self.doubt
+
 
 class FeedState(msgspec.Struct, frozen=True):
     feed: str
@@ -50,7 +54,7 @@ def due(warehouse: Warehouse, settings: Settings, *, failed_too: bool = False) -
     for feed in declared_feeds(warehouse, settings).values():
         if feed.every_minutes:
             last, wait = last_fetch(warehouse, feed), timedelta(minutes=feed.every_minutes)
-            if last.error or last.doubt:
+            if last.problem:
                 wait = timedelta() if failed_too else min(wait, RETRY)
             # A little early, or a daily timer would fetch a daily feed every other day.
             if not last.tried_at or not timedelta() <= calendar.now() - last.tried_at < wait * 0.95:
@@ -68,7 +72,7 @@ def feed_problems(warehouse: Warehouse, settings: Settings) -> list[str]:
 
 def _state(warehouse: Warehouse, feed: Declared) -> FeedState:
     last = last_fetch(warehouse, feed)
-    problem = last.error or last.doubt
+    problem = last.problem
     if not feed.every_minutes:
         state = "imported"
     elif problem:

@@ -1,7 +1,7 @@
 """The feeds' days in a publish: their records and files, their months, and the indicators summed from them."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Container, Iterable
 from datetime import date
 from functools import partial
 
@@ -53,7 +53,12 @@ def mend_day_records(warehouse: Warehouse, found: Collection[str] = ()) -> list[
             if warehouse.read_if_sound(key, DayRecord) is None:
                 warehouse.commit(key, records.get(key) or DayRecord(feed=feed, day=day))
     reparse(warehouse, lost.values())
-    return [f"{key} was damaged or missing. It has been remade." for key in lost]
+    return describe_mended(lost)
+
+
+def describe_mended(found: Iterable[str], left: Container[str] = ()) -> list[str]:
+    """A sentence for each of the damaged files `found`, but for those that are `left` damaged."""
+    return [f"{key} was damaged or missing. It has been remade." for key in found if key not in left]
 
 
 def derive_days(draft: Draft, settings: Settings) -> None:

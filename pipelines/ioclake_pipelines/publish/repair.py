@@ -1,6 +1,6 @@
 """Remaking from raw/ what is damaged, or everything."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 
 from ioclake.settings import Settings
 from ioclake.storage.day_records import DAYS, DayRecord
@@ -9,7 +9,7 @@ from ioclake.storage.manifest import MANIFEST, OBJECTS, VIEWS
 from ioclake.storage.warehouse import MARKER, MARKER_COPY, RawFile, Warehouse, write_marker
 from ioclake_pipelines.feeds.packages import stored_days
 from ioclake_pipelines.feeds.parse import reparse
-from ioclake_pipelines.publish.days import mend_day_records
+from ioclake_pipelines.publish.days import describe_mended, mend_day_records
 from ioclake_pipelines.publish.gate import bring_up_to_date
 from ioclake_pipelines.publish.indicators import publish_catalog
 from ioclake_pipelines.publish.verify import Damage, Inventory, check_slice, confirm
@@ -59,10 +59,6 @@ def verify_daily(warehouse: Warehouse, settings: Settings) -> list[str]:
         return []
     left = repair(warehouse, settings, found)
     return [*describe_mended(found, left), *left.values()]
-
-
-def describe_mended(found: Iterable[str], left: Damage) -> list[str]:
-    return [f"{key} was damaged or missing. It has been remade." for key in found if key not in left]
 
 
 def rebuild(

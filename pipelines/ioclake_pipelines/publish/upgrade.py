@@ -14,7 +14,7 @@ from ioclake.storage.joining import put_joined
 from ioclake.storage.manifest import MANIFEST, MANIFEST_COPY, Manifest
 from ioclake.storage.warehouse import FORMAT, Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.feeds.packages import DOWNLOAD, day_lock, partition, stored_days
+from ioclake_pipelines.feeds.packages import day_lock, is_download_loaded, partition, stored_days
 from ioclake_pipelines.feeds.parse import reparse
 from ioclake_pipelines.feeds.stix import read_package
 from ioclake_pipelines.publish import migration
@@ -78,7 +78,7 @@ def _carry_over(warehouse: Warehouse, record: DayRecord) -> None:
                 for batch in table.iter_batches(batch_size=1024, columns=["object"]):
                     lines.writelines(f"{text}\n" for text in batch["object"].to_pylist())
             objects, out = folder / "objects", folder / "tables"
-            downloaded, names = f"-{DOWNLOAD}-" in (record.revision or ""), record.property_names
+            downloaded, names = is_download_loaded(record), record.property_names
             reading = read_package(objects, record.feed, record.day, out, downloaded=downloaded, names=names)
             for name in reading.files.keys() - {REJECTS.name, STIX_OBJECTS.name}:
                 files[name] = [warehouse.put_table(name, reading.files[name], where)]

@@ -3,7 +3,7 @@
 import msgspec
 
 from ioclake.settings import Settings
-from ioclake.storage.warehouse import DamagedFile, Warehouse
+from ioclake.storage.warehouse import Warehouse
 
 LAST_PASS = "commits/hunts/last_pass.json"
 
@@ -22,10 +22,12 @@ class LastPass(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_last_pass(warehouse: Warehouse) -> LastPass:
-    try:
-        return warehouse.read(LAST_PASS, LastPass) or LastPass()
-    except DamagedFile:
-        return LastPass()
+    return warehouse.read_if_sound(LAST_PASS, LastPass) or LastPass()
+
+
+def has_logs_to_hunt(warehouse: Warehouse, settings: Settings) -> bool:
+    """True once more after the setting is removed, since that pass clears what the last one left in `status`."""
+    return bool(settings.logs or read_last_pass(warehouse).globs)
 
 
 def log_problems(warehouse: Warehouse, settings: Settings) -> list[str]:

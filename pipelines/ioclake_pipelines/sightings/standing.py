@@ -20,7 +20,7 @@ from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint
 from ioclake.text import counted, valid_text
 from ioclake_pipelines.alerts.webhook import Alert, alert_once
 from ioclake_pipelines.enrichment.answers import REPORTS_VERSION
-from ioclake_pipelines.sightings.last_pass import LAST_PASS, LastPass, read_last_pass
+from ioclake_pipelines.sightings.last_pass import LAST_PASS, LastPass, has_logs_to_hunt, read_last_pass
 
 INDEXES = "cache/logs/"
 _SAMPLE_BYTES = 1 << 16
@@ -47,7 +47,7 @@ class Pass(NamedTuple):
 
 def hunt_logs(warehouse: Warehouse, settings: Settings) -> Pass:
     """Record what the logs show. One that cannot be read is a problem, and does not stop the others."""
-    if not settings.logs and not read_last_pass(warehouse).globs:
+    if not has_logs_to_hunt(warehouse, settings):
         return Pass(0, 0, 0, [], [])
     with warehouse.store.lock("standing-hunt"):
         try:

@@ -1,8 +1,5 @@
 """The standing hunt."""
 
-from ioclake.settings import Settings
-from ioclake.storage.warehouse import Warehouse
-from ioclake_pipelines.sightings.last_pass import read_last_pass
 from ioclake_pipelines.sightings.standing import announce_sightings, hunt_logs
 from ioclake_pipelines.steps import publishing
 from ioclake_pipelines.steps.step import Facts, Step
@@ -17,8 +14,3 @@ def sightings(step: Step) -> Facts:
     step.fail(*done.problems, *done.damage)
     step.alert(announce_sightings)
     return {"logs": done.logs, "new or changed logs": done.read, "new sightings": done.new}
-
-
-def has_work(warehouse: Warehouse, settings: Settings) -> bool:
-    """Once more after the setting is removed, which clears what the last hunt left in `status`."""
-    return bool(settings.logs or read_last_pass(warehouse).globs)

@@ -8,7 +8,7 @@ from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.load import check_import
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.operations.health import assess, tell_health
-from ioclake_pipelines.steps import hunting
+from ioclake_pipelines.sightings.last_pass import has_logs_to_hunt
 from ioclake_pipelines.steps.command import Command
 from ioclake_pipelines.steps.journal import Work
 
@@ -22,7 +22,7 @@ def daily_run(command: Command, first: date | None, last: date | None, *, enrich
             step.note(line)
         gaps.check_base_url(warehouse, settings, first, last)
     command.do(Work("other_feeds"))
-    if hunting.has_work(warehouse, settings):
+    if has_logs_to_hunt(warehouse, settings):
         command.hunt()
     if enrich and not command.halted:
         command.enrich()

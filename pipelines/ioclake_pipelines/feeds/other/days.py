@@ -10,7 +10,7 @@ from ioclake.sources.feeds import FEEDS
 from ioclake.storage.day_records import DayRecord, Parsed
 from ioclake.storage.warehouse import RawFile, Warehouse, file_sha256, missing
 from ioclake_pipelines.feeds.other.reading import Into, read_stored
-from ioclake_pipelines.feeds.packages import PACKAGES, day_lock, partition, revisions, stored_days
+from ioclake_pipelines.feeds.packages import day_folder, day_lock, partition, revisions, stored_days
 from ioclake_pipelines.feeds.property_names import recorded_names
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.feeds.stix import READER_VERSION, Reading
@@ -26,7 +26,7 @@ def add_package(
         if kept:
             warehouse.store.put(kept.key, package)  # which mends a damaged copy
         else:
-            kept = warehouse.put_raw(f"{PACKAGES}{partition(feed, day)}/", way, package)
+            kept = warehouse.put_raw(day_folder(feed, day), way, package)
         parse_packages(warehouse, feed, day, readings={kept.key: reading} if reading else {})
     return kept
 
