@@ -7,7 +7,7 @@ import dagster as dg
 
 from ioclake import calendar
 from ioclake.catalog.views import open_views
-from ioclake_pipelines.enrichment.drift import recent_drift
+from ioclake_pipelines.enrichment.reports import recent_drift
 from ioclake_pipelines.operations.health import assess
 from ioclake_pipelines.other_feeds.state import feed_problems
 from ioclake_pipelines.publish.health import known_damage

@@ -12,7 +12,7 @@ from ioclake_pipelines.assets.checks import evaluation
 from ioclake_pipelines.assets.feeds import day_events
 from ioclake_pipelines.assets.jobs import ENRICHMENT_QUEUE, Job, feed_asset_names
 from ioclake_pipelines.assets.mount import SERVICE, WEBHOOK, Mount
-from ioclake_pipelines.assets.running import dagster_step
+from ioclake_pipelines.assets.step import dagster_step
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.steps.command import Command
 from ioclake_pipelines.steps.journal import KEPT, Journal, journal_keys, read_journal

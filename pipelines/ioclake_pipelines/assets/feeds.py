@@ -21,7 +21,7 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.assets.checks import check_result, correct_later_run, evaluation, package_check_specs
 from ioclake_pipelines.assets.jobs import Job, feed_asset_names
 from ioclake_pipelines.assets.mount import SERVICE, Mount
-from ioclake_pipelines.assets.running import Event, columns_of, dagster_step
+from ioclake_pipelines.assets.step import Event, columns_of, dagster_step
 from ioclake_pipelines.feeds.packages import loaded_package
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.feeds.stix import READER_VERSION

@@ -62,7 +62,7 @@ def feed_asset_names(feed: Feed) -> tuple[str, str]:
     return f"raw_{feed}_feed", f"{feed}_listings"
 
 
-def keys_of(mount: Mount, feeds: Collection[Feed]) -> list[dg.AssetKey]:
+def feed_asset_keys(mount: Mount, feeds: Collection[Feed]) -> list[dg.AssetKey]:
     return [mount.key(asset) for feed in sorted(feeds) for asset in feed_asset_names(feed)]
 
 

@@ -11,7 +11,7 @@ from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.assets.jobs import days_of
 from ioclake_pipelines.assets.mount import MOUNT_TAG, Mount
-from ioclake_pipelines.assets.running import AWAITED
+from ioclake_pipelines.assets.step import AWAITED
 
 UNFINISHED = [
     dg.DagsterRunStatus.QUEUED,

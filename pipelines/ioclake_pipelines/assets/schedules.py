@@ -7,7 +7,7 @@ import dagster as dg
 
 from ioclake import calendar
 from ioclake.sources.feeds import subscribed
-from ioclake_pipelines.assets.jobs import Job, Jobs, keys_of
+from ioclake_pipelines.assets.jobs import Job, Jobs, feed_asset_keys
 from ioclake_pipelines.assets.mount import Mount
 from ioclake_pipelines.assets.runs import History
 from ioclake_pipelines.feeds.records import read_record
@@ -44,7 +44,7 @@ def build_schedules(mount: Mount, jobs: Jobs) -> list[dg.ScheduleDefinition]:
         if not feeds or day in History(context.instance, mount).days_in_hand():
             return dg.SkipReason(f"{day} is {'being loaded' if feeds else 'held'}.")
         tags = {"dagster/priority": "1"}
-        return dg.RunRequest(partition_key=str(day), asset_selection=keys_of(mount, feeds), tags=tags)
+        return dg.RunRequest(partition_key=str(day), asset_selection=feed_asset_keys(mount, feeds), tags=tags)
 
     @hourly("daily_sightings", Job.HUNT, 30, "Hunts the logs once a day, a quarter of an hour before enrichment.")
     def daily_sightings(context: dg.ScheduleEvaluationContext) -> Tick:

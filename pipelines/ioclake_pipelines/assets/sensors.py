@@ -16,7 +16,7 @@ from ioclake_pipelines.alerts.outbox import send_kept
 from ioclake_pipelines.alerts.webhook import send_alert
 from ioclake_pipelines.assets import commands
 from ioclake_pipelines.assets.feeds import day_events
-from ioclake_pipelines.assets.jobs import Job, Jobs, feed_asset_names, keys_of, span_tags
+from ioclake_pipelines.assets.jobs import Job, Jobs, feed_asset_keys, feed_asset_names, span_tags
 from ioclake_pipelines.assets.mount import WEBHOOK, Mount
 from ioclake_pipelines.assets.runs import History
 from ioclake_pipelines.feeds import gaps
@@ -151,7 +151,9 @@ def _heal_gaps(
     newest = [record for record in chosen if record.day == calendar.yesterday()]
     older = [record for record in chosen if record.day != calendar.yesterday()]
     requests = [
-        dg.RunRequest(asset_selection=keys_of(mount, feeds), tags=span_tags(span) | {"dagster/priority": str(-place)})
+        dg.RunRequest(
+            asset_selection=feed_asset_keys(mount, feeds), tags=span_tags(span) | {"dagster/priority": str(-place)}
+        )
         for place, (span, feeds) in enumerate(gaps.spans(newest) + gaps.spans(older))
     ]
     unseen = islice(_not_green(context.instance, mount, warehouse, partitions, in_hand), _REPORTED_PER_TICK)

@@ -18,7 +18,7 @@ from ioclake.storage.engine import Connection
 from ioclake_pipelines.assets import checks
 from ioclake_pipelines.assets.jobs import Job, days_of, feed_asset_names
 from ioclake_pipelines.assets.mount import SERVICE, WEBHOOK, Mount
-from ioclake_pipelines.assets.running import Event, columns_of, dagster_step
+from ioclake_pipelines.assets.step import Event, columns_of, dagster_step
 from ioclake_pipelines.enrichment.answers import REPORTS_VERSION
 from ioclake_pipelines.steps import enriching, fetching, hunting, publishing
 from ioclake_pipelines.steps.step import Step

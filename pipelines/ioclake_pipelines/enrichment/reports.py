@@ -23,7 +23,7 @@ from ioclake.settings import Settings
 from ioclake.sources.endpoints import ENDPOINTS
 from ioclake.storage.commits import Files
 from ioclake.storage.derive import Draft, publish
-from ioclake.storage.engine import read_sql
+from ioclake.storage.engine import Connection, read_sql
 from ioclake.storage.manifest import keys_of, merged
 from ioclake.storage.table import Table
 from ioclake.storage.warehouse import RawFile, Warehouse, fingerprint
@@ -51,6 +51,11 @@ def publish_reports(warehouse: Warehouse, settings: Settings) -> list[str]:
 
 def reader_version() -> str:
     return fingerprint(REPORTS_VERSION, [table.version for table in _DERIVED])
+
+
+def recent_drift(connection: Connection) -> list[tuple[str, str, str, int]]:
+    """How the last week's answers depart from the reference: the API, field, problem and number of answers."""
+    return connection.execute(read_sql(__file__, "recent_drift")).fetchall()
 
 
 def derive_reports(draft: Draft, settings: Settings) -> None:

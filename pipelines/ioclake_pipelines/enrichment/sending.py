@@ -16,7 +16,7 @@ from ioclake.settings import Settings
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.enrichment.answers import read_answer
-from ioclake_pipelines.enrichment.health import MAX_NEGATIVES, Health
+from ioclake_pipelines.enrichment.endpoint_state import MAX_NEGATIVES, EndpointState
 from ioclake_pipelines.enrichment.pacing import Pacer
 from ioclake_pipelines.enrichment.planning import known_value
 from ioclake_pipelines.enrichment.rounds import Rounds
@@ -57,7 +57,7 @@ class Sender:
         self._rounds = Rounds(warehouse, self.account)
         self._pool = ThreadPoolExecutor(CONNECTIONS)
         self._pacer = Pacer(settings.rate_per_minute)
-        self._health: defaultdict[Endpoint, Health] = defaultdict(Health)
+        self._states: defaultdict[Endpoint, EndpointState] = defaultdict(EndpointState)
         self._attempts: Counter[Question] = Counter()
         self._closed: set[Endpoint] = set()
         self._to_check: set[Endpoint] = set()
@@ -75,8 +75,8 @@ class Sender:
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
-        for endpoint, health in self._health.items():
-            if health.suspect:  # the run ended before they could be checked
+        for endpoint, state in self._states.items():
+            if state.suspect:  # the run ended before they could be checked
                 self._disbelieve(endpoint)
         self._rounds.release()
 
@@ -102,7 +102,7 @@ class Sender:
 
     def finish(self) -> None:
         """Check each endpoint whose last replies are suspect."""
-        for endpoint in [endpoint for endpoint, health in self._health.items() if health.suspect]:
+        for endpoint in [endpoint for endpoint, state in self._states.items() if state.suspect]:
             self._check(endpoint)
 
     def uncovered(self, question: Question) -> bool:
@@ -168,7 +168,7 @@ class Sender:
         if self._needless(question):
             return False
         left = self._available(question) - sum(other.endpoint == question.endpoint for other in sent.values())
-        if self._health[question.endpoint].needs_check(left):
+        if self._states[question.endpoint].needs_check(left):
             self._to_check.add(question.endpoint)
         return question.endpoint not in self._to_check
 
@@ -186,14 +186,14 @@ class Sender:
 
     def _must_wait(self, flying: list[Question], question: Question) -> bool:
         """Whether a reply that is on its way may show that `question` would be wasted."""
-        if flying and not any(health.responsive for health in self._health.values()):
+        if flying and not any(state.responsive for state in self._states.values()):
             return True
-        health = self._health[question.endpoint]
+        state = self._states[question.endpoint]
         same = [other for other in flying if other.endpoint == question.endpoint]
         return bool(same) and (
-            not health.responsive
-            or len(health.negatives) + len(same) >= MAX_NEGATIVES
-            or (bool(health.negatives) and not health.trusted)
+            not state.responsive
+            or len(state.negatives) + len(same) >= MAX_NEGATIVES
+            or (bool(state.negatives) and not state.trusted)
             or (question.endpoint == "file" and any(len(other.value) != len(question.value) for other in same))
         )
 
@@ -206,20 +206,20 @@ class Sender:
                 self.halt = error
 
     def _take(self, question: Question, reply: Reply) -> None:
-        call, endpoint, health = reply.call, question.endpoint, self._health[question.endpoint]
+        call, endpoint, state = reply.call, question.endpoint, self._states[question.endpoint]
         self.outcomes[endpoint, call.outcome] += 1
         self.last_outcome[question] = call.outcome
         self._attempts[question] += 1
         self._round_bytes += reply.size
         self._on_reply(reply)
-        health.take(reply)
+        state.take(reply)
         self.failed.pop(question, None)
         words = call.message or call.outcome
         if call.outcome == Outcome.FAILED and (remedy := protocol.request_remedy(words)):
             self._give_up(endpoint, f"does not take our request ({words}), so it was stopped. {remedy}")
         elif call.outcome in (Outcome.FAILED, Outcome.RATE_LIMITED, Outcome.UNREADABLE):
             self.failed[question] = words
-            if health.failing:
+            if state.failing:
                 self._give_up(endpoint, f"kept failing ({words}), so it was left alone to save quota.")
             if call.outcome == Outcome.RATE_LIMITED or reply.retry_after:
                 self._pacer.hold(self._pause(question, reply))
@@ -235,21 +235,21 @@ class Sender:
             self.halt = judge_clock(self._warehouse, reply.clock_offset)
 
     def _pause(self, question: Question, reply: Reply) -> float:
-        attempt = max(self._attempts[question], len(self._health[question.endpoint].limits))
+        attempt = max(self._attempts[question], len(self._states[question.endpoint].limits))
         return self._client.transport.pause(attempt, reply.retry_after)
 
     def _check(self, endpoint: Endpoint) -> None:
         """Ask about a known value, to learn whether the endpoint now says "no" to everything."""
-        health = self._health[endpoint]
-        if not health.negatives or endpoint in self._closed or self._stopped():
+        state = self._states[endpoint]
+        if not state.negatives or endpoint in self._closed or self._stopped():
             return
-        last = health.negatives[-1].call
-        known = health.last_answered or known_value(self._warehouse, self._settings, last.api)
-        value = known or (ENDPOINTS[endpoint].probe if health.refuses_all else None)
+        last = state.negatives[-1].call
+        known = state.last_answered or known_value(self._warehouse, self._settings, last.api)
+        value = known or (ENDPOINTS[endpoint].probe if state.refuses_all else None)
         reply = self._ask_alone(Question(endpoint, last.api, value, last.reason)) if value else None
         if self._stopped():
             return
-        fault = reply and health.fault(reply, answered_before=bool(known))
+        fault = reply and state.fault(reply, answered_before=bool(known))
         if fault:
             self._disbelieve(endpoint)
             self._closed.add(endpoint)
@@ -260,7 +260,7 @@ class Sender:
             elif reply and reply.call.outcome not in _CLOSING:
                 self._give_up(endpoint, fault)
         else:
-            health.believe()
+            state.believe()
         self._rounds.release(self._in_doubt())
 
     def _ask_alone(self, question: Question) -> Reply | None:
@@ -277,12 +277,12 @@ class Sender:
         return reply
 
     def _in_doubt(self) -> list[Reply]:
-        return [reply for health in self._health.values() for reply in health.negatives]
+        return [reply for state in self._states.values() for reply in state.negatives]
 
     def _disbelieve(self, endpoint: Endpoint) -> None:
-        health = self._health[endpoint]
-        self.outcomes -= Counter((endpoint, reply.call.outcome) for reply in health.negatives)
-        self.outcomes += Counter((endpoint, reply.call.outcome) for reply in health.disbelieve())
+        state = self._states[endpoint]
+        self.outcomes -= Counter((endpoint, reply.call.outcome) for reply in state.negatives)
+        self.outcomes += Counter((endpoint, reply.call.outcome) for reply in state.disbelieve())
 
     def _give_up(self, endpoint: Endpoint, why: str) -> None:
         self._closed.add(endpoint)

@@ -6,17 +6,20 @@ from statistics import median
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from ioclake import calendar
+from ioclake.catalog.feeds import STIX_OBJECTS
 from ioclake.sources.feeds import Feed
 from ioclake.storage.day_records import DayRecord
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds.packages import loaded_package
-from ioclake_pipelines.feeds.quality import sample_objects
 from ioclake_pipelines.feeds.records import read_records
 from ioclake_pipelines.feeds.stix.conformance import Conformance, check_sample
 
 _RECENT_DAYS, _FEWEST_DAYS, _UNUSUAL_FACTOR = 7, 3, 4
+_SAMPLE_SIZES = 5, 200
+_SAMPLED_ROW_GROUPS = 4
 
 
 class Findings(NamedTuple):
@@ -71,9 +74,26 @@ def _samples(warehouse: Warehouse, feed: Feed, records: Iterable[DayRecord]) -> 
     for record in records:
         name = f"{record.revision} {record.reader_version}"
         try:
-            samples[record.day] = kept[name] = before.get(name) or check_sample(sample_objects(warehouse, record))
+            samples[record.day] = kept[name] = before.get(name) or check_sample(_sample_objects(warehouse, record))
         except (OSError, pa.ArrowException):
             samples[record.day] = Conformance(0, 0, ["Its objects cannot be read. Run `ioclake verify --repair`."])
     if kept != before:
         warehouse.commit(key, kept)
     return samples
+
+
+def _sample_objects(warehouse: Warehouse, record: DayRecord) -> list[str]:
+    """About one object in a hundred, evenly spaced in a few row groups, so that the cost stays flat."""
+    size = min(max(record.objects // 100, _SAMPLE_SIZES[0]), _SAMPLE_SIZES[1])
+    sample: list[str] = []
+    for key in record.files.get(STIX_OBJECTS.name, ()):
+        with warehouse.store.local(key) as path, pq.ParquetFile(path) as file:
+            groups = _spread(file.num_row_groups, _SAMPLED_ROW_GROUPS)
+            for group in groups:
+                objects = file.read_row_group(group, columns=["object"]).column(0)
+                sample += [objects[row].as_py() for row in _spread(len(objects), size // len(groups))]
+    return sample
+
+
+def _spread(length: int, count: int) -> list[int]:
+    return sorted({(2 * step + 1) * length // (2 * count) for step in range(count)}) if length else []

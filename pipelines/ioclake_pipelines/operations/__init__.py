@@ -1,1 +1,1 @@
-"""What whoever keeps the warehouse needs: status, doctor, alerts and the server."""
+"""What whoever keeps the warehouse needs: status, doctor, and the checks before any work starts."""

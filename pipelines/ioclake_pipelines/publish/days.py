@@ -21,7 +21,7 @@ from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds.packages import day_lock
 from ioclake_pipelines.feeds.parse import reparse
 from ioclake_pipelines.feeds.property_names import recorded_names
-from ioclake_pipelines.feeds.quality import tried_rows
+from ioclake_pipelines.feeds.tried_days import tried_rows
 from ioclake_pipelines.publish.indicator_summary import summary_files
 
 SUMMARY = "summary"

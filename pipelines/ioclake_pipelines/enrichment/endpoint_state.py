@@ -19,7 +19,7 @@ _BAD_IN_A_ROW = 20
 _LIMITS_IN_A_ROW = 8
 
 
-class Health:
+class EndpointState:
     def __init__(self) -> None:
         self.responsive = False
         """It has replied, and not with a rate limit. Until then it gets one request at a time."""
