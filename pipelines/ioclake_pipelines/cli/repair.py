@@ -1,4 +1,4 @@
-"""Commands that check and remake the tables."""
+"""Commands that check, repair and rebuild the tables."""
 
 from typing import Annotated
 
@@ -21,7 +21,7 @@ def rebuild(
         bool, typer.Option("--catalog-only", help="Only renew catalog.duckdb and tables/.")
     ] = False,
 ) -> None:
-    """Remake every table and the catalog from raw/, offline. Names any file that is damaged.
+    """Rebuild every table and the catalog from raw/, offline. Names any file that is damaged.
 
     \b
     Examples:
@@ -75,7 +75,7 @@ def upgrade() -> None:
 
 @app.command()
 def verify(
-    repair: Annotated[bool, typer.Option("--repair", help="Remake what is damaged, offline.")] = False,
+    repair: Annotated[bool, typer.Option("--repair", help="Repair what is damaged, offline.")] = False,
     accept_loss: Annotated[
         bool, typer.Option("--accept-loss", help="With --repair: stop reporting raw files that cannot be had again.")
     ] = False,
@@ -89,10 +89,10 @@ def verify(
     """
     from ioclake_pipelines.publish import repair as repairing
     from ioclake_pipelines.publish import verify as verifying
-    from ioclake_pipelines.publish.days import describe_mended
+    from ioclake_pipelines.publish.days import describe_repaired
 
     if accept_loss and not repair:
-        raise UsageError("--accept-loss goes with --repair, which first mends what it can.")
+        raise UsageError("--accept-loss goes with --repair, which first repairs what it can.")
     settings = load_settings()
     warehouse = open_to_read(settings)
     with progress_bar() as progress:
@@ -105,7 +105,7 @@ def verify(
         raise typer.Exit(int(bool(found)))
     note(f"Writing to {warehouse.store.location}")
     left = repairing.repair(warehouse, settings, found)
-    for sentence in describe_mended(found, left):
+    for sentence in describe_repaired(found, left):
         note(sentence)
     if accept_loss:
         given_up, left = left, verifying.confirm(warehouse, left, accept=True)

@@ -128,7 +128,7 @@ def _keep(warehouse: Warehouse, record: DayRecord, source: str, package: Path) -
     held = revisions(warehouse, record.feed, record.day)
     newest = held[-1] if held and held[-1].label == source else None
     if newest and newest.sha256 == file_sha256(package):
-        # The same bytes again are no new revision, but they mend a damaged copy.
+        # The same bytes again are no new revision, but they repair a damaged copy.
         kept = newest
         warehouse.store.put(kept.key, package)
     elif newest and source == DOWNLOAD and newest.key not in record.unreadable and _same(warehouse, newest, package):

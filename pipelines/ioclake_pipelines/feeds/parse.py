@@ -54,7 +54,7 @@ def parse_day(warehouse: Warehouse, feed: Feed, day: date, *, force: bool = Fals
             record = readings.load(doubts.choose(replace(before, revision=None, parsed=readings.parsed), usual))
     record = replace(record, reader_version=READER_VERSION, parsed=readings.parsed, unreadable=readings.unreadable)
     record = replace(record, downloaded=bool(usable_download(record, held)))
-    if not before.tries and not before.revision and record.downloaded:  # the record is being remade from raw/
+    if not before.tries and not before.revision and record.downloaded:  # the record is being rebuilt from raw/
         record = replace(record, checked_at=settled_at(warehouse, feed, day))
     if record != before:
         warehouse.commit(record.key, record)
@@ -66,7 +66,7 @@ def reparse(
     days: Iterable[tuple[Feed, date]],
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[DayRecord]:
-    """Remake these days from raw/. A day whose package is damaged keeps its tables, and is downloaded again."""
+    """Parse these days again. A day whose package is damaged keeps its tables, and is downloaded again."""
     records: dict[tuple[Feed, date], DayRecord] = {}
     days = sorted(days)
     for key in days:

@@ -1,4 +1,4 @@
-"""The days' commit records, read so that a damaged one stops no download. Publishing remakes it."""
+"""The days' commit records, read so that a damaged one stops no download. Publishing repairs it."""
 
 from datetime import date
 

@@ -1,1 +1,1 @@
-"""Making what is stored visible to readers, and keeping it sound."""
+"""Making what is stored visible to readers, and keeping it intact."""

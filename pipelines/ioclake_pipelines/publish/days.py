@@ -29,20 +29,20 @@ SUMMARY = "summary"
 _SMALL_DAY_BYTES = 256 << 10
 
 
-def mend_days(warehouse: Warehouse) -> list[str]:
-    """Remake each day whose record or tables are damaged or missing. Returns a sentence for each such file.
+def repair_days(warehouse: Warehouse) -> list[str]:
+    """Repair each day whose record or tables are damaged or missing. Returns a sentence for each such file.
 
-    A day that was read with other property names than the warehouse now has is remade too.
+    A day that was read with other property names than the warehouse now has is parsed again too.
     """
     days = warehouse.days()
     faults = warehouse.faults(key for record in days.records.values() for key in keys_of(record.files))
     names, loaded = recorded_names(warehouse), [one for one in days.records.values() if one.revision]
     stale = [one for one in loaded if faults.keys() & keys_of(one.files) or one.property_names != names]
     reparse(warehouse, [(one.feed, one.day) for one in stale])
-    return [*map(mended, faults.values()), *(mend_day_records(warehouse) if days.lost else ())]
+    return [*map(mended, faults.values()), *(repair_day_records(warehouse) if days.lost else ())]
 
 
-def mend_day_records(warehouse: Warehouse, found: Collection[str] = ()) -> list[str]:
+def repair_day_records(warehouse: Warehouse, found: Collection[str] = ()) -> list[str]:
     """`found` is what a check has named. Only that shows a record that decayed, since its version stays as it was."""
     days = warehouse.days()
     records = days.records
@@ -53,10 +53,10 @@ def mend_day_records(warehouse: Warehouse, found: Collection[str] = ()) -> list[
             if warehouse.read_if_sound(key, DayRecord) is None:
                 warehouse.commit(key, records.get(key) or DayRecord(feed=feed, day=day))
     reparse(warehouse, lost.values())
-    return describe_mended(lost)
+    return describe_repaired(lost)
 
 
-def describe_mended(found: Iterable[str], left: Container[str] = ()) -> list[str]:
+def describe_repaired(found: Iterable[str], left: Container[str] = ()) -> list[str]:
     """A sentence for each of the damaged files `found`, but for those that are `left` damaged."""
     return [f"{key} was damaged or missing. It has been remade." for key in found if key not in left]
 

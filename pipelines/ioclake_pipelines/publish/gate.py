@@ -9,7 +9,7 @@ from ioclake.storage.warehouse import DamagedFile, Outdated, Warehouse
 
 
 def bring_up_to_date(warehouse: Warehouse, settings: Settings, say: Callable[[str], object]) -> Warehouse:
-    """For whoever is about to write. This also remakes a manifest that is lost."""
+    """For whoever is about to write. This also repairs a manifest that is lost."""
     if needs_upgrade(warehouse):
         from ioclake_pipelines.publish.upgrade import upgrade
 

@@ -1,4 +1,4 @@
-"""Publishing. Each step does nothing when its inputs have not changed, and remakes what it finds damaged."""
+"""Publishing. Each step does nothing when its inputs have not changed, and repairs what it finds damaged."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +13,7 @@ from ioclake.storage.logs import derive_log
 from ioclake.storage.manifest import MANIFEST, MANIFEST_COPY
 from ioclake.storage.warehouse import Outdated, Warehouse
 from ioclake_pipelines.enrichment.reports import derive_reports
-from ioclake_pipelines.publish.days import SUMMARY, derive_days, mend_days
+from ioclake_pipelines.publish.days import SUMMARY, derive_days, repair_days
 from ioclake_pipelines.publish.outputs import write_outputs
 from ioclake_pipelines.publish.vacuum import vacuum
 
@@ -58,13 +58,13 @@ def publish_catalog(
         if draft.swap() or not warehouse.store.stat([MANIFEST_COPY]):
             warehouse.store.copy(MANIFEST, MANIFEST_COPY)
 
-    return publish(warehouse, step, prepare=partial(mend_days if upgrading else _prepare, warehouse))
+    return publish(warehouse, step, prepare=partial(repair_days if upgrading else _prepare, warehouse))
 
 
 def _prepare(warehouse: Warehouse) -> list[str]:
     if is_outdated(warehouse):
         raise Outdated(warehouse.store)
-    return mend_days(warehouse)
+    return repair_days(warehouse)
 
 
 def _derive_all(draft: Draft, settings: Settings) -> None:

@@ -90,7 +90,7 @@ def _take_over(draft: Draft) -> None:
     for log in LOGS:
         if old := warehouse.read_if_sound(f"commits/{log.folder}.json", _Tables):
             if not old.inputs and warehouse.intact(old.files):
-                _restore_format_1_log(warehouse, log, old.files)
+                _repair_format_1_log(warehouse, log, old.files)
             draft.put(log.name, {name: Part("", old.parts[name], inputs=keys) for name, keys in old.inputs.items()})
             draft.manifest.damaged = sorted({*draft.manifest.damaged, *old.damaged})
     if old := warehouse.read_if_sound("commits/reports.json", _Tables):
@@ -113,7 +113,7 @@ def _format_1_inputs(warehouse: Warehouse, reports: _Tables) -> dict[str, list[s
     return inputs
 
 
-def _restore_format_1_log(warehouse: Warehouse, log: Log, files: Files) -> None:
+def _repair_format_1_log(warehouse: Warehouse, log: Log, files: Files) -> None:
     """It did not keep which files it had read. It had one row a file, with a time of its own."""
     rows = defaultdict(list)
     for row in table_rows(warehouse, files):

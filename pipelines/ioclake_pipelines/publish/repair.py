@@ -1,4 +1,4 @@
-"""Remaking from raw/ what is damaged, or everything."""
+"""Repairing what is damaged, or rebuilding everything, from raw/."""
 
 from collections.abc import Callable, Collection
 
@@ -9,7 +9,7 @@ from ioclake.storage.manifest import MANIFEST, OBJECTS, VIEWS
 from ioclake.storage.warehouse import MARKER, MARKER_COPY, RawFile, Warehouse, write_marker
 from ioclake_pipelines.feeds.packages import stored_days
 from ioclake_pipelines.feeds.parse import reparse
-from ioclake_pipelines.publish.days import describe_mended, mend_day_records
+from ioclake_pipelines.publish.days import describe_repaired, repair_day_records
 from ioclake_pipelines.publish.gate import bring_up_to_date
 from ioclake_pipelines.publish.indicators import publish_catalog
 from ioclake_pipelines.publish.verify import Damage, Inventory, check_slice, confirm
@@ -23,7 +23,7 @@ def repair(
     *,
     everything: bool = False,
 ) -> Damage:
-    """Derive again what these files affect. Returns what is still wrong, which only a download or a backup can mend."""
+    """Derive again what these files affect. Returns what is still wrong, which only a download or a backup can repair."""
     keys = set(damaged)
     for key in keys:
         if key in (MARKER, MARKER_COPY):
@@ -31,7 +31,7 @@ def repair(
         elif key != MANIFEST and not key.startswith(("raw/", OBJECTS, DAYS)):
             warehouse.store.delete(key)  # a small record or an output, which is written anew when it is needed
     bring_up_to_date(warehouse, settings, lambda sentence: None)
-    mend_day_records(warehouse, keys)
+    repair_day_records(warehouse, keys)
     days = {
         (day.feed, day.day)
         for day in warehouse.day_records()
@@ -58,7 +58,7 @@ def verify_daily(warehouse: Warehouse, settings: Settings) -> list[str]:
     if not (found := check_slice(warehouse)):
         return []
     left = repair(warehouse, settings, found)
-    return [*describe_mended(found, left), *left.values()]
+    return [*describe_repaired(found, left), *left.values()]
 
 
 def rebuild(
@@ -69,4 +69,4 @@ def rebuild(
     found = inventory.examine(inventory.keys)
     left = repair(warehouse, settings, found, on_progress, everything=True)
     records = [record for record in warehouse.day_records() if record.revision or record.unreadable]
-    return [*describe_mended(filter(RawFile.named, found), left), *left.values()], records
+    return [*describe_repaired(filter(RawFile.named, found), left), *left.values()], records

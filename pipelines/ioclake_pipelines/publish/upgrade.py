@@ -18,7 +18,7 @@ from ioclake_pipelines.feeds.packages import day_lock, is_download_loaded, parti
 from ioclake_pipelines.feeds.parse import reparse
 from ioclake_pipelines.feeds.stix import read_package
 from ioclake_pipelines.publish import migration
-from ioclake_pipelines.publish.days import mend_day_records
+from ioclake_pipelines.publish.days import repair_day_records
 from ioclake_pipelines.publish.indicators import publish_catalog
 
 
@@ -28,14 +28,14 @@ def upgrade(warehouse: Warehouse, settings: Settings, say: Callable[[str], objec
             say(f"Parsed {done:,} of {counted(total, 'stored package')} again.")
 
     if warehouse.marker.format == FORMAT and warehouse.read_if_sound(MANIFEST, Manifest) is None:
-        say(f"{MANIFEST} was damaged or missing. Remaking it from raw/.")
+        say(f"{MANIFEST} was damaged or missing. Repairing it from raw/.")
         # With no recipes, nobody takes it for whole until all has been derived.
         copy = warehouse.read_if_sound(MANIFEST_COPY, Manifest) or Manifest()
         warehouse.commit(MANIFEST, replace(copy, recipes={}))
     else:
         say(f"Upgrading the warehouse at {warehouse.store.location}, once and offline. This is safe to interrupt.")
     migration.migrate(warehouse)
-    damage = mend_day_records(warehouse)
+    damage = repair_day_records(warehouse)
     records = warehouse.days().records
     unrecorded = {day for day in stored_days(warehouse) if day_key(*day) not in records}
     outdated = {(one.feed, one.day) for one in records.values() if _is_outdated(warehouse, one)}

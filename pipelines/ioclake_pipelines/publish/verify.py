@@ -123,7 +123,7 @@ def moved(warehouse: Warehouse, manifest: Manifest) -> str | None:
     if manifest.shown and manifest.shown.home != warehouse.store.location:
         return (
             f"{CATALOG} still reads the files at {manifest.shown.home}, from where the warehouse was moved or copied. "
-            "Any command that writes mends that, such as `ioclake rebuild --catalog-only`."
+            "Any command that writes repairs that, such as `ioclake rebuild --catalog-only`."
         )
     return None
 

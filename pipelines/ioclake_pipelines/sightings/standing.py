@@ -89,7 +89,7 @@ def _hunt_logs(warehouse: Warehouse, settings: Settings, last: LastPass) -> Pass
         except OSError as error:
             problems[path] = [f"{path} cannot be read ({error.strerror})."]
     stored = {entry.key for entry in warehouse.store.list(INDEXES)}
-    known = {name: path for name, path in logs.items() if _is_sound(warehouse, name, last.logs.get(name))}
+    known = {name: path for name, path in logs.items() if _is_index_intact(warehouse, name, last.logs.get(name))}
     fresh = {name: path for name, path in logs.items() if name not in known}
     checksums = dict(last.logs)
     for name, path in fresh.items():
@@ -142,7 +142,7 @@ def _index_key(name: str) -> str:
     return f"{INDEXES}{name}.parquet"
 
 
-def _is_sound(warehouse: Warehouse, name: str, checksum: str | None) -> bool:
+def _is_index_intact(warehouse: Warehouse, name: str, checksum: str | None) -> bool:
     """Whether the log's index is as it was written. DuckDB reads many a damaged file without complaint."""
     try:
         with warehouse.store.local(_index_key(name)) as path:

@@ -24,7 +24,7 @@ def add_package(
         sha256 = file_sha256(package)
         kept = next((one for one in revisions(warehouse, feed, day) if one.sha256 == sha256), None)
         if kept:
-            warehouse.store.put(kept.key, package)  # which mends a damaged copy
+            warehouse.store.put(kept.key, package)  # which repairs a damaged copy
         else:
             kept = warehouse.put_raw(day_folder(feed, day), way, package)
         parse_packages(warehouse, feed, day, readings={kept.key: reading} if reading else {})
