@@ -9,8 +9,8 @@ import typer
 from ioclake.settings import load_settings
 from ioclake.text import printable
 from ioclake_pipelines.cli.console import note
-from ioclake_pipelines.cli.opening import open_to_read
 from ioclake_pipelines.cli.options import PortOption
+from ioclake_pipelines.cli.warehouse import open_to_read
 
 app = typer.Typer()
 

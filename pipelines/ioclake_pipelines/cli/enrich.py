@@ -13,9 +13,9 @@ from ioclake.observables.kinds import Value, defang, recognise
 from ioclake.settings import Settings, load_settings
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.cli.console import note, standard_input, standard_output
-from ioclake_pipelines.cli.opening import open_to_read, open_to_write
+from ioclake_pipelines.cli.console import note, pasted_text, print_rows, standard_output
 from ioclake_pipelines.cli.options import EncodingOption
+from ioclake_pipelines.cli.warehouse import open_to_read, open_to_write
 
 app = typer.Typer()
 
@@ -108,9 +108,7 @@ def _asked(arguments: list[str], encoding: str | None) -> list[Value]:
         from ioclake.lookup.wording import some
         from ioclake_pipelines.enrichment.prose import values_in
 
-        if sys.stdin.isatty():
-            note("Paste the text, then press Ctrl-D.")
-        found, passed_over = values_in(standard_input(encoding))
+        found, passed_over = values_in(pasted_text(encoding))
         if passed_over:
             note(f"Passed over as ranges or file names: {some(passed_over, 10)}. Give a domain as an argument.")
         if not found:
@@ -137,8 +135,7 @@ def _show_states(settings: Settings, asked: list[Value], disclose: bool) -> None
         (one.value.kind, one.value.value, one.enrichment, one.verdict, one.malware_family)
         for one in requested(open_to_read(settings), settings, asked, disclose=disclose)
     ]
-    with standard_output():
-        write_rows(["kind", "value", "enrichment", "verdict", "malware_family"], rows, Format.TABLE)
+    print_rows(["kind", "value", "enrichment", "verdict", "malware_family"], rows)
 
 
 def _dry_run(settings: Settings, asked: list[Value], disclose: bool) -> None:

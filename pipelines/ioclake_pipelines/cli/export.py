@@ -8,14 +8,12 @@ import msgspec
 import typer
 
 from ioclake.errors import UsageError
-from ioclake.formatting import Format, write_rows
 from ioclake.observables.kinds import KINDS
-from ioclake.settings import Settings, load_settings
-from ioclake.storage.warehouse import Warehouse
+from ioclake.settings import load_settings
 from ioclake.text import counted
-from ioclake_pipelines.cli.console import note, standard_output
-from ioclake_pipelines.cli.opening import open_to_read, open_to_write
+from ioclake_pipelines.cli.console import note, print_rows
 from ioclake_pipelines.cli.options import day_option
+from ioclake_pipelines.cli.warehouse import finish_with_exports, open_to_read, open_to_write
 
 app = typer.Typer()
 
@@ -120,21 +118,9 @@ def unprotect(
     if value is None:
         if reason or undo:
             raise UsageError("Name the value.")
-        with standard_output():
-            write_rows(protection.COLUMNS, protection.protected_values(open_to_read(settings), settings), Format.TABLE)
+        print_rows(protection.COLUMNS, protection.protected_values(open_to_read(settings), settings))
         return
     warehouse = open_to_write(settings)
     outcome, damage = protection.unprotect(warehouse, settings, value, reason, undo=undo)
     note(outcome)
     finish_with_exports(warehouse, settings, damage + publish_catalog(warehouse, settings))
-
-
-def finish_with_exports(warehouse: Warehouse, settings: Settings, damage: list[str]) -> None:
-    """No asset has run, so nothing else would bring the exports up to date."""
-    from ioclake.exports import refresh_exports
-
-    for sentence in dict.fromkeys(damage):
-        note(f"Error: {sentence}")
-    for name in refresh_exports(warehouse, settings):
-        note(f"Refreshed the export {name}.")
-    raise typer.Exit(int(bool(damage)))

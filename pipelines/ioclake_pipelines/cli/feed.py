@@ -1,46 +1,24 @@
 """`ioclake feed`."""
 
 import sys
-from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
 
-from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.errors import UsageError
-from ioclake.formatting import Format, write_rows
+from ioclake.formatting import Format
 from ioclake.settings import Settings, load_settings
-from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.cli.console import note, standard_output
-from ioclake_pipelines.cli.export import finish_with_exports
-from ioclake_pipelines.cli.opening import open_to_read, open_to_write
-from ioclake_pipelines.cli.options import FormatOption
+from ioclake_pipelines.cli.console import note, print_rows
+from ioclake_pipelines.cli.options import ColumnOption, ExportOption, FormatOption, LifetimeOption, TlpOption
+from ioclake_pipelines.cli.warehouse import (
+    finish_feed_change,
+    open_or_create,
+    open_to_read,
+    open_to_write,
+)
 
 app = typer.Typer()
-
-
-def _level(text: str) -> str:
-    level = text.lower().removeprefix("tlp:").replace("white", "clear")
-    if level not in LEVELS:
-        raise typer.BadParameter(f"{text!r} is not one of {', '.join(LEVELS)}.")
-    return level
-
-
-TlpOption = Annotated[
-    str | None, typer.Option(parser=_level, metavar="LEVEL", help="The TLP of its unmarked values. At first, amber.")
-]
-ExportOption = Annotated[
-    bool | None, typer.Option("--export/--no-export", help="Let its values into the exports. At first, they are not.")
-]
-LifetimeOption = Annotated[
-    int | None,
-    typer.Option(metavar="DAYS", min=0, max=100_000, help="A lifetime of the feed's own, or 0 for the usual ones."),
-]
-ColumnOption = Annotated[
-    list[str] | None,
-    typer.Option("--column", metavar="NAME", help="A table's column of values, by name or number. May be repeated."),
-]
 
 
 @app.command()
@@ -80,11 +58,12 @@ def feed(
 
     terms: dict[str, Any] = {"tlp": tlp, "export": export, "lifetime_days": lifetime, "rolling": rolling}
     terms |= {"columns": columns or None, "every_minutes": None if every is None else minutes(every)}
-    addresses = {way: address for way, address in {"url": url, "taxii": taxii}.items() if address is not None}
-    for way, address in addresses.items():
-        terms |= {"way": way, "address": address.strip()}
+    if url is not None:
+        terms |= {"way": "url", "address": url.strip()}
+    if taxii is not None:
+        terms |= {"way": "taxii", "address": taxii.strip()}
     terms = {field: value for field, value in terms.items() if value is not None}
-    if len(addresses) > 1:
+    if url is not None and taxii is not None:
         raise UsageError("Give either --url or --taxii.")
     if sum([bool(terms or fetch), undo is not None, remove]) > 1:
         raise UsageError("--remove and --undo each stand alone.")
@@ -101,27 +80,6 @@ def feed(
         _change(settings, name, terms, fetch, accept)
     else:
         _list(settings, name, format)
-
-
-def open_or_create(settings: Settings) -> Warehouse:
-    from ioclake_pipelines.operations.preflight import check_settings
-
-    check_settings(settings)
-    note(f"Writing to {Warehouse.create(settings.home).store.location}")
-    return open_to_write(settings)
-
-
-def publish(
-    warehouse: Warehouse, settings: Settings, name: str | None, news: Iterable[str], problems: Iterable[str] = ()
-) -> None:
-    """End a command. Its news is told once readers can see it."""
-    from ioclake_pipelines.other_feeds.overview import unresolved_markings
-    from ioclake_pipelines.publish.indicators import publish_catalog
-
-    damage = publish_catalog(warehouse, settings)
-    for line in [*news, *unresolved_markings(warehouse, settings, name)]:
-        note(line)
-    finish_with_exports(warehouse, settings, [*problems, *damage])
 
 
 def _change(settings: Settings, name: str | None, terms: dict[str, Any], fetch: bool, accept: bool) -> None:
@@ -155,7 +113,7 @@ def _change(settings: Settings, name: str | None, terms: dict[str, Any], fetch: 
             fetched = fetching.fetch(warehouse, settings, one, accept=accept)
             news += fetched.notes
             problems += filter(None, [fetched.problem])
-    publish(warehouse, settings, name, news, problems)
+    finish_feed_change(warehouse, settings, name, news, problems)
 
 
 def _remove(settings: Settings, name: str, yes: bool) -> None:
@@ -168,7 +126,7 @@ def _remove(settings: Settings, name: str, yes: bool) -> None:
     if not yes:
         typer.confirm("Delete them for good?", abort=True, err=True)
     deleting.remove_feed(warehouse, settings, name)
-    publish(warehouse, settings, name, [f"The feed {name} is removed."])
+    finish_feed_change(warehouse, settings, name, [f"The feed {name} is removed."])
 
 
 def _undo(settings: Settings, name: str, which: str) -> None:
@@ -178,7 +136,7 @@ def _undo(settings: Settings, name: str, which: str) -> None:
     undone = deleting.undo_import(warehouse, settings, name, which)
     news = [f"The import {one.id} of {one.day} is deleted from {name}. {one.file}".strip() for one in undone]
     missing = f"{name} has no import {which[:80]!r}, or no longer. `ioclake feed {name}` lists them."
-    publish(warehouse, settings, name, news, [] if undone else [missing])
+    finish_feed_change(warehouse, settings, name, news, [] if undone else [missing])
 
 
 def _list(settings: Settings, name: str | None, format: Format) -> None:
@@ -187,8 +145,7 @@ def _list(settings: Settings, name: str | None, format: Format) -> None:
     warehouse = open_to_read(settings)
     rows = overview.feed_rows(warehouse, settings, name)
     columns = overview.BRIEFLY if format == Format.TABLE else list(rows[0])
-    with standard_output():
-        write_rows(columns, [tuple(row[column] for column in columns) for row in rows], format)
+    print_rows(columns, [tuple(row[column] for column in columns) for row in rows], format)
     for row in rows:
         if row["problem"]:
             note(f"{row['feed']}: {row['problem']}")

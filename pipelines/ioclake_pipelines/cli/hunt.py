@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from ioclake.formatting import Format, write_rows
+from ioclake.formatting import Format
 from ioclake.settings import load_settings
 from ioclake.text import counted
-from ioclake_pipelines.cli.console import note, progress_bar, standard_output
-from ioclake_pipelines.cli.opening import open_to_read, open_to_write
+from ioclake_pipelines.cli.console import note, print_rows, progress_bar
 from ioclake_pipelines.cli.options import EncodingOption, FormatOption, day_option
+from ioclake_pipelines.cli.warehouse import open_to_read, open_to_write
 
 app = typer.Typer()
 
@@ -60,8 +60,7 @@ def hunt(
             bar.advance(matching)
         if hits or format != Format.TABLE:
             columns, rows = (SUMMARY_COLUMNS, search.by_indicator()) if summary else (COLUMNS, search.hits())
-            with standard_output():
-                write_rows(columns, rows, format)
+            print_rows(columns, rows, format)
         note(search.footer())
         if record:
             from ioclake.hunt import recording

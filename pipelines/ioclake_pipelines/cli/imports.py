@@ -7,13 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ioclake.errors import UsageError
-from ioclake.formatting import Format, write_rows
+from ioclake.formatting import Format
 from ioclake.settings import Settings, load_settings
 from ioclake.sources.feeds import FEEDS
 from ioclake.text import counted
-from ioclake_pipelines.cli.console import note, standard_output
-from ioclake_pipelines.cli.feed import ColumnOption, ExportOption, LifetimeOption, TlpOption, open_or_create, publish
-from ioclake_pipelines.cli.options import EncodingOption, FormatOption, day_option
+from ioclake_pipelines.cli.console import note, print_rows
+from ioclake_pipelines.cli.options import (
+    ColumnOption,
+    EncodingOption,
+    ExportOption,
+    FormatOption,
+    LifetimeOption,
+    TlpOption,
+    day_option,
+)
+from ioclake_pipelines.cli.warehouse import finish_feed_change, open_or_create
 
 if TYPE_CHECKING:
     from ioclake_pipelines.other_feeds.imports import Offered
@@ -72,7 +80,7 @@ def import_(
     if kept.others and any(term is not None for term in terms.values()):
         news.append("The terms are the whole feed's, so they hold for what it had before too.")
     news += [kept.feed.trust(), f"`ioclake feed {feed} --undo {kept.id}` takes this import out again."]
-    publish(warehouse, settings, feed, news)
+    finish_feed_change(warehouse, settings, feed, news)
 
 
 def _import_day(settings: Settings, file: Path, feed: str, day: date, replace: bool) -> None:
@@ -87,8 +95,7 @@ def _show(read: "Offered", format: Format) -> None:
     from itertools import islice
 
     count = read.reading.listings
-    with standard_output():
-        write_rows(_SHOWN, islice(read.rows(_SHOWN), _TABLE_ROWS if format == Format.TABLE else None), format)
+    print_rows(_SHOWN, islice(read.rows(_SHOWN), _TABLE_ROWS if format == Format.TABLE else None), format)
     if format == Format.TABLE and count > _TABLE_ROWS:
         note(f"These are the first {_TABLE_ROWS:,}. --format csv shows all.")
     note(f"{read.feed} would gain {counted(count, 'listing')}. Nothing was stored.")

@@ -6,8 +6,17 @@ from typing import Annotated, Any
 
 import typer
 
+from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.formatting import Format
 from ioclake.text import checked_encoding
+
+
+def _level(text: str) -> str:
+    level = text.lower().removeprefix("tlp:").replace("white", "clear")
+    if level not in LEVELS:
+        raise typer.BadParameter(f"{text!r} is not one of {', '.join(LEVELS)}.")
+    return level
+
 
 FormatOption = Annotated[
     Format, typer.Option("--format", help="table defangs URLs; csv and json (one array) carry the real values.")
@@ -22,6 +31,20 @@ EncodingOption = Annotated[
         metavar="NAME",
         help="Read the input in this encoding, such as utf-8, and replace stray bytes. Default: detect it.",
     ),
+]
+TlpOption = Annotated[
+    str | None, typer.Option(parser=_level, metavar="LEVEL", help="The TLP of its unmarked values. At first, amber.")
+]
+ExportOption = Annotated[
+    bool | None, typer.Option("--export/--no-export", help="Let its values into the exports. At first, they are not.")
+]
+LifetimeOption = Annotated[
+    int | None,
+    typer.Option(metavar="DAYS", min=0, max=100_000, help="A lifetime of the feed's own, or 0 for the usual ones."),
+]
+ColumnOption = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="NAME", help="A table's column of values, by name or number. May be repeated."),
 ]
 
 

@@ -11,9 +11,9 @@ from ioclake.errors import UsageError
 from ioclake.formatting import Format, write_rows
 from ioclake.lookup.own_sql import run_query
 from ioclake.settings import load_settings
-from ioclake_pipelines.cli.console import note, standard_input, standard_output
-from ioclake_pipelines.cli.opening import open_to_read
+from ioclake_pipelines.cli.console import note, pasted_text, standard_input, standard_output
 from ioclake_pipelines.cli.options import EncodingOption, FormatOption
+from ioclake_pipelines.cli.warehouse import open_to_read
 
 app = typer.Typer()
 
@@ -91,15 +91,12 @@ def lookup(
 
     settings = load_settings()
     warehouse = open_to_read(settings)
-    text = ""
-    if not values or "-" in values:
-        if sys.stdin.isatty():
-            note("Paste the text, then press Ctrl-D.")
-        text = standard_input(encoding)
+    text = pasted_text(encoding) if not values or "-" in values else ""
     questions, errors = read_questions([value for value in values or () if value != "-"], text)
     if questions:
+        depth = depth or (2 if full else 0)
         render = {LookupFormat.TABLE: as_text, LookupFormat.MARKDOWN: as_markdown}.get(format)
-        with searching(warehouse, settings, questions, depth or 2 * full) as search, standard_output():
+        with searching(warehouse, settings, questions, depth) as search, standard_output():
             if render:
                 sys.stdout.writelines(render(search.cards()))
             else:

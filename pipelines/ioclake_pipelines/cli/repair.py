@@ -1,6 +1,7 @@
 """Commands that check, repair and rebuild the tables."""
 
-from typing import Annotated
+from collections.abc import Collection
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -8,9 +9,8 @@ from ioclake.errors import UsageError
 from ioclake.settings import load_settings
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.cli.console import note, progress_bar
-from ioclake_pipelines.cli.export import finish_with_exports
-from ioclake_pipelines.cli.opening import open_to_read, open_to_write
+from ioclake_pipelines.cli.console import note, showing_progress
+from ioclake_pipelines.cli.warehouse import finish_with_exports, open_to_read, open_to_write
 
 app = typer.Typer()
 
@@ -39,15 +39,9 @@ def rebuild(
     for sentence in record_lifetimes(warehouse, settings) + record_names(warehouse, settings):
         note(sentence)
     if catalog_only:
-        damage = publish_catalog(warehouse, settings)
-        for sentence in damage:
-            note(f"Error: {sentence}")
-        raise typer.Exit(int(bool(damage)))
-    with progress_bar() as progress:
-        task = progress.add_task("Rebuilding", total=None)
-        damage, records = repair.rebuild(
-            warehouse, settings, lambda done, total: progress.update(task, completed=done, total=total)
-        )
+        _exit_with(publish_catalog(warehouse, settings))
+    with showing_progress("Rebuilding") as on_progress:
+        damage, records = repair.rebuild(warehouse, settings, on_progress)
     for record in records:
         if record.problem:
             note(f"{record.feed} {record.day} is not loaded: {record.problem}")
@@ -95,14 +89,11 @@ def verify(
         raise UsageError("--accept-loss goes with --repair, which first repairs what it can.")
     settings = load_settings()
     warehouse = open_to_read(settings)
-    with progress_bar() as progress:
-        task = progress.add_task("Verifying", total=None)
-        count, found = verifying.verify(warehouse, lambda done, of: progress.update(task, completed=done, total=of))
+    with showing_progress("Verifying") as on_progress:
+        count, found = verifying.verify(warehouse, on_progress)
     note(f"Checked {counted(count, 'file')}: {f'{len(found):,} damaged or missing' if found else 'all are intact'}.")
     if not repair:
-        for sentence in found.values():
-            note(f"Error: {sentence}")
-        raise typer.Exit(int(bool(found)))
+        _exit_with(found.values())
     note(f"Writing to {warehouse.store.location}")
     left = repairing.repair(warehouse, settings, found)
     for sentence in describe_repaired(found, left):
@@ -112,3 +103,9 @@ def verify(
         for key in given_up.keys() - left.keys():
             note(f"{key} is given up. Any tables made from it stay.")
     finish_with_exports(warehouse, settings, list(left.values()))
+
+
+def _exit_with(damage: Collection[str]) -> NoReturn:
+    for sentence in damage:
+        note(f"Error: {sentence}")
+    raise typer.Exit(int(bool(damage)))

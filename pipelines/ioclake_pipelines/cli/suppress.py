@@ -9,9 +9,8 @@ import typer
 from ioclake.errors import UsageError
 from ioclake.settings import load_settings
 from ioclake_pipelines.cli.console import note
-from ioclake_pipelines.cli.export import finish_with_exports
-from ioclake_pipelines.cli.opening import open_to_write
 from ioclake_pipelines.cli.options import EncodingOption, day_option
+from ioclake_pipelines.cli.warehouse import finish_with_exports, open_to_write
 
 app = typer.Typer()
 

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from ioclake.errors import IoclakeError, UsageError
-from ioclake.formatting import Format, write_rows
+from ioclake.formatting import Format
 from ioclake.settings import Settings, load_settings
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.cli.console import note, standard_output
-from ioclake_pipelines.cli.opening import open_to_read, open_to_write
+from ioclake_pipelines.cli.console import note, print_rows
 from ioclake_pipelines.cli.options import FormatOption
+from ioclake_pipelines.cli.warehouse import open_to_read, open_to_write
 
 app = typer.Typer()
 
@@ -67,8 +67,7 @@ def _list(warehouse: Warehouse, settings: Settings, name: str | None, format: Fo
     from ioclake.curation.watches import Matches, list_watches
 
     found = list_watches(warehouse, settings, name)
-    with standard_output():
-        write_rows(list(Matches._fields[:-1]), [one[:-1] for one in found], format)
+    print_rows(list(Matches._fields[:-1]), [one[:-1] for one in found], format)
     if not found:
         note("There is no watch yet. Set one with `ioclake watch NAME --where CONDITION`.")
     return [f"Set the watch {one.name} again, or end it. {one.problem}" for one in found if one.problem]
