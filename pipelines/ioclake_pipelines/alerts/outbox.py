@@ -1,4 +1,4 @@
-"""Messages that nothing would compose a second time, kept until the webhook has taken them."""
+"""One-off messages, such as a command's failure, kept until the webhook has taken them."""
 
 from contextlib import suppress
 from secrets import token_hex

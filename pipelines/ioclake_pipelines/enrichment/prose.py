@@ -42,9 +42,10 @@ def _with_cells_apart(text: str) -> Iterator[str]:
     for line in text.splitlines():
         if header := _HEADER.fullmatch(line):
             widths[header[1]] = line.count(header[1]) + 1
-        for delimiter, width in widths.items() if len(line) < csv.field_size_limit() else ():
-            if len(cells := next(csv.reader([line], delimiter=delimiter))) == width:
-                line = "\t".join(cells)
+        if len(line) < csv.field_size_limit():
+            for delimiter, width in widths.items():
+                if len(cells := next(csv.reader([line], delimiter=delimiter))) == width:
+                    line = "\t".join(cells)
         yield line
 
 

@@ -21,7 +21,7 @@ class Rounds:
 
     @contextmanager
     def turn(self) -> Iterator[None]:
-        """One process sends at a time. Waiting in a second lock keeps a busy one from taking every turn."""
+        """One process sends at a time. The queue's lock lets a waiting process go before the sender's next turn."""
         store = self._warehouse.store
         with ExitStack() as turn:
             with store.lock("spend-queue"):

@@ -120,9 +120,8 @@ def _ask_about(
 
 def _kept_notes(sender: Sender, kept: Sequence[Request]) -> list[str]:
     notes = []
-    for endpoint, count in Counter(
-        question.endpoint for question in {one.question for one in kept} if question
-    ).items():
+    questions = {one.question for one in kept if one.question}
+    for endpoint, count in Counter(question.endpoint for question in questions).items():
         budget, setting = sender.account.budget(endpoint), variable(ENDPOINTS[endpoint].budget_setting)
         why = f"Today's {endpoint} budget ({setting}) is {'spent' if budget else '0'}"
         if sender.account.spent[endpoint] < budget:

@@ -65,7 +65,7 @@ def choose(record: DayRecord, usual: float) -> str | None:
     for new in history(record):
         if chosen and new.downloaded and new.listings < chosen.listings:
             # With no nearby days to go by, the service's earlier package for the day is the measure.
-            norm = usual or chosen.listings * chosen.downloaded
+            norm = usual or (chosen.listings if chosen.downloaded else 0)
             better = not _is_thin(chosen.listings, norm) or _is_thin(new.listings, chosen.listings)
             if _is_thin(new.listings, norm) and better:
                 continue
@@ -84,8 +84,11 @@ def doubt(record: DayRecord, usual: float) -> str | None:
 
 def doubts(records: Records, since: date = date.min) -> dict[tuple[Feed, date], str]:
     """The doubt of each of these days that has one, oldest first."""
-    found = {key: doubt(one, usual_listings(records, *key)) for key, one in records.items() if one.day >= since}
-    return {key: text for key in sorted(found, key=lambda key: key[::-1]) if (text := found[key])}
+    found = {}
+    for record in sorted(records.values(), key=lambda record: (record.day, record.feed)):
+        if record.day >= since and (text := doubt(record, usual_listings(records, record.feed, record.day))):
+            found[record.feed, record.day] = text
+    return found
 
 
 def remark(record: DayRecord) -> str | None:

@@ -95,8 +95,10 @@ def is_due(record: DayRecord, settings: Settings, tries: int = 0, last: datetime
     # A try in the future was stamped by a wrong clock, and must not hold the day back until then.
     tried = [moment for moment in (record.tried_at, last) if moment and moment <= now]
     tries = max(tries, record.tries)
-    if record.day >= now.date() or not tries or not tried:
-        return record.day < now.date()
+    if record.day >= now.date():
+        return False
+    if not tries or not tried:
+        return True
     longest = _URGENT_PAUSE if is_urgent(record) and calendar.in_window(record.day) else _LONGEST_PAUSE
     return now - max(tried) >= min(timedelta(seconds=settings.heal_seconds * 2 ** min(tries, 20)), longest)
 

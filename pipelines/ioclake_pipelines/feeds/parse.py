@@ -84,7 +84,7 @@ def reparse(
 def superseded(warehouse: Warehouse, key: str) -> bool:
     """Whether a later, good package is loaded, so that damage to this one costs nothing."""
     record = read_record(warehouse, *day_of(key))
-    if record.feed not in FEEDS:  # whose packages add up
+    if record.feed not in FEEDS:  # their packages add up, so none replaces another
         return False
     return bool(record.revision and record.revision > key and record.revision not in record.unreadable)
 

@@ -121,7 +121,7 @@ def _feeds(settings: Settings, client: FeedClient, probes: dict[Endpoint, str]) 
             try:
                 reading = yield from _package(settings, client, feed, day, Path(folder))
             except (DownloadFailed, PackageError) as error:
-                hint = " Check the path in IOCLAKE_BASE_URL." * isinstance(error, Unpublished)
+                hint = " Check the path in IOCLAKE_BASE_URL." if isinstance(error, Unpublished) else ""
                 yield Finding(Level.FAIL, f"{feed} feed, {day}: {error}{hint}")
                 continue
             served = feed

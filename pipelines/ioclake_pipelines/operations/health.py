@@ -157,13 +157,12 @@ def _expiring(urgent: list[DayRecord], state: str) -> str:
 
 def _compare_with_published(warehouse: Warehouse, settings: Settings, records: Records, health: Health) -> None:
     """Find the days whose packages readers do not see as they are stored, and count those that are lost."""
-    unparsed = {
-        key: record
-        for key, held in stored_days(warehouse, FEEDS).items()
-        if (record := records.get(key) or DayRecord(feed=key[0], day=key[1]))
-        and held[-1].key not in (record.revision, *record.parsed, *record.unreadable)
-    }
-    # All of them, should there turn out to be no tables to read.
+    unparsed = {}
+    for (feed, day), held in stored_days(warehouse, FEEDS).items():
+        record = records.get((feed, day)) or DayRecord(feed=feed, day=day)
+        if held[-1].key not in (record.revision, *record.parsed, *record.unreadable):
+            unparsed[feed, day] = record
+    # If the tables cannot be read below, every stored day is left counted as unpublished.
     health.unpublished = list(({key: one for key, one in records.items() if one.revision} | unparsed).values())
     files = warehouse.published()
     published = set(keys_of(files))

@@ -116,7 +116,7 @@ def describe(status: Status) -> list[str]:
         _verdict(status),
         *_capped([f"  {reason.text}" for reason in status.reasons]),
         "",
-        f"Warehouse  {status.home}{' (synthetic data)' * status.synthetic}",
+        f"Warehouse  {status.home}{' (synthetic data)' if status.synthetic else ''}",
         f"State      {_state(status)}",
         "Disk       " + ", ".join(f"{part} {decimal(size)}" for part, size in status.disk_bytes.items()),
         *_calendars(status),
@@ -191,5 +191,6 @@ def _budgets(budgets: list[Budget]) -> Iterator[str]:
 
 
 def _capped(lines: list[str]) -> list[str]:
-    rest = len(lines) - _SHOWN
-    return lines[:_SHOWN] + [f"  and {rest} more; --format json lists them all"] * (rest > 0)
+    if len(lines) <= _SHOWN:
+        return lines
+    return [*lines[:_SHOWN], f"  and {len(lines) - _SHOWN} more; --format json lists them all"]

@@ -30,7 +30,7 @@ def what_goes(warehouse: Warehouse, settings: Settings, name: str) -> str:
         once_declared = connection.execute(f"FROM {FEED_LOG.name} WHERE feed = ?", [name]).fetchone()
     packages = packages_of(warehouse, name)
     if not once_declared and not packages:
-        find(warehouse, settings, name)
+        find(warehouse, settings, name)  # raises the error for a feed that does not exist
     records = [record for record in warehouse.day_records() if record.feed == name]
     return (
         f"Removing {name} deletes {counted(len(packages), 'raw file')} and "
@@ -52,7 +52,8 @@ def undo_import(warehouse: Warehouse, settings: Settings, name: str, which: str)
     if name not in FEEDS:
         find(warehouse, settings, name)
     with feed_lock(warehouse, name):
-        chosen = [one for one in imports_of(warehouse, name) if which == one.id or Path(which).name == one.file != ""]
+        file = Path(which).name
+        chosen = [one for one in imports_of(warehouse, name) if one.id == which or (file and one.file == file)]
         if len(chosen) > 1:
             ids = ", ".join(f"{one.id} ({one.day})" for one in chosen)
             raise UsageError(f"{name} has {len(chosen)} imports of that name. Choose one by its id: {ids}.")

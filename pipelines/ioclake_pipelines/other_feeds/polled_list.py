@@ -82,7 +82,8 @@ def _keep_changes(poll: Poll, reading: Reading) -> None:
     if any(one.feed == feed.feed for one in unpublished_days(poll.warehouse)):
         publish_indicators(poll.warehouse, poll.settings)  # so that the views have every earlier change
     if not (listings := reading.files.get(LISTINGS.name)):
-        LISTINGS.write([], listings := poll.folder / "empty.parquet")
+        listings = poll.folder / "empty.parquet"
+        LISTINGS.write([], listings)
     with working_views(poll.warehouse, poll.settings, [LISTINGS.name, STIX_OBJECTS.name]) as connection:
         add_views(connection, sent=listings)
         connection.execute("SET VARIABLE feed = ?", [feed.feed])

@@ -57,7 +57,8 @@ def due(warehouse: Warehouse, settings: Settings, *, failed_too: bool = False) -
             if last.problem:
                 wait = timedelta() if failed_too else min(wait, RETRY)
             # A little early, or a daily timer would fetch a daily feed every other day.
-            if not last.tried_at or not timedelta() <= calendar.now() - last.tried_at < wait * 0.95:
+            tried_lately = last.tried_at and timedelta() <= calendar.now() - last.tried_at < wait * 0.95
+            if not tried_lately:
                 names.append(feed.feed)
     return names
 

@@ -1,6 +1,7 @@
 """Fetching what is new in a TAXII 2.1 collection.
 
-The cursor is the server's time of adding. It is stored with the objects that it accounts for, so a kill loses none.
+The cursor is the server's time of adding. It is stored in the same package as the objects that were fetched up to it,
+so a kill cannot move it past objects that were not stored.
 """
 
 import hashlib

@@ -43,7 +43,10 @@ def repair_days(warehouse: Warehouse) -> list[str]:
 
 
 def repair_day_records(warehouse: Warehouse, found: Collection[str] = ()) -> list[str]:
-    """`found` is what a check has named. Only that shows a record that decayed, since its version stays as it was."""
+    """Repair the records that are lost, and those among `found`, the damaged files that `verify` named.
+
+    Only `verify` finds a record that decayed on disk, since its size and times stay as they were.
+    """
     days = warehouse.days()
     records = days.records
     lost = {key: named for key in sorted({*days.lost, *found}) if (named := day_named(key))}
@@ -84,18 +87,23 @@ def _derive_months(draft: Draft) -> None:
     current = max((record.day for record in records), default=date.min).replace(day=1)
     months: dict[tuple[str, str], list[str]] = defaultdict(list)
     for record in records:
-        for table, keys in record.files.items() if record.day < current else ():
-            months[table, f"feed={record.feed}/month={record.day.year}-{record.day.month:02}"] += keys
+        if record.day < current:
+            for table, keys in record.files.items():
+                months[table, f"feed={record.feed}/month={record.day.year}-{record.day.month:02}"] += keys
 
     def build(table: str, month: str, keys: list[str]) -> Files:
         return {table: [put_joined(warehouse, TABLES[table], keys, month)]}
 
     small = []
     for (table, month), keys in months.items():
-        if 1 < len(keys) > sum(entry.size for entry in warehouse.store.stat(keys).values()) / _SMALL_DAY_BYTES:
+        if len(keys) > 1 and _size(warehouse, keys) < len(keys) * _SMALL_DAY_BYTES:
             small.append(f"{table}/{month}")
             draft.derive(MONTHS, small[-1], TABLES[table].version, keys, partial(build, table, month, keys), keys)
     draft.put(MONTHS, {name: draft.parts(MONTHS)[name] for name in small})
+
+
+def _size(warehouse: Warehouse, keys: list[str]) -> int:
+    return sum(entry.size for entry in warehouse.store.stat(keys).values())
 
 
 def _derive_summary(draft: Draft, settings: Settings) -> None:

@@ -30,7 +30,7 @@ def publish_indicators(warehouse: Warehouse, settings: Settings, *, force: bool 
 
 
 def write_catalog(warehouse: Warehouse, settings: Settings) -> list[str]:
-    """The same, and then renew catalog.duckdb. For before a long step, which will end with `publish_catalog`."""
+    """Do `publish_indicators`, and renew catalog.duckdb. For before a long step that ends with `publish_catalog`."""
     steps = partial(_derive_all, settings=settings), partial(write_outputs, settings=shared(settings), tables=False)
     return publish(warehouse, *steps, prepare=partial(_prepare, warehouse))
 
@@ -43,7 +43,7 @@ def publish_catalog(
     upgrading: bool = False,
     purge: bool = False,
 ) -> list[str]:
-    """The same, and then renew catalog.duckdb and tables/, and delete what nothing has needed for a while.
+    """Do `publish_indicators`, renew catalog.duckdb and tables/, and delete what nothing has needed for a while.
 
     Every command that changes a table ends with this. `first` may change the draft before anything is derived. `purge`
     deletes superseded files at once.

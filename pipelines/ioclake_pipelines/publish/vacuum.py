@@ -15,8 +15,9 @@ def vacuum(draft: Draft, grace_hours: float, *, purge: bool) -> None:
     for key, _, version in store.list(OBJECTS):
         if key not in used and key.endswith(".parquet"):
             # The grace runs from when a file was first found unused. One that was written again is about to be used.
-            since, then = draft.manifest.retired.get(key, (now, version))
-            since = since if then == version else now
+            since, retired_version = draft.manifest.retired.get(key, (now, version))
+            if retired_version != version:
+                since = now
             is_loading = "/feed_date=" in key and key not in draft.before.checked and key not in draft.manifest.retired
             if now - since > timedelta(hours=grace_hours) or (purge and not is_loading):
                 due.append(key)

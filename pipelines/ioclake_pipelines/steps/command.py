@@ -32,7 +32,7 @@ _STEPS: dict[str, Callable[[Step], Facts]] = {
 
 
 class Command(Listener):
-    """It listens to its own steps, for the journal, and passes on what they say."""
+    """One command. What its steps say goes into its journal, and on to the listener. An error is said only once."""
 
     def __init__(self, name: str, warehouse: Warehouse, settings: Settings, listener: Listener) -> None:
         self.warehouse, self.settings, self._listener = warehouse, settings, listener
@@ -40,10 +40,12 @@ class Command(Listener):
         self.failures: list[IoclakeError] = []
 
     def say(self, level: Level, message: str) -> None:
-        if level != "error" or message not in self.journal.failures:
-            self.journal.lines.append((calendar.now(), level, message))
-            self.journal.failures += [message] * (level == "error")
-            self._listener.say(level, message)
+        if level == "error":
+            if message in self.journal.failures:
+                return
+            self.journal.failures.append(message)
+        self.journal.lines.append((calendar.now(), level, message))
+        self._listener.say(level, message)
 
     def advance(self) -> None:
         self._listener.advance()
@@ -79,10 +81,10 @@ class Command(Listener):
         with self.step() as step:
             if work.step == "load":
                 self._load(step, work)
+            elif work.step == "raw_answers":
+                self._record(step, work, enriching.raw_answers(step, work.values, disclose=disclose))
             else:
-                ask = partial(enriching.raw_answers, values=work.values, disclose=disclose)
-                facts = (ask if work.step == "raw_answers" else _STEPS[work.step])(step)
-                (self.journal.failed if step.failures else self.journal.made)[work.step] = facts
+                self._record(step, work, _STEPS[work.step](step))
         return not step.failures
 
     @contextmanager
@@ -95,6 +97,10 @@ class Command(Listener):
         except Exception:  # noqa: BLE001 - it is reported whole, and what is already stored is still published
             step.fail(redact.text(f"A step crashed.\n{traceback.format_exc()}"))
         self.failures += [*step.failures, *map(IoclakeError, step.damage)]
+
+    def _record(self, step: Step, work: Work, facts: Facts) -> None:
+        assets = self.journal.failed if step.failures else self.journal.made
+        assets[work.step] = facts
 
     def _load(self, step: Step, work: Work) -> None:
         file = Path(work.import_file) if work.import_file else None

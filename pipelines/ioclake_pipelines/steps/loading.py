@@ -37,12 +37,13 @@ def load_days(
 
     stopped: set[Feed] = set()
     for feed, day in days:
+        if feed in stopped:
+            continue
         result = None
-        if feed not in stopped:
-            with step.attempt():
-                result = load_day(
-                    step.warehouse, step.settings, feed, day, client=client, refetch=refetch, import_file=import_file
-                )
+        with step.attempt():
+            result = load_day(
+                step.warehouse, step.settings, feed, day, client=client, refetch=refetch, import_file=import_file
+            )
         if result is None:
             stopped.add(feed)
             continue

@@ -24,7 +24,7 @@ class Check(NamedTuple):
 
 
 class Listener:
-    """Hears of the work as it goes: the terminal, or Dagster's log. This one is deaf."""
+    """Hears of the work as it goes: the terminal, or Dagster's log. This base class ignores it all."""
 
     def say(self, level: Level, message: str) -> None:
         pass
