@@ -29,6 +29,6 @@ def send_kept(warehouse: Warehouse, settings: Settings) -> None:
         return
     with warehouse.store.lock("alerts-outbox"):
         for key in sorted(warehouse.store.keys(_OUTBOX)):
-            if message := warehouse.read_if_sound(key, str):
+            if message := warehouse.read_if_intact(key, str):
                 send_alert(settings, message)
             warehouse.store.delete(key)

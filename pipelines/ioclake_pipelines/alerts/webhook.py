@@ -90,7 +90,7 @@ def send_once(
     record = f"commits/alerts/{topic}.json"
     with warehouse.store.lock(f"alerts-{topic}"):
         # With a damaged record, an alert too many is better than none.
-        sent = warehouse.read_if_sound(record, set[str]) or set()
+        sent = warehouse.read_if_intact(record, set[str]) or set()
         if new := [key for key in keys if key not in sent]:
             send_alert(settings, message(new))
             warehouse.commit(record, sorted(sent.union(new)))

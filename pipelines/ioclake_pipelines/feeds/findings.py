@@ -69,7 +69,7 @@ def _volume(record: DayRecord, loaded: dict[date, DayRecord]) -> list[str]:
 def _samples(warehouse: Warehouse, feed: Feed, records: Iterable[DayRecord]) -> dict[date, Conformance]:
     """stix2 is slow, so each package is sampled once for each version of the reader."""
     key = f"commits/samples/{feed}.json"
-    before = warehouse.read_if_sound(key, dict[str, Conformance]) or {}
+    before = warehouse.read_if_intact(key, dict[str, Conformance]) or {}
     kept, samples = {}, {}
     for record in records:
         name = f"{record.revision} {record.reader_version}"

@@ -185,7 +185,7 @@ def _is_stuck(warehouse: Warehouse, health: Health) -> bool:
     if all(reason.code != "unpublished" for reason in health.reasons):
         warehouse.store.delete(_UNPUBLISHED_SINCE)
         return False
-    if (since := warehouse.read_if_sound(_UNPUBLISHED_SINCE, datetime)) and since <= calendar.now():
+    if (since := warehouse.read_if_intact(_UNPUBLISHED_SINCE, datetime)) and since <= calendar.now():
         return calendar.now() - since >= _PUBLISHING_TIME
     warehouse.commit(_UNPUBLISHED_SINCE, calendar.now())
     return False

@@ -44,7 +44,7 @@ def state_key(name: str) -> str:
 
 
 def last_fetch(warehouse: Warehouse, feed: Declared) -> LastFetch:
-    last = warehouse.read_if_sound(state_key(feed.feed), LastFetch)
+    last = warehouse.read_if_intact(state_key(feed.feed), LastFetch)
     return last if last and last.address == feed.address else LastFetch(feed.address)
 
 

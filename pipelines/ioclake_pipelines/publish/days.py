@@ -12,7 +12,7 @@ from ioclake.catalog.declared import FEED_LOG
 from ioclake.catalog.feed_days import TRIED_DAYS
 from ioclake.catalog.indicators import SUMMARY_TABLES, SUMMARY_VERSION
 from ioclake.settings import Settings
-from ioclake.storage.commits import Files, fingerprint, mended
+from ioclake.storage.commits import Files, fingerprint, repaired
 from ioclake.storage.day_records import DayRecord, day_named
 from ioclake.storage.derive import Draft
 from ioclake.storage.joining import put_joined
@@ -39,7 +39,7 @@ def repair_days(warehouse: Warehouse) -> list[str]:
     names, loaded = recorded_names(warehouse), [one for one in days.records.values() if one.revision]
     stale = [one for one in loaded if faults.keys() & keys_of(one.files) or one.property_names != names]
     reparse(warehouse, [(one.feed, one.day) for one in stale])
-    return [*map(mended, faults.values()), *(repair_day_records(warehouse) if days.lost else ())]
+    return [*map(repaired, faults.values()), *(repair_day_records(warehouse) if days.lost else ())]
 
 
 def repair_day_records(warehouse: Warehouse, found: Collection[str] = ()) -> list[str]:
@@ -53,7 +53,7 @@ def repair_day_records(warehouse: Warehouse, found: Collection[str] = ()) -> lis
     for key, (feed, day) in lost.items():
         with day_lock(warehouse, feed, day):
             # The last published copy knows the tables, which are all there is of a day whose package is damaged too.
-            if warehouse.read_if_sound(key, DayRecord) is None:
+            if warehouse.read_if_intact(key, DayRecord) is None:
                 warehouse.commit(key, records.get(key) or DayRecord(feed=feed, day=day))
     reparse(warehouse, lost.values())
     return describe_repaired(lost)

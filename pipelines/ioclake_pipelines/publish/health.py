@@ -21,7 +21,7 @@ _CLOCK_TOLERANCE = timedelta(hours=1)
 
 def known_damage(warehouse: Warehouse) -> list[str]:
     """What was found damaged, and still is, and what has changed since it was written and is damaged now."""
-    manifest = warehouse.manifest_if_sound()
+    manifest = warehouse.manifest_if_intact()
     days = warehouse.days(manifest)
     suspects = {*read_findings(warehouse).damaged, *days.lost, *manifest.damaged, *warehouse.faults(manifest.objects())}
     suspects.update(key for day in days.records.values() for key in day.unreadable if key in day.parsed)
@@ -36,7 +36,7 @@ def known_damage(warehouse: Warehouse) -> list[str]:
 
 def unpublished(warehouse: Warehouse) -> list[str]:
     """What is stored, other than feed days, and is not yet shown to every reader."""
-    manifest, found = warehouse.manifest_if_sound(), []
+    manifest, found = warehouse.manifest_if_intact(), []
 
     def unread(name: str, prefix: str) -> int:
         known = manifest.inputs_of(name).union(manifest.damaged)

@@ -75,7 +75,7 @@ def _from_format_1(warehouse: Warehouse, records: set[str]) -> None:
 
 def _complete_days(warehouse: Warehouse) -> None:
     """Format 2 had a copy of each day's record. Format 1 knew only the revision that was loaded."""
-    index, held = warehouse.read_if_sound("commits/days.json", _DayIndex) or _DayIndex(), warehouse.days().records
+    index, held = warehouse.read_if_intact("commits/days.json", _DayIndex) or _DayIndex(), warehouse.days().records
     for key, record in ({key: record for key, (_, record) in index.days.items()} | held).items():
         if record.revision and record.revision not in record.parsed:
             digest = "".join(PurePath(one).stem[:12] for one in record.files.get(LISTINGS.name, ()))
@@ -88,12 +88,12 @@ def _take_over(draft: Draft) -> None:
     """The old tables become parts that are due to be derived again. One whose raw file is lost is then kept."""
     warehouse = draft.warehouse
     for log in LOGS:
-        if old := warehouse.read_if_sound(f"commits/{log.folder}.json", _Tables):
+        if old := warehouse.read_if_intact(f"commits/{log.folder}.json", _Tables):
             if not old.inputs and warehouse.intact(old.files):
                 _repair_format_1_log(warehouse, log, old.files)
             draft.put(log.name, {name: Part("", old.parts[name], inputs=keys) for name, keys in old.inputs.items()})
             draft.manifest.damaged = sorted({*draft.manifest.damaged, *old.damaged})
-    if old := warehouse.read_if_sound("commits/reports.json", _Tables):
+    if old := warehouse.read_if_intact("commits/reports.json", _Tables):
         inputs = old.inputs or _format_1_inputs(warehouse, old)
         batches = {name: [key for key in keys if key.startswith(BATCHES)] for name, keys in inputs.items()}
         draft.put(ANSWERED, {name: Part("", old.parts[name], inputs=keys) for name, keys in batches.items() if keys})
@@ -103,7 +103,7 @@ def _take_over(draft: Draft) -> None:
 def _format_1_inputs(warehouse: Warehouse, reports: _Tables) -> dict[str, list[str]]:
     """It read each day's rounds in twenties, and kept only a fingerprint of each part's files."""
     inputs = {}
-    rounds = ledger.rounds(warehouse, known=warehouse.read_if_sound("commits/batches.json", list[str]) or [])
+    rounds = ledger.rounds(warehouse, known=warehouse.read_if_intact("commits/batches.json", list[str]) or [])
     for _, group in groupby(rounds, lambda one: one.day):
         keys = [one.file.key for one in group]
         for last in range(len(keys)):

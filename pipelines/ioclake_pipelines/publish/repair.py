@@ -23,7 +23,7 @@ def repair(
     *,
     everything: bool = False,
 ) -> Damage:
-    """Derive again what these files affect. Returns what is still wrong, which only a download or a backup can repair."""
+    """Derive again what these files affect. Returns what is still wrong, and needs a download or a backup."""
     keys = set(damaged)
     for key in keys:
         if key in (MARKER, MARKER_COPY):

@@ -27,10 +27,10 @@ def upgrade(warehouse: Warehouse, settings: Settings, say: Callable[[str], objec
         if done * 10 // total > (done - 1) * 10 // total and total >= 10:
             say(f"Parsed {done:,} of {counted(total, 'stored package')} again.")
 
-    if warehouse.marker.format == FORMAT and warehouse.read_if_sound(MANIFEST, Manifest) is None:
+    if warehouse.marker.format == FORMAT and warehouse.read_if_intact(MANIFEST, Manifest) is None:
         say(f"{MANIFEST} was damaged or missing. Repairing it from raw/.")
         # With no recipes, nobody takes it for whole until all has been derived.
-        copy = warehouse.read_if_sound(MANIFEST_COPY, Manifest) or Manifest()
+        copy = warehouse.read_if_intact(MANIFEST_COPY, Manifest) or Manifest()
         warehouse.commit(MANIFEST, replace(copy, recipes={}))
     else:
         say(f"Upgrading the warehouse at {warehouse.store.location}, once and offline. This is safe to interrupt.")

@@ -39,7 +39,7 @@ class Findings(msgspec.Struct, kw_only=True):
 
 
 def read_findings(warehouse: Warehouse) -> Findings:
-    return warehouse.read_if_sound(FINDINGS, Findings) or Findings()
+    return warehouse.read_if_intact(FINDINGS, Findings) or Findings()
 
 
 class Inventory:
@@ -47,7 +47,7 @@ class Inventory:
 
     def __init__(self, warehouse: Warehouse) -> None:
         self._warehouse, store = warehouse, warehouse.store
-        self.manifest = manifest = warehouse.manifest_if_sound()
+        self.manifest = manifest = warehouse.manifest_if_intact()
         days = warehouse.days(manifest)
         self.days = list(days.records.values())
         self._accepted = set(read_findings(warehouse).accepted)

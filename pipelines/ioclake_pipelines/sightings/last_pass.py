@@ -22,7 +22,7 @@ class LastPass(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_last_pass(warehouse: Warehouse) -> LastPass:
-    return warehouse.read_if_sound(LAST_PASS, LastPass) or LastPass()
+    return warehouse.read_if_intact(LAST_PASS, LastPass) or LastPass()
 
 
 def has_logs_to_hunt(warehouse: Warehouse, settings: Settings) -> bool:

@@ -46,7 +46,7 @@ def journal_keys(warehouse: Warehouse) -> list[str]:
 
 
 def read_journal(warehouse: Warehouse, key: str) -> Journal | None:
-    return warehouse.read_if_sound(key, Journal) if key.startswith(_JOURNALS) else None
+    return warehouse.read_if_intact(key, Journal) if key.startswith(_JOURNALS) else None
 
 
 def keep_journal(warehouse: Warehouse, journal: Journal) -> None:

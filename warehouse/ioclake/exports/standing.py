@@ -158,4 +158,4 @@ def _source(warehouse: Warehouse, settings: Settings) -> str:
 
 
 def _read_record(warehouse: Warehouse) -> dict[str, _Written]:
-    return warehouse.read_if_sound(_RECORD, dict[str, _Written]) or {}
+    return warehouse.read_if_intact(_RECORD, dict[str, _Written]) or {}

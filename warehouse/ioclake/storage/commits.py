@@ -19,7 +19,7 @@ class DamagedFile(IoclakeError):
     """A stored file is not what was written."""
 
 
-def mended(fault: object) -> str:
+def repaired(fault: object) -> str:
     return str(fault).replace(REPAIR, "It has been remade.")
 
 

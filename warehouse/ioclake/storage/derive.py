@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from ioclake.storage.commits import DamagedFile, Files, fingerprint, mended
+from ioclake.storage.commits import DamagedFile, Files, fingerprint, repaired
 from ioclake.storage.joining import put_joined
 from ioclake.storage.manifest import MANIFEST, Part, keys_of, merged
 from ioclake.storage.table import Table
@@ -75,7 +75,7 @@ class Draft:
 
     def is_intact(self, part: Part) -> bool:
         faults = self.warehouse.faults(keys_of(part.files))
-        self.damage += map(mended, faults.values())
+        self.damage += map(repaired, faults.values())
         return not faults
 
     def readable(self, keys: Iterable[str]) -> list[RawFile]:
@@ -140,7 +140,7 @@ def publish(
             if str(error) in met:
                 raise
             met.add(str(error))
-            damage.append(mended(error))
+            damage.append(repaired(error))
 
 
 @contextmanager

@@ -150,8 +150,8 @@ class Warehouse:
         except ValueError as error:
             raise DamagedFile(f"{key} in {self.store.location} is damaged ({error}). {REPAIR}") from error
 
-    def read_if_sound(self, key: str, shape: type[T]) -> T | None:
-        """For a record that the caller can do without, or is about to remake."""
+    def read_if_intact(self, key: str, shape: type[T]) -> T | None:
+        """For a record that the caller can do without, or is about to repair."""
         try:
             return self.read(key, shape)
         except DamagedFile:
@@ -178,7 +178,7 @@ class Warehouse:
             self._decoded = data, self._decode(MANIFEST, data, Manifest)
         return self._decoded[1]
 
-    def manifest_if_sound(self) -> Manifest:
+    def manifest_if_intact(self) -> Manifest:
         """An empty one in place of one that cannot be read, for those who can do without."""
         with suppress(DamagedFile, Outdated):
             return self.manifest()
@@ -193,11 +193,11 @@ class Warehouse:
 
     def days(self, manifest: Manifest | None = None) -> Days:
         """Every day's record. Only those written since the last publish are read by themselves."""
-        before = (manifest or self.manifest_if_sound()).days
+        before = (manifest or self.manifest_if_intact()).days
         versions = {one.key: one.version for one in self.store.list(DAYS) if one.key in before or day_named(one.key)}
         written = [key for key, version in versions.items() if key not in before or before[key][0] != version]
         fresh = dict(
-            zip(written, self.store.each(lambda key: self.read_if_sound(key, DayRecord), written), strict=True)
+            zip(written, self.store.each(lambda key: self.read_if_intact(key, DayRecord), written), strict=True)
         )
         days = before | {key: (versions[key], record) for key, record in fresh.items() if record}
         lost = [*(before.keys() - versions.keys()), *(key for key, record in fresh.items() if not record)]

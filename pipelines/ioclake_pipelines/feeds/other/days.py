@@ -43,7 +43,7 @@ def unfinished_days(warehouse: Warehouse, only: str | None = None) -> list[tuple
 
 def unpublished_days(warehouse: Warehouse) -> list[DayRecord]:
     """The days that readers do not see as they are stored."""
-    shown = warehouse.manifest_if_sound().days
+    shown = warehouse.manifest_if_intact().days
     days = {(one.feed, one.day) for one in warehouse.day_records() if one.key not in shown or shown[one.key][1] != one}
     days.update(unfinished_days(warehouse))
     return [DayRecord(feed=feed, day=day) for feed, day in sorted(days) if feed not in FEEDS]
