@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import Callable
 from datetime import date, timedelta
+from functools import partial
 from typing import Any
 
 from ioclake_pipelines.simulator.packages import zipped
@@ -26,10 +27,6 @@ def _misnamed(feed: str, day: date, package: bytes) -> bytes:
 def _thin(feed: str, day: date, package: bytes, share: float = 0.1) -> bytes:
     """The first share of the indicators, as if the day were still being written."""
     return _with_indicators(feed, day, package, lambda all_: all_[: round(len(all_) * share)])
-
-
-def _empty(feed: str, day: date, package: bytes) -> bytes:
-    return _thin(feed, day, package, share=0)
 
 
 def _corrected(feed: str, day: date, package: bytes) -> bytes:
@@ -63,7 +60,7 @@ def _content(package: bytes) -> bytes:
 PACKAGE_FAULTS: dict[str, Callable[..., bytes]] = {
     "corrupt_zip": _corrupt,
     "wrong_day": _misnamed,
-    "empty_package": _empty,
+    "empty_package": partial(_thin, share=0),
     "thin_package": _thin,
     "corrected_package": _corrected,
     "repacked": _repacked,

@@ -26,9 +26,9 @@ _LONG_AGO = "2020-01-01T00:00:00.000Z"
 _APPLE_DOUBLE = b"\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X        \x00\x00"
 
 
-def zipped(feed: str, day: date, content: bytes, name: str | None = None) -> bytes:
+def zipped(feed: str, day: date, content: bytes) -> bytes:
     """A package with this content. The same arguments give the same bytes."""
-    name = name or f"{feed}_{day:%Y%m%d}.json"
+    name = f"{feed}_{day:%Y%m%d}.json"
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for member, data in ((name, content), (f"__MACOSX/._{name}", _APPLE_DOUBLE)):
