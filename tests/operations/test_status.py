@@ -11,6 +11,7 @@ import pytest
 from ioclake import calendar
 from ioclake.settings import Secret
 from ioclake.sources.feeds import FEEDS
+from ioclake.storage.day_records import DayRecord
 from ioclake_pipelines.enrichment.run import enrich
 from ioclake_pipelines.feeds.packages import download_day
 from ioclake_pipelines.operations.health import assess, tell_health
@@ -58,7 +59,8 @@ def codes(lake):
 
 def forget(lake, day, feed="url"):
     shutil.rmtree(lake.home / f"raw/feeds/feed={feed}/feed_date={day}")
-    (lake.home / lake.warehouse.day(feed, day).key).write_text(json.dumps({"feed": feed, "day": str(day)}))
+    blank = DayRecord(feed=feed, day=day)
+    lake.warehouse.commit(blank.key, blank)
 
 
 def test_gaps_with_time_to_spare_need_nobody_but_are_not_up_to_date(well):
