@@ -28,10 +28,11 @@ def plain(home):
 
 def test_every_view_is_there_from_the_start_with_its_final_types_and_comments(lake, demo_home):
     lake.publish()
+    from_the_start = {"feed_days": 180, "feeds": 2, "feed_scores": 2, "feed_overlap": 1}
     with plain(lake.home) as empty, plain(demo_home) as full:
         for view in set(VIEWS) - {"_vital"}:
             assert empty.sql(f"FROM {view}").description == full.sql(f"FROM {view}").description, view
-            assert len(empty.sql(f"FROM {view}").fetchall()) == {"feed_days": 180, "feeds": 2}.get(view, 0), view
+            assert len(empty.sql(f"FROM {view}").fetchall()) == from_the_start.get(view, 0), view
         for listing, name in (("duckdb_views", "view_name"), ("duckdb_columns", "table_name")):
             comments = full.sql(f"SELECT comment FROM {listing}() WHERE NOT internal AND {name}[1] <> '_'").fetchall()
             assert len(comments) > 20

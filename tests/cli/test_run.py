@@ -56,7 +56,7 @@ def test_each_bad_day_names_its_cause_and_stops_no_other(lake, sim):
     for fault, day in days.items():
         assert faults[fault] in next(line for line in done.stderr.splitlines() if f"url {day}: " in line)
     expected = {(feed, ago(n)): "loaded" for feed in ("hash", "url") for n in range(1, 11)}
-    expected |= {("url", day): "failed" for day in days.values()}
+    expected |= {("url", day): "failed" for day in days.values()} | {("url", days["unpublished"]): "missing"}
     assert statuses(lake, ago(10)) == expected
     assert lake.rows("SELECT DISTINCT feed_date FROM listings WHERE feed = 'url' ORDER BY 1") == [(ago(10),), (ago(1),)]
     assert [day for feed, day in packages.stored_days(lake.warehouse) if feed == "url"] == [

@@ -67,6 +67,7 @@ def backlog_table(
     """A connection with the table `due`, so that the backlog is worked out once."""
     with working_views(warehouse, settings, ["_backlog"]) as connection:
         connection.execute("SET VARIABLE since = $1::DATE", [since])
+        connection.execute("SET VARIABLE endpoints = $1::VARCHAR[]", [endpoints])
         if since:
             connection.execute(read_sql(__file__, "narrow_candidates"))
         connection.execute(read_sql(__file__, "due_questions"), [endpoints]).fetchall()

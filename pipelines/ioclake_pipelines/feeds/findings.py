@@ -19,6 +19,8 @@ from ioclake_pipelines.feeds.stix.conformance import Conformance, check_sample
 
 _RECENT_DAYS, _FEWEST_DAYS, _UNUSUAL_FACTOR = 7, 3, 4
 _SAMPLE_SIZES = 5, 200
+_SAMPLED_AT_ONCE = 400
+"""The packages of a backfill share this many objects, though each keeps the smallest sample."""
 _SAMPLED_ROW_GROUPS = 4
 
 
@@ -70,11 +72,13 @@ def _samples(warehouse: Warehouse, feed: Feed, records: Iterable[DayRecord]) -> 
     """stix2 is slow, so each package is sampled once for each version of the reader."""
     key = f"commits/samples/{feed}.json"
     before = warehouse.read_if_intact(key, dict[str, Conformance]) or {}
+    named = {f"{record.revision} {record.reader_version}": record for record in records}
+    share = _SAMPLED_AT_ONCE // max(len(named.keys() - before.keys()), 1)
     kept, samples = {}, {}
-    for record in records:
-        name = f"{record.revision} {record.reader_version}"
+    for name, record in named.items():
         try:
-            samples[record.day] = kept[name] = before.get(name) or check_sample(_sample_objects(warehouse, record))
+            kept[name] = before.get(name) or check_sample(_sample_objects(warehouse, record, share))
+            samples[record.day] = kept[name]
         except (OSError, pa.ArrowException):
             samples[record.day] = Conformance(0, 0, ["Its objects cannot be read. Run `ioclake verify --repair`."])
     if kept != before:
@@ -82,9 +86,9 @@ def _samples(warehouse: Warehouse, feed: Feed, records: Iterable[DayRecord]) -> 
     return samples
 
 
-def _sample_objects(warehouse: Warehouse, record: DayRecord) -> list[str]:
+def _sample_objects(warehouse: Warehouse, record: DayRecord, most: int) -> list[str]:
     """About one object in a hundred, evenly spaced in a few row groups, so that the cost stays flat."""
-    size = min(max(record.objects // 100, _SAMPLE_SIZES[0]), _SAMPLE_SIZES[1])
+    size = max(min(record.objects // 100, most, _SAMPLE_SIZES[1]), _SAMPLE_SIZES[0])
     sample: list[str] = []
     for key in record.files.get(STIX_OBJECTS.name, ()):
         with warehouse.store.local(key) as path, pq.ParquetFile(path) as file:

@@ -19,7 +19,7 @@ from ioclake_pipelines.feeds.stix.markings import Markings
 from ioclake_pipelines.feeds.stix.objects import Batch
 from ioclake_pipelines.feeds.stix.properties import Properties
 from ioclake_pipelines.feeds.stix.rows import BatchRows, Reject, Rows, reject_columns
-from ioclake_pipelines.feeds.stix.second_pass import SeenIds, final_listings, outcomes
+from ioclake_pipelines.feeds.stix.second_pass import SeenListings, final_listings, outcomes
 from ioclake_pipelines.feeds.stix.sink import Sink
 
 _UNUSUAL_SHARE = 0.05
@@ -107,7 +107,7 @@ class _Tables:
         self._usual = _Listed(self._sink(LISTINGS), self._sink(REJECTS))
         self._bare = _Listed(self._sink(LISTINGS, "bare-"), self._sink(REJECTS, "bare-"))
         self._has_indicator = self._has_malware = False
-        self._ids = SeenIds()
+        self._seen = SeenListings()
 
     def add(self, batch: Batch, rows: BatchRows) -> None:
         self._has_malware = self._has_malware or rows.has_malware
@@ -117,10 +117,10 @@ class _Tables:
         self.links.add(rows.links(listed.listing))
         self._has_indicator = self._has_indicator or bool(rows.indicators)
         if self._has_indicator:
-            self._ids.add([batch.fields[index].id for index in rows.indicators])
+            self._seen.add(listed.listings)
         else:
-            self._ids.add([fields.id for fields in batch.fields])
-            self._bare.add(rows.of_bare_objects(), batch.rejects)
+            self._bare.add(bare := rows.of_bare_objects(), batch.rejects)
+            self._seen.add(bare.listings)
 
     def finish(self, marking_refs: list[str]) -> _Listed:
         if marking_refs:  # in one row, so that finding those with no definition reads no listings
@@ -130,7 +130,7 @@ class _Tables:
         other.rejects.discard()
         for sink in (self.objects, self.links, kept.listings, kept.rejects):
             sink.finish()
-        may_repeat, links = self._ids.may_repeat(), self.links.path if self._has_malware else None
+        may_repeat, links = self._seen.may_repeat(), self.links.path if self._has_malware else None
         if (
             kept.listings.rows
             and (may_repeat or links)

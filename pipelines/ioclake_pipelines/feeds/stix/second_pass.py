@@ -5,7 +5,7 @@ family may stand anywhere.
 """
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
@@ -19,15 +19,19 @@ from ioclake.storage.engine import confine, file_literal, new_connection, read_s
 _BUCKETS = 256
 
 
-class SeenIds:
-    """Tells, for eight bytes an id, that a package has no repeats. Most have none, and are spared the search."""
+class SeenListings:
+    """Tells, for eight bytes a listing, that no id lists a value twice. Most packages are then spared the search."""
 
     def __init__(self) -> None:
         self._buckets = [array("q") for _ in range(_BUCKETS)]
 
-    def add(self, ids: Iterable[str | None]) -> None:
+    def add(self, listings: dict[str, "pa.Array"]) -> None:
+        if not listings:
+            return
+        # The id alone would not do: the vendor gives one id to several values.
+        pairs = pc.binary_join_element_wise(listings["stix_id"], listings["value"], " ").drop_null()
         buckets = self._buckets
-        for code in map(hash, filter(None, ids)):
+        for code in map(hash, pairs.to_numpy(zero_copy_only=False)):
             buckets[code % _BUCKETS].append(code)
 
     def may_repeat(self) -> bool:

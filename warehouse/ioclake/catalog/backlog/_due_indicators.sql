@@ -16,6 +16,8 @@ questions AS (
     WHERE NOT indicator.revoked AND NOT indicator.superseded AND NOT indicator.private
         AND indicator.kind NOT IN ('sha512', 'range') AND _may_ask(indicator.tlp, indicator.pap, indicator.downloaded)
         AND coalesce(indicator.canonical_url, indicator.host, indicator.value) NOT IN (FROM _never_asked)
+        -- A run that plans for some endpoints is spared the work for the others.
+        AND coalesce(list_contains(getvariable('endpoints')::VARCHAR[], _endpoint(indicator.kind)), true)
     GROUP BY ALL
 )
 SELECT
