@@ -9,6 +9,7 @@ from pathlib import Path
 NAMES = (
     "running",
     "reading",
+    "importing",
     "publishing",
     "growth",
     "age",

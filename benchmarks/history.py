@@ -38,6 +38,7 @@ SELECT
     $day::TIMESTAMPTZ AS valid_from,
     valid_from AS modified,
     n % 10000 = 7 AS revoked,
+    true AS downloaded,
     false AS conditional,
     false AS repaired
 FROM numbered

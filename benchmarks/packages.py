@@ -76,6 +76,17 @@ def write_package(path: Path, indicators: int, seed: int = 0, pattern: PatternMa
             member.write("]}")
 
 
+def write_table(path: Path, values: int, seed: int = 0) -> None:
+    """A CSV of 60% SHA-256 and 40% URLs, each with its first day, family and tag."""
+    rng = random.Random(seed)
+    with path.open("w", encoding="utf-8") as file:
+        file.write("first_seen,indicator,malware,tags\n")
+        for _ in range(values):
+            value = rng.randbytes(32).hex() if rng.random() < 0.6 else _url(rng)
+            moment = f"2026-01-01 {rng.randrange(24):02}:{rng.randrange(60):02}:{rng.randrange(60):02}"
+            file.write(f"{moment},{value},Family{rng.randrange(300)},{rng.choice(('trojan', 'phishing'))}\n")
+
+
 def stix2_baseline(indicators: int = 10_000, seed: int = 0, pattern: PatternMaker = usual_pattern) -> float:
     """Indicators a CPU second for `stix2.parse` on each object, the pattern inspector, and pyarrow."""
     import pyarrow as pa

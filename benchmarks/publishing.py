@@ -1,19 +1,15 @@
-"""A whole import, and one more day on a long history, beside the release."""
+"""One more day on a long history, beside the release."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Cost, Row, run_ioclake, run_python
-from benchmarks.packages import stix2_baseline
+from benchmarks.measure import Cost, Row, run_python
 from benchmarks.release import histories
-from ioclake import calendar
 
-INDICATORS = 1_000_000
 DAYS, PER_DAY = 90, 100_000
 
-_PACKAGE = "import sys; from benchmarks.packages import *; write_package(Path(sys.argv[1]), int(sys.argv[2]))"
 # These run in either version, after its own benchmarks/history.py.
 _HISTORY = "make_history(home, {days}, {per_day}, newest_age=2)"
 _ONE_DAY = "add_day(Warehouse.open(str(home)), 1, {per_day})"
@@ -30,26 +26,6 @@ _AFRESH = "publish_indicators(Warehouse.open(str(home)), Settings(home=str(home)
 
 
 def run(folder: Path) -> Iterator[Row]:
-    yield _whole_import(folder)
-    yield from one_more_day(folder)
-
-
-def _whole_import(folder: Path) -> Row:
-    # Inputs are made in other processes, to keep this one small: a child's peak memory starts at its parent's.
-    package = str(folder / "package.zip")
-    run_python(["-c", _PACKAGE, package, str(INDICATORS)])
-    day = str(calendar.yesterday())
-    whole = run_ioclake("import", package, "--feed", "hash", "--date", day, IOCLAKE_HOME=str(folder / "imported"))
-    ratio = INDICATORS / whole.cpu_seconds / stix2_baseline()
-    return Row(
-        "A whole `ioclake import` of 1M, against stix2",
-        f"{ratio:.0f}× faster ({whole.cpu_seconds:.0f} s of CPU), {whole.peak_mb:.0f} MB",
-        "55×, 1 GB (aim 100×)",
-        ratio >= 55 and whole.peak_mb <= 1000,
-    )
-
-
-def one_more_day(folder: Path) -> Iterator[Row]:
     now, release = (_History(folder / name, *version) for name, version in histories(folder).items())
 
     then, cost = release.publish_day(), now.publish_day()

@@ -1,4 +1,4 @@
-"""One Celery worker against two, on S3. It needs what `make test-cluster` needs, so it runs only when named."""
+"""One Celery worker against two, on S3. It needs what `make test-all` needs, so it runs only when named."""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Real servers on loopback, for the tests marked `cluster`."""
+"""Real servers on loopback, for the system tests."""
 
 import json
 import os

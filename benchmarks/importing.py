@@ -1,0 +1,35 @@
+"""A whole `ioclake import` of a million indicators, as a STIX package and as a CSV."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import Row, run_ioclake, run_python
+from benchmarks.packages import stix2_baseline
+from ioclake import calendar
+
+INDICATORS = 1_000_000
+
+# Inputs are made in other processes, to keep this one small: a child's peak memory starts at its parent's.
+_WRITE = "import sys; from benchmarks.packages import *; {}(Path(sys.argv[1]), int(sys.argv[2]))"
+
+
+def run(folder: Path) -> Iterator[Row]:
+    package, table = str(folder / "package.zip"), str(folder / "table.csv")
+    run_python(["-c", _WRITE.format("write_package"), package, str(INDICATORS)])
+    run_python(["-c", _WRITE.format("write_table"), table, str(INDICATORS)])
+    day = str(calendar.yesterday())
+    stix = run_ioclake("import", package, "--feed", "hash", "--date", day, IOCLAKE_HOME=str(folder / "stix"))
+    csv = run_ioclake("import", table, "--feed", "partner", IOCLAKE_HOME=str(folder / "csv"))
+    ratio = INDICATORS / stix.cpu_seconds / stix2_baseline()
+    yield Row(
+        "A whole `ioclake import` of 1M, against stix2",
+        f"{ratio:.0f}× faster ({stix.cpu_seconds:.0f} s of CPU), {stix.peak_mb:.0f} MB",
+        "55×, 1 GB (aim 100×)",
+        ratio >= 55 and stix.peak_mb <= 1000,
+    )
+    yield Row(
+        "A CSV of 1M values, against that package",
+        f"{csv.cpu_seconds / stix.cpu_seconds:.2f}× ({csv.cpu_seconds:.0f} s of CPU), {csv.peak_mb:.0f} MB",
+        "no more time or memory",
+        csv.cpu_seconds <= stix.cpu_seconds and csv.peak_mb <= stix.peak_mb,
+    )
