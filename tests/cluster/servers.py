@@ -1,5 +1,6 @@
 """Real servers on loopback, for the system tests."""
 
+import itertools
 import json
 import os
 import shutil
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest import mock
@@ -20,9 +21,16 @@ BUCKET = "ioclake"
 ACCESS_KEY, SECRET_KEY = "dummy-access-key", "dummy-secret-key"
 
 
+# Below the ports that the system gives to outgoing connections, which could take one before its server starts.
+_PORTS = itertools.count(20_000 + 200 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]))
+
+
 def free_ports(count):
-    with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    ports = []
+    while len(ports) < count:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(_PORTS))) as server:
+            ports.append(server.getsockname()[1])
+    return ports
 
 
 @contextmanager
