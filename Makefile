@@ -13,7 +13,7 @@ demo: .venv/.product
 
 test: .venv/.dev
 	$(COMPILE)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist loadfile
 
 # Adds the tests of kills, the daemon, the browser, the cluster, real consumers and old releases.
 # .ci/run installs the programs that they need.

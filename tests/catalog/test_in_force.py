@@ -105,5 +105,5 @@ def test_any_sequence_of_packages(lake, seed):
     }
 
     summary = lake.rows("FROM _indicator_summary ORDER BY value")
-    publish_indicators(lake.warehouse, lake.settings, force=True)
+    assert lake.call("rebuild").returncode == 0
     assert lake.rows("FROM _indicator_summary ORDER BY value") == summary

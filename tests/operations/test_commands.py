@@ -152,7 +152,7 @@ def test_a_stray_copy_in_raw_is_named_and_stops_nothing(lake):
 
 
 def test_a_parser_fix_reaches_old_days_without_a_download(lake, sim, monkeypatch):
-    def broken(*arguments):
+    def broken(*arguments, **options):
         raise parse.PackageError("An earlier version could not read this.")
 
     with monkeypatch.context() as patch:
