@@ -22,7 +22,10 @@ for step in (publish_indicators, publish_catalog):
     step(Warehouse.open(str(home)), Settings(home=str(home)))
 """
 _REWRITING = "from ioclake_pipelines.publish.summary import layers; layers._MOST_SUPERSEDED = 0"
-_AFRESH = "publish_indicators(Warehouse.open(str(home)), Settings(home=str(home)), force=True)"
+_AFRESH = """
+from ioclake_pipelines.publish.days import SUMMARY
+publish_catalog(Warehouse.open(str(home)), Settings(home=str(home)), first=lambda draft: draft.expire(SUMMARY))
+"""
 
 
 def run(folder: Path) -> Iterator[Row]:

@@ -13,20 +13,14 @@ from ioclake.storage.logs import derive_log
 from ioclake.storage.manifest import MANIFEST, MANIFEST_COPY
 from ioclake.storage.warehouse import Outdated, Warehouse
 from ioclake_pipelines.enrichment.reports import derive_reports
-from ioclake_pipelines.publish.days import SUMMARY, derive_days, repair_days
+from ioclake_pipelines.publish.days import derive_days, repair_days
 from ioclake_pipelines.publish.outputs import write_outputs
 from ioclake_pipelines.publish.vacuum import vacuum
 
 
-def publish_indicators(warehouse: Warehouse, settings: Settings, *, force: bool = False) -> list[str]:
-    """Show the views all that is stored, in one swap. `force` sums the indicators afresh. Returns any damage."""
-
-    def step(draft: Draft) -> None:
-        if force:
-            draft.expire(SUMMARY)
-        _derive_all(draft, settings)
-
-    return publish(warehouse, step, prepare=partial(_prepare, warehouse))
+def publish_indicators(warehouse: Warehouse, settings: Settings) -> list[str]:
+    """Show the views all that is stored, in one swap. Returns any damage."""
+    return publish(warehouse, partial(_derive_all, settings=settings), prepare=partial(_prepare, warehouse))
 
 
 def write_catalog(warehouse: Warehouse, settings: Settings) -> list[str]:
