@@ -61,7 +61,12 @@ def add_day(warehouse: Warehouse, age: int, per_day: int) -> None:
                 connection.execute(f"COPY ({query}) TO {literal(str(folder / 't'))} (FORMAT parquet, COMPRESSION zstd)")
                 files[table.name] = [warehouse.put_table(table.name, folder / "t", f"feed={feed}/feed_date={day}")]
             record = DayRecord(
-                feed=feed, day=day, revision="made", reader_version=READER_VERSION, downloaded=True, files=files
+                feed=feed,
+                day=day,
+                revision=f"{feed}-{day}",
+                reader_version=READER_VERSION,
+                downloaded=True,
+                files=files,
             )
             warehouse.commit(record.key, record)
 
