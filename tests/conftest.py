@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -15,6 +16,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 clock.start()
+# A shell's background job ignores Ctrl-C, and so would every process that a test starts in order to interrupt it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # No test may pick up the developer's own service, warehouse or Dagster instance.
 for name in [name for name in os.environ if name.startswith(("IOCLAKE_", "DAGSTER_", "AWS_"))]:

@@ -190,6 +190,7 @@ def test_the_releases_suppressions_keep_their_scope_and_are_named(release, tmp_p
     assert lake.cli("import", "day.json", "--feed", "url", "--date", ago(1), variables=release).returncode == 0
     for text in ("203.0.113.0/24", "*.example.com", "203.0.113.*", FED[0]):
         assert lake.cli("suppress", text, "--reason", "ours", variables=release).returncode == 0
+    assert lake.call("upgrade").returncode == 0
     assert (suppressed(lake), named()) == ({FED[0]}, ["*.example.com", "203.0.113.*", "203.0.113.0/24"])
     status = lake.call("status")
     assert "203.0.113.0/24 looks like a range" in " ".join((status.stdout + status.stderr).split())

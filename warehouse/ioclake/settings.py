@@ -91,7 +91,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     webhook_url: Secret | None = None
     ui_token: Secret | None = None
     grace_hours: Annotated[float, msgspec.Meta(ge=1, le=1e6)] = 24
-    memory_mb: Annotated[int, msgspec.Meta(ge=500)] = 1000
+    memory_mb: Annotated[int, msgspec.Meta(ge=500)] = 700
     stall_seconds: Annotated[int, msgspec.Meta(ge=10)] = 3600
     heal_seconds: Annotated[int, msgspec.Meta(ge=1)] = 60
 
