@@ -7,6 +7,7 @@ from itertools import permutations
 
 import pytest
 
+import ioclake
 from ioclake import calendar
 from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.load import Outcome
@@ -226,6 +227,7 @@ def test_an_upgrade_brings_back_what_the_release_displaced(sim, release, tmp_pat
     for count in (40, 0):
         serve(sim, day, count)
         assert lake.cli(*run, variables=release).returncode == 0
-    assert (lake.rows("SELECT count(*) FROM listings WHERE feed = 'url'"), sim.count()) == ([(0,)], 4)
+    with ioclake.connect(lake.home) as as_released:
+        assert (as_released.sql("FROM listings WHERE feed = 'url'").fetchall(), sim.count()) == ([], 4)
     assert lake.call(*run[:-1]).returncode == 0
     assert (shown(lake, day), sim.count()) == ((40, None), 5)  # one more look at the doubted package
