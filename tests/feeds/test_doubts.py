@@ -230,4 +230,4 @@ def test_an_upgrade_brings_back_what_the_release_displaced(sim, release, tmp_pat
     with ioclake.connect(lake.home) as as_released:
         assert (as_released.sql("FROM listings WHERE feed = 'url'").fetchall(), sim.count()) == ([], 4)
     assert lake.call(*run[:-1]).returncode == 0
-    assert (shown(lake, day), sim.count()) == ((40, None), 5)  # one more look at the doubted package
+    assert (shown(lake, day), sim.count()) == ((40, None), 4)  # the upgrade comes first, and needs no download
