@@ -60,10 +60,12 @@ def add_day(warehouse: Warehouse, age: int, per_day: int) -> None:
                 query = f"SELECT {columns} FROM day WHERE feed = '{feed}'"
                 connection.execute(f"COPY ({query}) TO {literal(str(folder / 't'))} (FORMAT parquet, COMPRESSION zstd)")
                 files[table.name] = [warehouse.put_table(table.name, folder / "t", f"feed={feed}/feed_date={day}")]
+            (folder / "package.json").write_text("[]")  # a run checks that a day's package is there
+            package = warehouse.put_raw(f"raw/feeds/feed={feed}/feed_date={day}/", "download", folder / "package.json")
             record = DayRecord(
                 feed=feed,
                 day=day,
-                revision=f"{feed}-{day}",
+                revision=package.key,
                 reader_version=READER_VERSION,
                 downloaded=True,
                 files=files,

@@ -6,7 +6,7 @@ It checks nothing, canonicalises nothing and survives no kill. `python plain.py 
 import sys
 import zipfile
 from pathlib import Path
-from urllib.request import urlretrieve
+from urllib.request import Request, urlopen
 
 import duckdb
 
@@ -27,7 +27,9 @@ def run(home: Path, url: str, key: str, days: list[str]) -> None:
     for day in days:
         for feed in ("hash", "url"):
             package = home / f"{feed}-{day}.zip"
-            urlretrieve(f"{url}/v2/feeds/stix/{feed}?token={key}&time={day.replace('-', '')}", package)
+            address = f"{url}/v2/feeds/stix/{feed}?time={day.replace('-', '')}"
+            with urlopen(Request(address, headers={"Authorization": f"Bearer {key}"})) as response:
+                package.write_bytes(response.read())
             with zipfile.ZipFile(package) as archive:
                 (home / "bundle.json").write_bytes(archive.read(max(archive.namelist())))
             parameters = {"feed": feed, "day": day, "file": str(home / "bundle.json")}
