@@ -38,7 +38,7 @@ def test_a_set_is_replaced_and_undone_together(lake, tmp_path):
         return dict(lake.rows("SELECT value, suppression_reason FROM indicators WHERE suppressed"))
 
     def replace(name, *values):
-        return suppress_set(lake.warehouse, lake.settings, name, list(map(parse_rule, values)), "agreed").notes
+        return suppress_set(lake.warehouse, lake.settings, name, list(map(parse_rule, values)), "agreed")
 
     lake.load(ago(1), [indicator(f"{name}.example") for name in "abcd"])
     lake.suppress("b.example", "by itself")
@@ -58,7 +58,7 @@ def test_a_set_is_replaced_and_undone_together(lake, tmp_path):
     assert covered() == {"b.example": "by itself", "c.example": "agreed", "d.example": "agreed"}
     suppress("--from", warning_list(tmp_path, "hostname", ["d.example"]), "--undo")
     undo_set(lake.warehouse, lake.settings, "partners")
-    assert "undone already" in undo_set(lake.warehouse, lake.settings, "partners").notes[0]
+    assert "undone already" in undo_set(lake.warehouse, lake.settings, "partners")[0]
     assert set(covered()) == {"b.example"}
 
 

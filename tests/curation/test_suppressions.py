@@ -75,7 +75,7 @@ def suppressed(lake):
 
 
 def suppress(lake, text, reason="ours", with_urls=False):
-    return " ".join(suppress_value(lake.warehouse, lake.settings, text, reason, with_urls=with_urls).notes)
+    return " ".join(suppress_value(lake.warehouse, lake.settings, text, reason, with_urls=with_urls))
 
 
 @pytest.mark.parametrize(
@@ -132,11 +132,9 @@ def test_overlapping_suppressions_give_one_row_and_are_lifted_one_by_one(listed)
     suppress(listed, "*.example.com", "the wildcard")
     query = "SELECT suppression_reason FROM indicators WHERE value = 'a.b.example.com'"
     assert listed.rows(query) == [("its own",)]
-    assert (
-        "Other suppressions still cover 1" in undo_value(listed.warehouse, listed.settings, "a.b.example.com").notes[1]
-    )
+    assert "Other suppressions still cover 1" in undo_value(listed.warehouse, listed.settings, "a.b.example.com")[1]
     assert listed.rows(query) == [("the wildcard",)]
-    assert "covered by *.example.com" in undo_value(listed.warehouse, listed.settings, "a.b.example.com").notes[0]
+    assert "covered by *.example.com" in undo_value(listed.warehouse, listed.settings, "a.b.example.com")[0]
     with pytest.raises(UsageError, match="not suppressed"):
         undo_value(listed.warehouse, listed.settings, "www.example.com")
 
@@ -208,7 +206,7 @@ def test_a_sets_entry_never_covers_across_a_public_suffix(lake):
     rules = [
         parse_rule(f".{name}") for name in ("github.io", "ours.github.io", "amazonaws.com", "co.uk", "example.co.uk")
     ]
-    assert "covers 4 listed values" in suppress_set(lake.warehouse, lake.settings, "popular", rules, "").notes[0]
+    assert "covers 4 listed values" in suppress_set(lake.warehouse, lake.settings, "popular", rules, "")[0]
     assert suppressed(lake) == set(ours)
     suppress(lake, "*.co.uk")
     assert suppressed(lake) == {*ours, "stranger.co.uk"}

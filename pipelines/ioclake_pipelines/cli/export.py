@@ -13,7 +13,7 @@ from ioclake.settings import load_settings
 from ioclake.text import counted
 from ioclake_pipelines.cli.console import note, print_rows
 from ioclake_pipelines.cli.options import day_option
-from ioclake_pipelines.cli.warehouse import finish_with_exports, open_to_read, open_to_write
+from ioclake_pipelines.cli.warehouse import finish, open_to_read, open_to_write
 
 app = typer.Typer()
 
@@ -111,8 +111,7 @@ def unprotect(
       ioclake unprotect pastebin.com --reason "blocked by policy"
       ioclake unprotect pastebin.com --undo
     """
-    from ioclake.exports import protection
-    from ioclake_pipelines.publish.indicators import publish_catalog
+    from ioclake.curation import protection
 
     settings = load_settings()
     if value is None:
@@ -121,6 +120,4 @@ def unprotect(
         print_rows(protection.COLUMNS, protection.protected_values(open_to_read(settings), settings))
         return
     warehouse = open_to_write(settings)
-    outcome, damage = protection.unprotect(warehouse, settings, value, reason, undo=undo)
-    note(outcome)
-    finish_with_exports(warehouse, settings, damage + publish_catalog(warehouse, settings))
+    finish(warehouse, settings, [protection.unprotect(warehouse, settings, value, reason, undo=undo)])

@@ -1,6 +1,7 @@
 """`ioclake feed`."""
 
 import sys
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
@@ -11,12 +12,7 @@ from ioclake.settings import Settings, load_settings
 from ioclake.text import counted
 from ioclake_pipelines.cli.console import note, print_rows
 from ioclake_pipelines.cli.options import ColumnOption, ExportOption, FormatOption, LifetimeOption, TlpOption
-from ioclake_pipelines.cli.warehouse import (
-    finish_feed_change,
-    open_or_create,
-    open_to_read,
-    open_to_write,
-)
+from ioclake_pipelines.cli.warehouse import finish, open_or_create, open_to_read, open_to_write
 
 app = typer.Typer()
 
@@ -83,7 +79,7 @@ def feed(
 
 
 def _change(settings: Settings, name: str | None, terms: dict[str, Any], fetch: bool, accept: bool) -> None:
-    from ioclake_pipelines.other_feeds import declaring, fetching
+    from ioclake_pipelines.other_feeds import declaring, fetching, overview
     from ioclake_pipelines.other_feeds.client import check_address
 
     if name is not None:
@@ -113,7 +109,7 @@ def _change(settings: Settings, name: str | None, terms: dict[str, Any], fetch: 
             fetched = fetching.fetch(warehouse, settings, one, accept=accept)
             news += fetched.notes
             problems += filter(None, [fetched.problem])
-    finish_feed_change(warehouse, settings, name, news, problems)
+    finish(warehouse, settings, chain(news, overview.unresolved_markings(warehouse, settings, name)), problems)
 
 
 def _remove(settings: Settings, name: str, yes: bool) -> None:
@@ -126,7 +122,7 @@ def _remove(settings: Settings, name: str, yes: bool) -> None:
     if not yes:
         typer.confirm("Delete them for good?", abort=True, err=True)
     deleting.remove_feed(warehouse, settings, name)
-    finish_feed_change(warehouse, settings, name, [f"The feed {name} is removed."])
+    finish(warehouse, settings, [f"The feed {name} is removed."])
 
 
 def _undo(settings: Settings, name: str, which: str) -> None:
@@ -136,7 +132,7 @@ def _undo(settings: Settings, name: str, which: str) -> None:
     undone = deleting.undo_import(warehouse, settings, name, which)
     news = [f"The import {one.id} of {one.day} is deleted from {name}. {one.file}".strip() for one in undone]
     missing = f"{name} has no import {which[:80]!r}, or no longer. `ioclake feed {name}` lists them."
-    finish_feed_change(warehouse, settings, name, news, [] if undone else [missing])
+    finish(warehouse, settings, news, [] if undone else [missing])
 
 
 def _list(settings: Settings, name: str | None, format: Format) -> None:

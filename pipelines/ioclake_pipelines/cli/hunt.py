@@ -11,7 +11,7 @@ from ioclake.settings import load_settings
 from ioclake.text import counted
 from ioclake_pipelines.cli.console import note, print_rows, progress_bar
 from ioclake_pipelines.cli.options import EncodingOption, FormatOption, day_option
-from ioclake_pipelines.cli.warehouse import open_to_read, open_to_write
+from ioclake_pipelines.cli.warehouse import finish, open_to_read, open_to_write
 
 app = typer.Typer()
 
@@ -44,7 +44,7 @@ def hunt(
       ioclake hunt export.xlsx --hosts --format csv > hits.csv
       journalctl | ioclake hunt - --fail-on-hit
     """
-    from ioclake.hunt import COLUMNS, SUMMARY_COLUMNS, Options, hunting
+    from ioclake.hunt import COLUMNS, SUMMARY_COLUMNS, Options, hunting, recording
     from ioclake.hunt.paths import named_logs, total_bytes
 
     settings = load_settings()
@@ -62,12 +62,8 @@ def hunt(
             columns, rows = (SUMMARY_COLUMNS, search.by_indicator()) if summary else (COLUMNS, search.hits())
             print_rows(columns, rows, format)
         note(search.footer())
-        if record:
-            from ioclake.hunt import recording
-            from ioclake_pipelines.publish.indicators import publish_catalog
-
-            new, damage = recording.record(warehouse, search)
-            damage += publish_catalog(warehouse, settings)
-            note("\n".join([*dict.fromkeys(damage), f"Recorded {counted(new, 'new sighting')}."]))
+        new = recording.record(warehouse, search).new if record else 0
+    if record:
+        finish(warehouse, settings, [f"Recorded {counted(new, 'new sighting')}."], exports=False)
     if (hits and fail_on_hit) or search.logs.problems:
         raise typer.Exit(1)

@@ -1,6 +1,7 @@
 """`ioclake import`."""
 
 from datetime import date
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,7 +22,7 @@ from ioclake_pipelines.cli.options import (
     TlpOption,
     day_option,
 )
-from ioclake_pipelines.cli.warehouse import finish_feed_change, open_or_create
+from ioclake_pipelines.cli.warehouse import finish, open_or_create
 
 if TYPE_CHECKING:
     from ioclake_pipelines.other_feeds.imports import Offered
@@ -54,6 +55,7 @@ def import_(
       ioclake import url_20250301.zip --feed url --date 2025-03-01
     """
     from ioclake_pipelines.other_feeds.imports import keep, offered
+    from ioclake_pipelines.other_feeds.overview import unresolved_markings
 
     settings, terms = load_settings(), {"tlp": tlp, "export": export, "lifetime_days": lifetime}
     if feed in FEEDS:
@@ -80,7 +82,7 @@ def import_(
     if kept.others and any(term is not None for term in terms.values()):
         news.append("The terms are the whole feed's, so they hold for what it had before too.")
     news += [kept.feed.trust(), f"`ioclake feed {feed} --undo {kept.id}` takes this import out again."]
-    finish_feed_change(warehouse, settings, feed, news)
+    finish(warehouse, settings, chain(news, unresolved_markings(warehouse, settings, feed)))
 
 
 def _import_day(settings: Settings, file: Path, feed: str, day: date, replace: bool) -> None:
@@ -92,8 +94,6 @@ def _import_day(settings: Settings, file: Path, feed: str, day: date, replace: b
 
 
 def _show(read: "Offered", format: Format) -> None:
-    from itertools import islice
-
     count = read.reading.listings
     print_rows(_SHOWN, islice(read.rows(_SHOWN), _TABLE_ROWS if format == Format.TABLE else None), format)
     if format == Format.TABLE and count > _TABLE_ROWS:

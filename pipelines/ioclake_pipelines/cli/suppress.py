@@ -10,7 +10,7 @@ from ioclake.errors import UsageError
 from ioclake.settings import load_settings
 from ioclake_pipelines.cli.console import note
 from ioclake_pipelines.cli.options import EncodingOption, day_option
-from ioclake_pipelines.cli.warehouse import finish_with_exports, open_to_write
+from ioclake_pipelines.cli.warehouse import finish, open_to_write
 
 app = typer.Typer()
 
@@ -48,8 +48,7 @@ def suppress(
       ioclake suppress --from partners.txt --name partners
       ioclake suppress --name partners --undo
     """
-    from ioclake.curation import suppressions
-    from ioclake_pipelines.publish.indicators import publish_catalog
+    from ioclake.curation import allowlists, suppressions
 
     if (value is not None) == bool(file or (undo and name)) or (value is not None and name):
         raise UsageError("Give either a value, or a set: --from FILE, or --name NAME with --undo.")
@@ -60,18 +59,14 @@ def suppress(
     warehouse = open_to_write(settings)
     note(f"Writing to {warehouse.store.location}")
     if value is not None and undo:
-        outcome = suppressions.undo_value(warehouse, settings, value, author)
+        news = suppressions.undo_value(warehouse, settings, value, author)
     elif value is not None:
-        outcome = suppressions.suppress_value(warehouse, settings, value, reason, with_urls=with_urls, terms=terms)
+        news = suppressions.suppress_value(warehouse, settings, value, reason, with_urls=with_urls, terms=terms)
     elif file and not undo:
-        from ioclake.curation.allowlists import read_allowlist
-
-        read = read_allowlist(file, with_urls=with_urls, encoding=encoding, columns=column or ())
+        read = allowlists.read_allowlist(file, with_urls=with_urls, encoding=encoding, columns=column or ())
         note("\n".join(read.notes))
-        outcome = suppressions.suppress_set(warehouse, settings, name or read.name, read.rules, reason, terms)
+        news = suppressions.suppress_set(warehouse, settings, name or read.name, read.rules, reason, terms)
     else:
-        from ioclake.curation.allowlists import name_of
-
-        outcome = suppressions.undo_set(warehouse, settings, name_of(file) if file and not name else name or "", author)
-    note("\n".join(outcome.notes))
-    finish_with_exports(warehouse, settings, outcome.damage + publish_catalog(warehouse, settings))
+        name = allowlists.name_of(file) if file and not name else name or ""
+        news = suppressions.undo_set(warehouse, settings, name, author)
+    finish(warehouse, settings, news)

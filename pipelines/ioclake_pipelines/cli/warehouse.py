@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import typer
+from msgspec.structs import replace
 
 from ioclake.settings import Settings
 from ioclake.storage.warehouse import Warehouse
@@ -15,7 +16,9 @@ def open_to_read(settings: Settings) -> Warehouse:
 
 
 def open_to_write(settings: Settings) -> Warehouse:
-    return bring_up_to_date(Warehouse.open(settings.home), settings, note)
+    warehouse = bring_up_to_date(Warehouse.open(settings.home), settings, note)
+    warehouse.damage.clear()  # an upgrade has told of its own
+    return warehouse
 
 
 def open_or_create(settings: Settings) -> Warehouse:
@@ -34,17 +37,22 @@ def finish_with_exports(warehouse: Warehouse, settings: Settings, damage: list[s
         note(f"Error: {sentence}")
     for name in refresh_exports(warehouse, settings):
         note(f"Refreshed the export {name}.")
-    raise typer.Exit(int(bool(damage)))
+    if damage:
+        raise typer.Exit(1)
 
 
-def finish_feed_change(
-    warehouse: Warehouse, settings: Settings, name: str | None, news: Iterable[str], problems: Iterable[str] = ()
+def finish(
+    warehouse: Warehouse, settings: Settings, news: Iterable[str], problems: Iterable[str] = (), *, exports: bool = True
 ) -> None:
-    """Publish first, so that the news is told only once readers can see it."""
-    from ioclake_pipelines.other_feeds.overview import unresolved_markings
+    """End a command that recorded something. Any damage that it met on the way is told, and makes its status 1.
+
+    The news is read after publishing, so that it is told only once readers can see it.
+    """
     from ioclake_pipelines.publish.indicators import publish_catalog
 
-    damage = publish_catalog(warehouse, settings)
-    for line in [*news, *unresolved_markings(warehouse, settings, name)]:
+    publish_catalog(warehouse, settings)
+    for line in news:
         note(line)
-    finish_with_exports(warehouse, settings, [*problems, *damage])
+    finish_with_exports(
+        warehouse, settings if exports else replace(settings, exports=()), [*problems, *warehouse.damage]
+    )

@@ -8,9 +8,9 @@ import msgspec
 
 from ioclake import calendar
 from ioclake.catalog.views import explained_errors, open_views
+from ioclake.curation.protection import protected_notes
 from ioclake.curation.suppressions import too_narrow
 from ioclake.curation.watches import broken_watches
-from ioclake.exports.protection import protected_notes
 from ioclake.quota.budgets import RECENT_DAYS, Budget, read_budgets
 from ioclake.quota.clock import read_clock
 from ioclake.settings import Settings

@@ -1,5 +1,6 @@
 """What `ioclake feed` shows: each feed's terms, state and score."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import asdict
@@ -37,12 +38,12 @@ def terms(warehouse: Warehouse, settings: Settings, name: str) -> list[str]:
     return [f"It is fetched every {interval(feed.every_minutes)} from {feed.address}{rolling}.", feed.trust()]
 
 
-def unresolved_markings(warehouse: Warehouse, settings: Settings, name: str | None = None) -> list[str]:
+def unresolved_markings(warehouse: Warehouse, settings: Settings, name: str | None = None) -> Iterator[str]:
     with open_views(warehouse, settings, ["unresolved_markings"]) as connection:
         counts = connection.execute("SELECT feed, count(*) FROM unresolved_markings GROUP BY ALL").fetchall()
-    return [
-        f"{feed} uses {counted(count, 'marking')} that it never defined. What they mark counts as TLP:RED until the "
-        "definition arrives. The view unresolved_markings has them."
-        for feed, count in counts
-        if name in (None, feed)
-    ]
+    for feed, count in counts:
+        if name in (None, feed):
+            yield (
+                f"{feed} uses {counted(count, 'marking')} that it never defined. What they mark counts as TLP:RED "
+                "until the definition arrives. The view unresolved_markings has them."
+            )

@@ -9,6 +9,7 @@ from ioclake_pipelines.steps.step import Facts, Step
 def other_feeds(step: Step, *, strict: bool = True) -> Facts:
     """Dagster would skip the steps after one that failed, so there a feed's fault is only a warning."""
     report = step.fail if strict else step.warn
+    met = len(step.warehouse.damage)
     finish_days(step.warehouse)
     for name in due(step.warehouse, step.settings, failed_too=True):
         fetched = fetch(step.warehouse, step.settings, name)
@@ -16,4 +17,5 @@ def other_feeds(step: Step, *, strict: bool = True) -> Facts:
             step.note(note)
         if fetched.problem:
             report(fetched.problem)
+    step.found_damage(step.warehouse.damage[met:])
     return {one.feed: str(one) for one in feed_states(step.warehouse, step.settings)}

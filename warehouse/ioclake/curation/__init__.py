@@ -1,1 +1,1 @@
-"""What analysts say of values: suppressions and watches."""
+"""What people decide of values: suppressions, watches, lifetimes, and which protected ones may be blocked."""

@@ -1,31 +1,24 @@
-"""Marking false positives, singly or as named sets, and lifting those marks."""
+"""Marking false positives, singly or as named sets, and lifting those marks. Each says what it changed."""
 
 import getpass
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
 from ioclake import calendar
 from ioclake.catalog.suppressions import SUPPRESSION_LOG
-from ioclake.catalog.views import working_views
+from ioclake.curation.decisions import deciding, record
 from ioclake.curation.rules import Rule, looks_wide, parse_rule, rule_for
 from ioclake.errors import UsageError
 from ioclake.observables.kinds import HOST_KINDS, InvalidValue, defang, normalise
 from ioclake.settings import Settings
 from ioclake.storage.engine import Connection, read_sql
-from ioclake.storage.logs import append, publish_logs
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted, printable
 
 _VIEWS = ["_sort_keys", "suppressions", "_covered_by", "_suppressed"]
-
-
-class Outcome(NamedTuple):
-    notes: list[str]
-    """What changed, in sentences."""
-    damage: list[str]
 
 
 class Terms(NamedTuple):
@@ -41,66 +34,64 @@ NO_TERMS = Terms()
 
 def suppress_value(
     warehouse: Warehouse, settings: Settings, text: str, reason: str, *, with_urls: bool, terms: Terms = NO_TERMS
-) -> Outcome:
+) -> list[str]:
     if not reason.strip():
         raise UsageError('Say why, as in --reason "our own CDN".')
     end = _end(terms)
-    with _views(warehouse, settings) as (connection, damage):
+    with deciding(warehouse, settings, SUPPRESSION_LOG, *_VIEWS) as connection:
         rule = _as_listed(connection, text, with_urls)
         if with_urls and rule.kind not in HOST_KINDS:
             raise UsageError(f"--with-urls extends a domain or an address, and {_shown(rule)} is a {rule.kind}.")
         covered = _covered(connection, [rule])
         notes = [f"{_shown(rule)} is suppressed{end}. That covers {counted(covered, 'listed value')}."]
         notes += _remarks(connection, rule, covered)
-    return Outcome(notes, damage + _record(warehouse, [rule], terms, reason=printable(reason)))
+    _record(warehouse, [rule], terms, reason=printable(reason))
+    return notes
 
 
-def undo_value(warehouse: Warehouse, settings: Settings, text: str, author: str | None = None) -> Outcome:
+def undo_value(warehouse: Warehouse, settings: Settings, text: str, author: str | None = None) -> list[str]:
     condition, keys = "set_name IS NULL AND list_contains(?, key)", _keys(text)
-    with _views(warehouse, settings) as (connection, damage):
+    with deciding(warehouse, settings, SUPPRESSION_LOG, *_VIEWS) as connection:
         if not (lifted := _in_force(connection, condition, keys)):
             why = _why_not_lifted(connection, _as_listed(connection, text, with_urls=False))
             if not _was_undone(connection, condition, keys):
                 raise UsageError(why)
-            return Outcome([f"That was undone already. {why}"], damage)
-    damage += _record(warehouse, lifted, Terms(author=author), undo=True)
-    return _lifted(warehouse, settings, _shown(lifted[0]), lifted, damage)
+            return [f"That was undone already. {why}"]
+    _record(warehouse, lifted, Terms(author=author), undo=True)
+    return _lifted(warehouse, settings, _shown(lifted[0]), lifted)
 
 
 def suppress_set(
     warehouse: Warehouse, settings: Settings, name: str, rules: Sequence[Rule], reason: str, terms: Terms = NO_TERMS
-) -> Outcome:
+) -> list[str]:
     """Put these in the place of all that the set held."""
     name, end = _set_name(name), _end(terms)
     reason = printable(reason) if reason.strip() else f"in the set {name}"
-    with _views(warehouse, settings) as (connection, damage):
+    with deciding(warehouse, settings, SUPPRESSION_LOG, *_VIEWS) as connection:
         before, now = set(_in_force(connection, "set_name = ?", name)), set(rules)
         held = connection.execute("SELECT reason, until FROM suppressions WHERE set_name = ? LIMIT 1", [name])
         unchanged = held.fetchall() == [(reason, terms.until)] and before == now
         covered = counted(_covered(connection, rules, name), "listed value")
     notes = [f"The set {name!r} has {counted(len(rules), 'entry', 'entries')}{end}. That covers {covered}."]
     if unchanged:
-        return Outcome([*notes, "It is the same as before."], damage)
+        return [*notes, "It is the same as before."]
     if before:
         notes.append(f"It replaces the set of that name: {len(now - before):,} added, {len(before - now):,} removed.")
-    return Outcome(notes, damage + _record(warehouse, rules, terms, reason=reason, set_name=name))
+    _record(warehouse, rules, terms, reason=reason, set_name=name)
+    return notes
 
 
-def undo_set(warehouse: Warehouse, settings: Settings, name: str, author: str | None = None) -> Outcome:
+def undo_set(warehouse: Warehouse, settings: Settings, name: str, author: str | None = None) -> list[str]:
     name = _set_name(name)
-    with _views(warehouse, settings) as (connection, damage):
+    with deciding(warehouse, settings, SUPPRESSION_LOG, *_VIEWS) as connection:
         if not (lifted := _in_force(connection, "set_name = ?", name)):
             if _was_undone(connection, "set_name = ?", name):
-                return Outcome([f"The set {name!r} was undone already."], damage)
-            names = sorted(
-                repr(one) for (one,) in connection.sql("SELECT DISTINCT set_name FROM suppressions").fetchall() if one
-            )
-            raise UsageError(
-                f"No set is named {name!r}. " + (f"Choose from {', '.join(names)}." if names else "There is none.")
-            )
-    row = {"recorded_at": calendar.now(), "suppressed": False, "set_name": name, "author": _author(author)}
-    damage += append(warehouse, SUPPRESSION_LOG, [row], "undo")
-    return _lifted(warehouse, settings, f"The set {name!r}", lifted, damage, name)
+                return [f"The set {name!r} was undone already."]
+            sets = connection.sql("SELECT DISTINCT set_name FROM suppressions ORDER BY ALL").fetchall()
+            names = ", ".join(repr(one) for (one,) in sets if one)
+            raise UsageError(f"No set is named {name!r}. " + (f"Choose from {names}." if names else "There is none."))
+    record(warehouse, SUPPRESSION_LOG, "undo", {"suppressed": False, "set_name": name, "author": _author(author)})
+    return _lifted(warehouse, settings, f"The set {name!r}", lifted, name)
 
 
 def too_narrow(connection: Connection) -> list[str]:
@@ -111,13 +102,6 @@ def too_narrow(connection: Connection) -> list[str]:
         for (value,) in connection.sql("SELECT value FROM suppressions WHERE scope IS NULL ORDER BY value").fetchall()
         if looks_wide(value)
     ]
-
-
-@contextmanager
-def _views(warehouse: Warehouse, settings: Settings) -> Iterator[tuple[Connection, list[str]]]:
-    damage = publish_logs(warehouse, [SUPPRESSION_LOG])
-    with working_views(warehouse, settings, _VIEWS) as connection:
-        yield connection, damage
 
 
 def _end(terms: Terms) -> str:
@@ -133,19 +117,9 @@ def _author(given: str | None) -> str:
         return f"uid {os.getuid()}"
 
 
-def _record(
-    warehouse: Warehouse, rules: Sequence[Rule], terms: Terms, *, undo: bool = False, **columns: str
-) -> list[str]:
-    shared = {
-        "recorded_at": calendar.now(),
-        "suppressed": not undo,
-        "author": _author(terms.author),
-        "until": terms.until,
-        **columns,
-    }
-    return append(
-        warehouse, SUPPRESSION_LOG, [rule._asdict() | shared for rule in rules], "undo" if undo else "suppress"
-    )
+def _record(warehouse: Warehouse, rules: Sequence[Rule], terms: Terms, *, undo: bool = False, **columns: str) -> None:
+    shared = {"suppressed": not undo, "author": _author(terms.author), "until": terms.until, **columns}
+    record(warehouse, SUPPRESSION_LOG, "undo" if undo else "suppress", *(rule._asdict() | shared for rule in rules))
 
 
 def _was_undone(connection: Connection, condition: str, parameter: object) -> bool:
@@ -155,20 +129,15 @@ def _was_undone(connection: Connection, condition: str, parameter: object) -> bo
 
 
 def _lifted(
-    warehouse: Warehouse,
-    settings: Settings,
-    what: str,
-    rules: Sequence[Rule],
-    damage: list[str],
-    set_name: str | None = None,
-) -> Outcome:
-    with working_views(warehouse, settings, _VIEWS) as connection:
+    warehouse: Warehouse, settings: Settings, what: str, rules: Sequence[Rule], set_name: str | None = None
+) -> list[str]:
+    with deciding(warehouse, settings, SUPPRESSION_LOG, *_VIEWS) as connection:
         covered = _covered(connection, rules, set_name)
         still = len(connection.sql("FROM covered WHERE suppressed"))
     notes = [f"{what} is no longer suppressed. That covers {counted(covered, 'listed value')}."]
     if still:
         notes.append(f"Other suppressions still cover {still:,} of them: see the view `suppressions`.")
-    return Outcome(notes, damage)
+    return notes
 
 
 def _in_force(connection: Connection, condition: str, parameter: object) -> list[Rule]:

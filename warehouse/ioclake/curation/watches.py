@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import duckdb
 
-from ioclake import calendar
 from ioclake.catalog.views import working_views
 from ioclake.catalog.watches import WATCH_LOG
 from ioclake.catalog.watches.conditions import checked_condition, condition_error
 from ioclake.catalog.watches.watched import stored_watches
+from ioclake.curation.decisions import deciding, record
 from ioclake.errors import UsageError
 from ioclake.settings import Settings
-from ioclake.storage import logs
 from ioclake.storage.engine import Connection, read_sql
 from ioclake.storage.warehouse import Warehouse
+from ioclake.text import counted
 
 MAX_WATCHES = 200
 _NAME = re.compile(r"\w(?:[\w .-]{0,62}[\w.-])?")
@@ -32,41 +32,30 @@ class Matches(NamedTuple):
     """Why the condition no longer runs."""
 
 
-class Change(NamedTuple):
-    replaced: str | None
-    """The condition that the watch had before."""
-    matches: Matches | None
-    damage: list[str]
-
-
-def set_watch(warehouse: Warehouse, settings: Settings, name: str, text: str) -> Change:
+def set_watch(warehouse: Warehouse, settings: Settings, name: str, text: str) -> list[str]:
     """Store the watch, in place of any of that name, once its condition has run on every indicator."""
     if not _NAME.fullmatch(name):
         raise UsageError(f"A watch cannot be called {name[:80]!r}. Use up to 64 letters, digits, spaces and -_.")
-    with warehouse.store.lock("watches"):
-        damage = logs.publish_logs(warehouse, [WATCH_LOG])
-        with working_views(warehouse, settings, _VIEWS) as connection:
-            held = _conditions(connection)
-            if name not in held and len(held) >= MAX_WATCHES:
-                raise UsageError(f"There are {MAX_WATCHES} watches, which is the limit. Join some with OR.")
-            matches = _matches(connection, name, text, checked_condition(connection, text))
+    with warehouse.store.lock("watches"), deciding(warehouse, settings, WATCH_LOG, *_VIEWS) as connection:
+        held = _conditions(connection)
+        if name not in held and len(held) >= MAX_WATCHES:
+            raise UsageError(f"There are {MAX_WATCHES} watches, which is the limit. Join some with OR.")
+        total, active, pending = _counts(connection, checked_condition(connection, text))
         if held.get(name) != text:
-            entry = {"name": name, "condition": text, "recorded_at": calendar.now()}
-            damage += logs.append(warehouse, WATCH_LOG, [entry], "watch")
-    return Change(held.get(name), matches, damage)
+            record(warehouse, WATCH_LOG, "watch", {"name": name, "condition": text})
+    matches = f"{counted(total, 'indicator')} now: {active:,} active, {pending:,} pending enrichment"
+    was = [f"Its condition was: {held[name]}"] if held.get(name, text) != text else []
+    return [f"The watch {name} matches {matches}.", *was]
 
 
-def end_watch(warehouse: Warehouse, settings: Settings, name: str) -> Change:
-    with warehouse.store.lock("watches"):
-        damage = logs.publish_logs(warehouse, [WATCH_LOG])
-        with working_views(warehouse, settings, ["watches"]) as connection:
-            held = _conditions(connection)
-            # One that has ended is no mistake: the command that ended it may have been interrupted.
-            if not connection.execute(f"FROM {WATCH_LOG.name} WHERE name = ? LIMIT 1", [name]).fetchall():
-                raise _unknown(name)
-        if name in held:
-            damage += logs.append(warehouse, WATCH_LOG, [{"name": name, "recorded_at": calendar.now()}], "undo")
-    return Change(held.get(name), None, damage)
+def end_watch(warehouse: Warehouse, settings: Settings, name: str) -> list[str]:
+    with warehouse.store.lock("watches"), deciding(warehouse, settings, WATCH_LOG, "watches") as connection:
+        # One that has ended is no mistake: the command that ended it may have been interrupted.
+        if not connection.execute(f"FROM {WATCH_LOG.name} WHERE name = ? LIMIT 1", [name]).fetchall():
+            raise _unknown(name)
+        if condition := _conditions(connection).get(name):
+            record(warehouse, WATCH_LOG, "undo", {"name": name})
+    return [f"The watch {name} has ended.", *([f"Its condition was: {condition}"] if condition else [])]
 
 
 def list_watches(warehouse: Warehouse, settings: Settings, name: str | None = None) -> list[Matches]:
@@ -78,7 +67,7 @@ def list_watches(warehouse: Warehouse, settings: Settings, name: str | None = No
                 try:
                     if watch.condition is None:
                         raise UsageError(watch.problem)
-                    found.append(_matches(connection, watch.name, watch.text, watch.condition))
+                    found.append(Matches(watch.name, *_counts(connection, watch.condition), watch.text))
                 except UsageError as error:
                     found.append(Matches(watch.name, None, None, None, watch.text, str(error)))
     if name is not None and not found:
@@ -100,14 +89,14 @@ def _conditions(connection: Connection) -> dict[str, str]:
     return dict(connection.execute("SELECT name, condition FROM watches").fetchall())
 
 
-def _matches(connection: Connection, name: str, text: str, condition: str) -> Matches:
+def _counts(connection: Connection, condition: str) -> tuple[int, int, int]:
     try:
         ((total, active, pending),) = connection.execute(f"{read_sql(__file__, 'watch_counts')} {condition}").fetchall()
     except duckdb.IOException:
         raise
     except duckdb.Error as error:
         raise condition_error(error) from None
-    return Matches(name, total, active, pending, text)
+    return total, active, pending
 
 
 def _unknown(name: str) -> UsageError:

@@ -135,6 +135,7 @@ def publish(
             with drafting(warehouse) as draft:
                 for step in steps:
                     step(draft)
+            warehouse.damage += damage + draft.damage
             return list(dict.fromkeys(damage + draft.damage))
         except DamagedFile as error:
             if str(error) in met:

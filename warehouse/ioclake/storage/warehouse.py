@@ -89,6 +89,8 @@ class Warehouse:
         self.store = store
         self.marker = self.read_marker()
         self.draft: Manifest | None = None
+        self.damage: list[str] = []
+        """What every publish through this object has met, for the command to report when it ends."""
         self._decoded = b"", Manifest()
         self._verdicts: dict[str, tuple[str, bool]] = {}
 

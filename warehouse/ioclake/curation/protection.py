@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from ioclake import calendar
 from ioclake.catalog.protected import OVERRIDE_LOG
 from ioclake.catalog.views import working_views
+from ioclake.curation.decisions import deciding, record
 from ioclake.curation.rules import parse_rule
 from ioclake.errors import UsageError
-from ioclake.exports.selection import query
 from ioclake.observables.canonical import canonical_url
 from ioclake.observables.kinds import defang
 from ioclake.settings import Settings
-from ioclake.storage.logs import append
+from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted, printable
 
@@ -37,23 +36,21 @@ def protected_notes(warehouse: Warehouse, settings: Settings) -> list[str]:
     ]
 
 
-def unprotect(warehouse: Warehouse, settings: Settings, text: str, reason: str, *, undo: bool) -> tuple[str, list[str]]:
-    """Returns what changed, and any damage found."""
+def unprotect(warehouse: Warehouse, settings: Settings, text: str, reason: str, *, undo: bool) -> str:
+    """Returns what changed."""
     if not undo and not reason.strip():
         raise UsageError('Say why, as in --reason "confirmed C2".')
     rule = parse_rule(text)
     shown = defang(rule.kind, rule.value)
-    with working_views(warehouse, settings, ["_is_protected", "_whole_site"]) as connection:
+    with deciding(warehouse, settings, OVERRIDE_LOG, "_is_protected", "_whole_site") as connection:
         host = canonical_url(rule.value)[0] if rule.kind == "url" else rule.key
-        ((lifted, protected),) = connection.execute(query("protection"), [rule.kind, host, rule.key]).fetchall()
-    if lifted != undo:
-        # Nothing is recorded, but the caller still finishes the work of a command that was interrupted.
-        if lifted:
-            return f"{shown} is already let through.", []
-        if protected:
-            return f"{shown} is already protected.", []
+        query = read_sql(__file__, "protection")
+        ((lifted, protected),) = connection.execute(query, [rule.kind, host, rule.key]).fetchall()
     if not lifted and not protected:
         raise UsageError(f"{shown} is not protected. `ioclake lookup` says whether it is exported, and if not, why.")
+    if lifted != undo:
+        # Nothing is recorded, but the caller still finishes the work of a command that was interrupted.
+        return f"{shown} is already {'let through' if lifted else 'protected'}."
     row = {"kind": rule.kind, "value": rule.value, "key": rule.key, "unprotected": not undo}
-    damage = append(warehouse, OVERRIDE_LOG, [row | {"recorded_at": calendar.now(), "reason": printable(reason)}])
-    return f"{shown} is protected again." if undo else f"{shown} is no longer protected.", damage
+    record(warehouse, OVERRIDE_LOG, "entry", row | {"reason": printable(reason)})
+    return f"{shown} is protected again." if undo else f"{shown} is no longer protected."
