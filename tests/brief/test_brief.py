@@ -119,12 +119,21 @@ def test_trends_rest_on_the_feed_and_leave_out_a_day_that_one_week_lacks(lake):
         lake.load(ago(age), [each for pair in listed for each in naming(*pair)])
 
     day(8, Fading=10, Growing=2)
+    # Only the answers say that these are two files: one is new, and one was listed long ago under another hash.
+    hashes = [each for value in ("1" * 32, "1" * 64, "2" * 64) for each in naming("Twins", indicator(value))]
+    for age, objects in {30: [indicator("2" * 32)], 8: [indicator("3" * 32)], 1: hashes}.items():
+        lake.load(ago(age), objects, "hash")
+    for digit in "12":
+        summary = {"threat_level": "malicious", "sample_sha256": digit * 64, "md5": digit * 32}
+        lake.answer("file", digit * 64, {"response_code": 200, "summary": summary})
     day(2, Fading=50)
     day(1, Fading=6, Growing=3, Fresh=2)
     lake.answer("domain", "fading1-0.example", {"response_code": 200, "data": {"verdict": "malicious"}})
     lake.publish_views()
     text = brief(lake).text
-    assert "Fresh 0 2 from 0 Growing 2 3 +50% Fading 10 6 -40% Compares the 1 day of 7" in text["trends"]
+    assert "Fresh 0 2 from 0 Growing 2 3 +50% Twins 0 1 from 0 Fading 10 6 -40%" in text["trends"]
+    assert "Compares the 1 day of 7" in text["trends"]
+    assert text["findings"].count("1" * 32 + " ") == 1
     assert "Fading 66 Growing 5 Fresh 2" in text["families"]
 
 

@@ -6,11 +6,14 @@ import pty
 import subprocess
 import sys
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
+import time_machine
 
+from ioclake import calendar
 from ioclake.catalog.indicators.tlp import PAP_IDS, TLP_2_IDS
-from ioclake.exports import FORMATS
+from ioclake.exports import FORMATS, Filters
 from ioclake.settings import Secret
 from ioclake_pipelines.alerts.watches import alert_watched
 from ioclake_pipelines.alerts.webhook import Alert, alert_once
@@ -198,11 +201,24 @@ def test_what_another_feed_says_stays_here(lake, sim, tmp_path):
     assert lake.rows("SELECT DISTINCT family FROM indicators WHERE value = 'both.example'") == [("Hushmoth",)]
 
 
-def test_the_removal_of_a_value_that_turned_red_is_marked(lake, write):
-    marks = {"stix": '"name":"TLP:RED"', "csv": ",red,remove,tlp", "zeek": "TLP:RED\t-\tT"}
+def test_the_removal_of_a_value_that_turned_red_is_marked_under_any_hash(lake, write):
+    marks = {"stix": '"name":"TLP:RED"', "csv": ",red,remove,tlp", "zeek": "TLP:RED\t-\tT", "misp": '"TLP:RED"'}
+    answer, chosen = file_answer(RED_SHA256), Filters(kinds=["domain", "sha256"])
+    answer["summary"]["md5"] = RED_MD5
+    lake.answer("file", RED_MD5, answer)
     for age, level in ((2, "green"), (1, "red")):
-        lake.load(ago(age), naming("Heron", marked("a.example", level)))
+        lake.load(ago(age), [*naming("Heron", marked("a.example", level)), marked(RED_MD5, level)])
         lake.publish_views()
-        texts = {format: write(lake, format, state=f"{format}.state").path.read_text() for format in marks}
-    for format, text in texts.items():
-        assert (marks[format] in text, "green" in text.lower()) == (True, False)
+        paths = {format: write(lake, format, chosen, to=format, state=f"{format}.state").path for format in marks}
+    for format, path in paths.items():
+        text = everything_in(path)
+        assert (RED_SHA256 in text, text.count(marks[format])) == (True, 1 if format == "stix" else 2)
+        assert "GREEN" not in text
+
+    # The folder drops them after a week, even if the listings that marked them have gone by then.
+    for age in (2, 1):
+        lake.load(ago(age), [indicator("b.example")])
+    lake.publish_views()
+    with time_machine.travel(calendar.now() + timedelta(days=8)):
+        text = everything_in(write(lake, "misp", chosen, to="misp").path)
+    assert ("a.example" in text, RED_SHA256 in text) == (False, False)

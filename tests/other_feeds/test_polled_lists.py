@@ -10,11 +10,13 @@ from ioclake.errors import UsageError
 from ioclake.settings import Secret
 from ioclake_pipelines.other_feeds.client import check_address
 from ioclake_pipelines.other_feeds.declaring import Declared
+from ioclake_pipelines.other_feeds.deleting import remove_feed
 from ioclake_pipelines.other_feeds.state import due, feed_states
 from tests.lake import bundle, indicator
 from tests.other_feeds.steps import active, declare, fetch, hosts, raw, stored
 
 MD5 = "0123456789abcdef0123456789abcdef"
+UUID = "5f1b1c2e-0000-4000-8000-00000000000"
 
 
 def listing(*values):
@@ -107,14 +109,45 @@ def test_a_list_in_stix_keeps_its_markings_and_revocations(lake, site):
     assert lake.rows("SELECT DISTINCT tlp FROM indicators WHERE active") == [("red",)]
 
 
-def test_a_misp_feed_is_polled_by_its_manifest(lake, site):
-    event = "5f1b1c2e-0000-4000-8000-000000000001"
-    attributes = [{"type": "domain", "value": host, "to_ids": host == hosts(1)[0]} for host in hosts(2)]
-    site.pages["/misp/manifest.json"] = json.dumps({event: {"info": "A case", "timestamp": "1700000000"}})
-    site.pages[f"/misp/{event}.json"] = json.dumps({"Event": {"uuid": event, "info": "x", "Attribute": attributes}})
+def test_only_the_changed_events_of_a_misp_feed_are_downloaded(lake, site):
+    def publish(*versions):
+        manifest = {}
+        for number, version in enumerate(versions):
+            uuid, about = f"{UUID}{number}", {"info": "A case", "timestamp": f"170000000{version}"}
+            attributes = [{"type": "domain", "value": f"e{number}v{version}{n}.example", "to_ids": n} for n in (0, 1)]
+            site.pages[f"/misp/{uuid}.json"] = json.dumps({"Event": {"uuid": uuid, **about, "Attribute": attributes}})
+            manifest[uuid] = about
+        site.pages["/misp/manifest.json"] = json.dumps(manifest)
+        site.requests.clear()
+
     declare(lake, "misp", f"{site.url}/misp/manifest.json")
+    publish(1, 1, 1, 1)
     assert fetch(lake, "misp").problem is None
-    assert active(lake) == set(hosts(1))
+    publish(1, 2, 1)
+    site.pages[f"/misp/{UUID}1.json"] = "<html>Down</html>"
+    assert "nothing has ended" in fetch(lake, "misp").problem
+    publish(1, 2, 1)
+    assert fetch(lake, "misp").problem is None
+    assert [request.path for request in site.requests[1:]] == [f"/misp/{UUID}1.json"]
+    assert active(lake) == {"e0v11.example", "e1v21.example", "e2v11.example"}
+
+    kept = list(lake.home.glob("cache/feeds/misp/*"))
+    for path, damage in zip(kept, (b"", b"not gzip", kept[2].read_bytes()[:-9]), strict=True):
+        path.write_bytes(damage)
+    publish(1, 2, 1, 1)
+    assert (fetch(lake, "misp").problem, len(site.requests)) == (None, 5)
+    remove_feed(lake.warehouse, lake.settings, "misp")
+    assert not list(lake.home.glob("cache/feeds/misp/*"))
+
+
+def test_an_entry_that_cannot_be_read_is_in_rejects_once(lake, site):
+    declare(lake, "list", f"{site.url}/list")
+    for bad in (["300.1.2.3"], ["300.1.2.4", "300.1.2.3"]):
+        site.pages["/list"] = listing(*hosts(5), *bad)
+        assert fetch(lake, "list").problem is None
+    assert active(lake) == set(hosts(5))
+    rejects = lake.rows("SELECT original, reason LIKE 'invalid:%line 7)' FROM rejects ORDER BY ALL")
+    assert rejects == [("300.1.2.3", True), ("300.1.2.4", True)]
 
 
 def test_what_is_due(lake, site):

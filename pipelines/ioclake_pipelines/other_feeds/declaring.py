@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from ioclake import calendar
 from ioclake.catalog.declared import FEED_LOG
 from ioclake.catalog.views import open_views
+from ioclake.curation.decisions import record
 from ioclake.errors import UsageError
 from ioclake.settings import PREFIX, Settings
 from ioclake.sources.feeds import FEEDS
-from ioclake.storage import logs
+from ioclake.storage.logs import publish_logs
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
 from ioclake_pipelines.feeds.packages import IMPORT
@@ -80,7 +80,7 @@ def find(warehouse: Warehouse, settings: Settings, name: str) -> Declared:
 def declare(warehouse: Warehouse, settings: Settings, name: str, **changes: Any) -> Declared:
     """Make the feed, or change what is given and not None. The caller holds `feed_lock`."""
     check_name(name)
-    logs.publish_logs(warehouse, [FEED_LOG])
+    publish_logs(warehouse, [FEED_LOG])
     held = declared_feeds(warehouse, settings)
     before = held.get(name, Declared(name))
     after = replace(before, **{field: value for field, value in changes.items() if value is not None})
@@ -92,7 +92,7 @@ def declare(warehouse: Warehouse, settings: Settings, name: str, **changes: Any)
         if other.feed != name and other.variable("") == after.variable(""):
             raise UsageError(f"The name is too like that of the feed {other.feed}: they would share their secrets.")
     if after != held.get(name):
-        logs.append(warehouse, FEED_LOG, [asdict(after) | {"recorded_at": calendar.now()}], "declare")
+        record(warehouse, FEED_LOG, "declare", asdict(after))
     return after
 
 

@@ -1,4 +1,4 @@
--- Leaves the table `changes`: how the list that was `sent` differs from what the feed held.
+-- Leaves the table `changes`: how `sent_listings` differs from what the feed held.
 CREATE TEMP VIEW history AS FROM listings WHERE feed = getvariable('feed') AND membership IS NOT NULL;
 
 CREATE TEMP TABLE held AS
@@ -11,7 +11,7 @@ SELECT * EXCLUDE (feed, feed_date, created, modified, membership) REPLACE (
     getvariable('levels')[max(list_position(getvariable('levels'), tlp)) OVER (PARTITION BY kind, value)] AS tlp
 )
 FROM (
-    FROM sent
+    FROM sent_listings
     QUALIFY stix_id IS NULL
         OR modified IS NULL
         OR modified = max(modified) OVER (PARTITION BY stix_id, created)

@@ -1,30 +1,28 @@
 """Polling a list. Only what joined and what left is stored, so a long list that hardly changes costs little."""
 
-import zipfile
 from datetime import timedelta
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from ioclake import calendar
-from ioclake.catalog.feeds import LISTINGS, STIX_OBJECTS
+from ioclake.catalog.feeds import LISTINGS, REJECTS, STIX_OBJECTS
 from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.catalog.views import working_views
 from ioclake.lists.entries import Refused
-from ioclake.lists.misp import manifest_events
-from ioclake.storage.engine import Connection, literal, read_sql, stream_rows
+from ioclake.storage.engine import literal, parquet_rows, read_sql, stream_rows
 from ioclake.storage.warehouse import file_sha256, fingerprint
 from ioclake.text import counted
 from ioclake_pipelines.feeds.other.days import unpublished_days
 from ioclake_pipelines.feeds.other.packages import CONTENT, OBJECTS, About, Form
-from ioclake_pipelines.feeds.other.reading import Into, add_views, form_of, read_content
+from ioclake_pipelines.feeds.other.reading import Into, form_of, read_content
 from ioclake_pipelines.feeds.property_names import recorded_names
 from ioclake_pipelines.feeds.stix import READER_VERSION, PackageError, Reading
+from ioclake_pipelines.other_feeds.misp_feed import with_events
 from ioclake_pipelines.other_feeds.poll import Poll
 from ioclake_pipelines.publish.indicators import publish_indicators
 from ioclake_pipelines.service.downloads import DownloadFailed
+from ioclake_pipelines.service.redaction import redact
 
 _VALIDATORS = {"If-None-Match": "ETag", "If-Modified-Since": "Last-Modified"}
-_MANIFEST_BYTES = 64 << 20
 _FEW = 5
 """A list that loses no more values than this is not thin, however short it is."""
 
@@ -41,7 +39,7 @@ def fetch(poll: Poll) -> None:
         poll.notes.append("The list is unchanged.")
         return
     try:
-        reading = _read(poll, _with_events(poll, body))
+        reading = _read(poll, with_events(poll, body))
     except (Refused, PackageError) as error:
         poll.doubt = f"The reply cannot be read as a list, so nothing has ended. {error}"
         return
@@ -57,20 +55,6 @@ def _basis(poll: Poll) -> str:
     return fingerprint(poll.feed.address, poll.feed.columns, READER_VERSION, poll.newest_package())
 
 
-def _with_events(poll: Poll, body: Path) -> Path:
-    """A MISP feed's manifest only names its events, which stand beside it."""
-    events = manifest_events(body.read_bytes()) if body.stat().st_size <= _MANIFEST_BYTES else None
-    if not events:
-        return body
-    parts = urlsplit(poll.client.address)
-    with zipfile.ZipFile(poll.folder / "events", "w") as archive:
-        for event in events:
-            url = parts._replace(path=f"{parts.path.rpartition('/')[0]}/{event}.json").geturl()
-            poll.client.get(url, poll.folder / "event")
-            archive.write(poll.folder / "event", f"{event}.json")
-    return poll.folder / "events"
-
-
 def _read(poll: Poll, body: Path) -> Reading:
     about = About("the list", form_of(body), poll.feed.columns or [], prose=False)
     into = Into(poll.feed.feed, calendar.today(), poll.folder / "tables", recorded_names(poll.warehouse))
@@ -81,11 +65,10 @@ def _keep_changes(poll: Poll, reading: Reading) -> None:
     feed, members = poll.feed, {CONTENT: poll.folder / "changes.parquet"}
     if any(one.feed == feed.feed for one in unpublished_days(poll.warehouse)):
         publish_indicators(poll.warehouse, poll.settings)  # so that the views have every earlier change
-    if not (listings := reading.files.get(LISTINGS.name)):
-        listings = poll.folder / "empty.parquet"
-        LISTINGS.write([], listings)
-    with working_views(poll.warehouse, poll.settings, [LISTINGS.name, STIX_OBJECTS.name]) as connection:
-        add_views(connection, sent=listings)
+    with working_views(poll.warehouse, poll.settings, [LISTINGS.name, STIX_OBJECTS.name, REJECTS.name]) as connection:
+        for table in (LISTINGS, STIX_OBJECTS, REJECTS):
+            path = reading.files.get(table.name)
+            connection.execute(f"CREATE VIEW sent_{table.name} AS {parquet_rows(path) if path else table.empty_select}")
         connection.execute("SET VARIABLE feed = ?", [feed.feed])
         connection.execute("SET VARIABLE levels = ?", [list(LEVELS)])
         ((held, listed, joined, left, last),) = connection.execute(read_sql(__file__, "list_changes")).fetchall()
@@ -103,17 +86,13 @@ def _keep_changes(poll: Poll, reading: Reading) -> None:
             f"TO {literal(str(members[CONTENT]))} (COMPRESSION zstd)",
             {"at": at, "ending": bool(left)},
         )
-        if (objects := reading.files.get(STIX_OBJECTS.name)) and _new_objects(connection, objects, poll.folder):
-            members[OBJECTS] = poll.folder / OBJECTS
-    if joined or left or OBJECTS in members:
-        poll.keep(About(feed.address or "", Form.CHANGES), members)
+        # A list in STIX also brings the markings and malware that its values refer to.
+        connection.execute(read_sql(__file__, "new_objects"))
+        with (poll.folder / OBJECTS).open("w", encoding="utf-8") as file:
+            file.writelines(f"{text}\n" for (text,) in stream_rows(connection))
+            members |= {OBJECTS: poll.folder / OBJECTS} if file.tell() else {}
+        found = connection.execute(read_sql(__file__, "new_rejects")).fetchall()
+    rejects = [(stix_id, redact.text(reason), redact.text(original)) for stix_id, reason, original in found]
+    if joined or left or rejects or OBJECTS in members:
+        poll.keep(About(feed.address or "", Form.CHANGES, rejects=rejects), members)
     poll.notes.append(f"The list has {counted(listed, 'value')}: {joined:,} new or changed, {left:,} gone.")
-
-
-def _new_objects(connection: Connection, objects: Path, folder: Path) -> bool:
-    """A list in STIX also brings the markings and malware that its values refer to."""
-    add_views(connection, sent_objects=objects)
-    connection.execute(read_sql(__file__, "new_objects"))
-    with (folder / OBJECTS).open("w", encoding="utf-8") as file:
-        file.writelines(f"{text}\n" for (text,) in stream_rows(connection))
-        return file.tell() > 0

@@ -8,6 +8,7 @@ from ioclake_pipelines.feeds import gaps
 from ioclake_pipelines.feeds.load import check_import
 from ioclake_pipelines.feeds.records import read_record
 from ioclake_pipelines.operations.health import assess, tell_health
+from ioclake_pipelines.other_feeds.deleting import keep_markings
 from ioclake_pipelines.sightings.last_pass import has_logs_to_hunt
 from ioclake_pipelines.steps.command import Command
 from ioclake_pipelines.steps.journal import Work
@@ -38,6 +39,8 @@ def daily_run(command: Command, first: date | None, last: date | None, *, enrich
 
 def import_package(command: Command, file: Path, feed: Feed, day: date, *, replace: bool) -> None:
     check_import(command.warehouse, feed, day, file, replace)
+    if replace:
+        keep_markings(command.warehouse, command.settings, feed, day)
     command.load([read_record(command.warehouse, feed, day)], import_file=str(file.resolve()))
     if not command.failures:
         one = read_record(command.warehouse, feed, day)

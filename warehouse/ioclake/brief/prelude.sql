@@ -3,13 +3,6 @@ SET VARIABLE last_day = (SELECT coalesce(max(last_seen), _today() - 1) FROM _ind
 -- The service's newest package is yesterday's. What a poll or an import brings today must not hide it.
 SET VARIABLE new_since = least(getvariable('last_day'), _today() - 1);
 
--- A file listed under three hashes is one row.
-CREATE TABLE answered AS
-SELECT coalesce(file_hash, value) AS subject
-FROM _indicators
-WHERE enrichment = 'answered' AND NOT revoked AND NOT suppressed
-GROUP BY subject;
-
 -- The days of the last week that have the same feeds loaded as a week before: a gap must not look like a trend.
 CREATE TABLE compared_days AS
 WITH loaded AS (

@@ -41,4 +41,4 @@ FROM query_table(rows);
 CREATE VIEW chosen WITH (DEFER_BINDING) AS FROM chosen_from('judged');
 
 -- A consumer that was given one of these before it was marked has to be told its value once more, to drop it.
-CREATE VIEW restricted WITH (DEFER_BINDING) AS SELECT kind, value, wire_value, tlp FROM judged WHERE NOT _may_leave('exports', tlp);
+CREATE VIEW restricted WITH (DEFER_BINDING) AS SELECT kind, value, wire_value, tlp FROM chosen WHERE NOT _may_leave('exports', tlp);

@@ -4,6 +4,7 @@ MISP keeps an attribute that an event merely lacks. It takes an attribute only i
 overwrites any local edit. So what has gone is sent as deleted, and only what has changed is stamped.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -34,7 +35,7 @@ class Reviser:
             attributes = [one for one in attributes if not self._is_delivered(one)]
         attributes.sort(key=lambda attribute: attribute.value)
         # A server that refuses restricted events still has to fetch their deletions, so those mark no event.
-        marks = {one.tags[0] for one in attributes if one.tags and not (one.deleted and one.value in self.restricted)}
+        marks = {one.tags[0] for one in attributes if one.tags and not (one.deleted and self._is_restricted(one))}
         tags = tuple(tag for tag in map(marking_tag, LEVELS) if tag in marks)[-1:]
         return replace(event, attributes=attributes, tags=superseding(tags, earlier.tags if earlier else ()))
 
@@ -56,6 +57,10 @@ class Reviser:
                 return before if is_recent else replace(before, tags=attribute.tags)
         return replace(attribute, tags=superseding(attribute.tags, before.tags))
 
+    def _is_restricted(self, attribute: Attribute) -> bool:
+        """Its comment remembers, when the listing that marked it has gone too."""
+        return attribute.value in self.restricted or bool(re.fullmatch(r"TLP:\S+", attribute.comment))
+
     def _is_delivered(self, attribute: Attribute) -> bool:
-        kept = _SECONDS_KEPT_BRIEFLY if attribute.value in self.restricted else _SECONDS_KEPT
+        kept = _SECONDS_KEPT_BRIEFLY if self._is_restricted(attribute) else _SECONDS_KEPT
         return attribute.deleted and self.now - attribute.timestamp > kept

@@ -1,4 +1,5 @@
 -- For an export by kind: each exported file's hash of that kind, where the hash would not be exported by itself.
+-- A restricted file's is found too and withheld with it, so that its removal carries the marking.
 CREATE TABLE hashes AS
 SELECT
     value,
@@ -6,23 +7,24 @@ SELECT
     matches AND reason IS NULL AS passes,
     -- It was once listed as this file's, and only time has put it out of force.
     coalesce(reason, 'expired') = 'expired' AND exportable AS known,
-    reason IN ('suppressed', 'benign') OR NOT _may_leave('exports', tlp) AS barred
+    NOT _may_leave('exports', tlp) AS restricted,
+    reason IN ('suppressed', 'benign') OR restricted AS barred
 FROM judged
 WHERE _endpoint(kind) = 'file';
 
 CREATE TABLE other_hashes AS
 WITH found AS (
-    SELECT alias AS hash, value AS listed FROM _aliases JOIN hashes ON hash = value WHERE passes
+    SELECT alias AS hash, value AS listed, restricted FROM _aliases JOIN hashes ON hash = value WHERE passes OR restricted
     UNION ALL
-    SELECT lapsed.value, hashes.value
+    SELECT lapsed.value, hashes.value, hashes.restricted
     FROM (FROM hashes WHERE known AND NOT passes) AS lapsed
     JOIN hashes USING (file_id)
-    WHERE hashes.passes
+    WHERE hashes.passes OR hashes.restricted
 )
 SELECT
     CASE strlen(hash) WHEN 32 THEN 'md5' WHEN 40 THEN 'sha1' WHEN 64 THEN 'sha256' ELSE 'sha512' END AS hash_kind,
     hash,
-    min(listed) AS listed
+    arg_min(listed, (restricted, listed)) AS listed
 FROM found
 ANTI JOIN (FROM hashes WHERE passes OR barred) ON hash = value
 WHERE list_contains(getvariable('kinds'), hash_kind)

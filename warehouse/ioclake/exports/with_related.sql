@@ -25,7 +25,7 @@ SELECT
     answered_at,
     malware_family AS family,
     malware_family AS shared_family,
-    true AS exportable,
+    deleted IS NOT TRUE AS exportable,
     CASE WHEN malware_family IS NOT NULL THEN 'service' END AS family_source,
     tlp,
     coalesce(_is_private(host), kind = 'url') AS private

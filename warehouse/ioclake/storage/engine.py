@@ -46,6 +46,11 @@ def file_literal(address: str) -> str:
     return literal("".join(f"[{character}]" if character in "*?[" else character for character in address))
 
 
+def parquet_rows(path: Path) -> str:
+    """A query for the rows of one file, whatever its folders are called."""
+    return f"FROM read_parquet({file_literal(str(path))}, hive_partitioning = false)"
+
+
 def confine(connection: Connection, memory_mb: int, *, threads: int, spill: Path | None = None) -> None:
     """Bound the memory: what does not fit goes to disk, and rows keep only the order that a query asks for."""
     connection.execute(f"SET memory_limit = '{memory_mb}MB'; SET preserve_insertion_order = false")

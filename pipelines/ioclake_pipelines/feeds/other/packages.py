@@ -33,6 +33,8 @@ class About(msgspec.Struct, frozen=True, omit_defaults=True):
     """Values may be taken from running text. Not from a server's reply, which may be an error page."""
     context: bool = False
     """It has no indicator, but its collection has sent some, so its observables are only their context."""
+    rejects: list[tuple[str | None, str, str]] = []
+    """What a polled list held for the first time and could not be read: any STIX id, the reason and the text."""
     cursor: datetime | None = None
     has_indicators: bool = False
     seen: dict[str, datetime | None] = {}

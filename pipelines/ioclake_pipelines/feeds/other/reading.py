@@ -1,6 +1,6 @@
 """From a file of another feed to its tables. Each form of package has one reader here."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -13,7 +13,7 @@ from ioclake.catalog.feeds import LISTINGS, REJECTS
 from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.lists import reader as lists
 from ioclake.lists.entries import SCHEMA
-from ioclake.storage.engine import Connection, confine, file_literal, new_connection, read_sql
+from ioclake.storage.engine import confine, new_connection, parquet_rows, read_sql
 from ioclake.text import counted
 from ioclake_pipelines.feeds.other.packages import CONTENT, OBJECTS, About, Form, unpack
 from ioclake_pipelines.feeds.stix import Reading, read_package
@@ -44,7 +44,7 @@ def read_stored(package: Path, into: Into) -> Reading:
 
 def read_content(path: Path, about: About, into: Into) -> Reading:
     into.out.mkdir(parents=True, exist_ok=True)
-    return _READERS[about.form](path, about, into)
+    return {Form.STIX: _read_stix, Form.LIST: _read_list, Form.CHANGES: _read_changes}[about.form](path, about, into)
 
 
 def _read_stix(path: Path, about: About, into: Into) -> Reading:
@@ -60,8 +60,9 @@ def _read_changes(path: Path, about: About, into: Into) -> Reading:
     reading = _read_stix(objects, about, into) if objects.exists() else Reading({}, 0, 0, 0, [], [])
     with pq.ParquetFile(path) as changes:
         listings = _listings(changes.iter_batches(_BATCH), into)
-    files = {name: file for name, file in reading.files.items() if name != LISTINGS.name} | _files(listings)
-    return replace(reading, files=files, listings=listings.rows, warnings=[])
+    tables = {name: file for name, file in reading.files.items() if name not in (LISTINGS.name, REJECTS.name)}
+    files = tables | _files(listings, _rejects(about.rejects, into))
+    return replace(reading, files=files, listings=listings.rows, rejects=len(about.rejects), warnings=[])
 
 
 def _read_list(path: Path, about: About, into: Into) -> Reading:
@@ -73,26 +74,27 @@ def _read_list(path: Path, about: About, into: Into) -> Reading:
             writer.write_table(table)
     with new_connection() as connection:
         confine(connection, 200, threads=1, spill=into.out / "spill")
-        add_views(connection, entries=written)
+        connection.execute(f"CREATE VIEW entries AS {parquet_rows(written)}")
         rows = connection.sql(read_sql(__file__, "distinct_entries"), params={"levels": list(LEVELS), "day": into.day})
         listings = _listings(rows.to_arrow_reader(_BATCH), into)
     written.unlink()
-    rejects, notes = Sink(REJECTS, into.out / "rejects.parquet", into.feed, into.day), list(entries.notes)
+    rejects = _rejects([(None, f"{one.reason} ({one.place})", one.original) for one in entries.rejects], into)
+    notes = list(entries.notes)
     if entries.rejects:
-        rejects.add(reject_columns([(None, f"{one.reason} ({one.place})", one.original) for one in entries.rejects]))
         first = entries.rejects[0]
         notes.append(
             f"Set aside {counted(entries.rejected, 'entry', 'entries')}. "
             f"The first is {first.original[:100]!r} ({first.place}), {first.reason}"
         )
-    rejects.finish()
     return Reading(_files(listings, rejects), 0, listings.rows, entries.rejected, [about.name], notes)
 
 
-def add_views(connection: Connection, **views: Path) -> None:
-    for name, path in views.items():
-        source = f"read_parquet({file_literal(str(path))}, hive_partitioning = false)"
-        connection.execute(f"CREATE TEMP VIEW {name} AS FROM {source}")
+def _rejects(rows: Sequence[tuple[str | None, str, str]], into: Into) -> Sink:
+    sink = Sink(REJECTS, into.out / "rejected.parquet", into.feed, into.day)
+    if rows:
+        sink.add(reject_columns(rows))
+    sink.finish()
+    return sink
 
 
 def _listings(batches: Iterable["pa.RecordBatch"], into: Into) -> Sink:
@@ -106,10 +108,3 @@ def _listings(batches: Iterable["pa.RecordBatch"], into: Into) -> Sink:
 
 def _files(*sinks: Sink) -> dict[str, Path]:
     return {sink.table.name: sink.path for sink in sinks if sink.rows}
-
-
-_READERS: dict[Form, Callable[[Path, About, Into], Reading]] = {
-    Form.STIX: _read_stix,
-    Form.LIST: _read_list,
-    Form.CHANGES: _read_changes,
-}

@@ -2,6 +2,7 @@
 
 from ioclake.catalog.declaration import Declaration, Macro, View
 from ioclake.catalog.indicators import FULL_INDICATORS
+from ioclake.storage.table import SEQUENCE, Column, Log
 
 REASONS = {
     "suppressed": "is suppressed as a false positive",
@@ -28,7 +29,20 @@ ELIGIBILITY = View(
     [FULL_INDICATORS],
 )
 
+DELETED_MARKINGS = Log(
+    "_deleted_markings",
+    "One row per value that the service's answers hold, and that stood in a package which was deleted or replaced.",
+    [
+        Column("value", "VARCHAR", "The value, its canonical form or its host."),
+        Column("tlp", "VARCHAR", "The marking that it had."),
+        Column("recorded_at", "TIMESTAMPTZ", "When the package went."),
+        SEQUENCE,
+    ],
+    folder="markings",
+)
+
 DECLARATIONS: list[Declaration] = [
+    DELETED_MARKINGS,
     View("_related_markings", "The marking that each related value takes from what led to it.", inherits=[ELIGIBILITY]),
     Macro("_with_withholding", "Rows like those of _indicators, and why each is withheld.", returns_table=True),
     ELIGIBILITY,

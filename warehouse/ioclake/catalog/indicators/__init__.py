@@ -108,7 +108,8 @@ FULL_INDICATORS = View(
     "_indicators",
     "indicators, with the columns that matching and enrichment need.",
     {
-        "expires_on": "The latest end of its current objects: valid_until, else the lifetime after the last listing.",
+        "expires_on": "The latest end of its current objects: valid_until, else the lifetime after the last listing. "
+        "While a polled list holds it, 9999-12-31, so that it compares as later than any day.",
         "active": "In force now: a current object holds it, and it is not suppressed.",
         "suppressed": "An analyst marked it as a false positive.",
         "suppression_reason": "Why.",
