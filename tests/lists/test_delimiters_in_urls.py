@@ -38,9 +38,21 @@ def test_a_table_with_no_header_is_still_one(read, paths):
     assert read(urls(paths)) == [url.partition(",")[0] for url in urls(paths)]
 
 
-def test_where_nothing_tells_the_refusal_names_both_remedies(read):
-    lines = urls("a,b c,d")
+@pytest.mark.parametrize("delimiter", ",;|")
+@pytest.mark.parametrize("other", ["http://b.example/plain", "b.example", "a1" * 16])
+def test_a_line_without_the_delimiter_shows_a_list(read, delimiter, other):
+    whole = urls("x.php,word y.html,page z,,more w.aspx,2026-01-01 v.php,last".replace(",", delimiter))
+    assert read(["URLs", *whole[:-1], f"{whole[-1]} # new", other]) == [*whole, other]
+
+
+@pytest.mark.parametrize("paths", ["a,b c,d", "x.php,word", "x.php,word y.html,page", "a.exe,x b.exe,y c.exe,z d.exe"])
+def test_where_the_signs_are_missing_or_disagree_the_refusal_names_both_remedies(read, paths):
+    lines = urls(paths)
     with pytest.raises(Refused, match=r"--column 1.*double quotes"):
         read(lines)
-    assert read(lines, columns=["1"]) == urls("a c")
+    assert read(lines, columns=["1"]) == [line.partition(",")[0] for line in lines]
     assert read(f'"{line}"' for line in lines) == lines
+
+
+def test_a_row_that_is_wider_than_the_others_is_not_cut(read):
+    assert read(f"{url},2026-01-01" for url in urls("a b c x.php,word")) == urls("a b c")

@@ -3,20 +3,23 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from string import digits
 
 from ioclake.files.streams import MAX_LINE_BYTES
 from ioclake.lists import names
 from ioclake.lists.cells import are_file_names, first_group, group_of, is_comment, texts_in
+from ioclake.lists.columns import Row
 from ioclake.lists.details import moment
 from ioclake.lists.entries import Account, Refused
 from ioclake.lists.tables import Numbered, find_header
 
 csv.field_size_limit(MAX_LINE_BYTES)
 
-_COMMENTED = re.compile(r"([^\s,;|]+)\s+(?:[#;]|//).*")
+_COMMENTED = re.compile(r"^([^\s,;|]+|\w+://\S+)\s+(?:[#;]|//).*")
 _UNQUOTED_PATH = re.compile(r'[^\s"]*[^\s"/:]/(?!/)[^\s"]*')
-_FILE = re.compile(r".*/[^/]*\w\.[A-Za-z]\w{1,4}")
+# A page's address may go on after its name, as in `x.php,word`. That of a folder or a download does not.
+_FINISHED = re.compile(r".*/(?:[^/]*\w\.(?!php|aspx?|jsp|cgi|cfm|[ps]?htm|do$|pl$)[a-z]\w{1,4})?", re.IGNORECASE)
 _END_OF_PATH = re.compile(r".*/.*|.*\w\.[a-z]\w{1,3}")
 
 
@@ -27,30 +30,35 @@ def delimiter_of(sample: Sequence[str], delimiters: str = "\t,;|") -> str | None
 
 
 def holds_whole_urls(sample: Sequence[str], delimiter: str, account: Account) -> bool:
-    """Whether the delimiter only stands inside the URLs of a list. Raises Refused where nothing tells."""
-    lines = [line.strip() for line in sample if line.strip() and not is_comment(line)]
+    """Whether the delimiter only stands inside the URLs of a list. Raises Refused where the signs are not one-sided."""
+    lines = [_COMMENTED.sub(r"\1", line.strip()) for line in sample if line.strip() and not is_comment(line)]
     rows = [line.split(delimiter) for line in lines if delimiter in line]
-    if not all(map(_UNQUOTED_PATH.fullmatch, lines)) or any(first_group(row[0]) != "url" for row in rows):
+
+    def most(test: Callable[[Row], object]) -> bool:
+        return 2 * sum(map(bool, map(test, rows))) > len(rows)
+
+    if not most(lambda row: _UNQUOTED_PATH.fullmatch(delimiter.join(row)) and first_group(row[0]) == "url"):
         return False
-    cells = [cell for row in rows for cell in row[1:]]
-    named = find_header([row for _, row in split_rows(sample, delimiter, None)])[1]
-    if named or any(not cell or moment(cell, True) or moment(cell, False) or _is_indicator(cell) for cell in cells):
+    if find_header([row for _, row in split_rows(sample, delimiter, None)])[1][1:] or most(_has_own_cells):
         return False
-    if 2 * sum(bool(_FILE.fullmatch(row[0])) or row[0].endswith("/") for row in rows) > len(rows):
-        return False
-    if 2 * sum(bool(_END_OF_PATH.fullmatch(row[-1])) for row in rows) > len(rows):
-        return True
+    finished = most(lambda row: _FINISHED.fullmatch(row[0]))
+    goes_on = not finished and most(lambda row: _END_OF_PATH.fullmatch(row[-1]))
     # Labels come from a few words, and the ends of URLs do not.
-    if 2 * len({row[-1] for row in rows}) <= len(rows) and not any(row[-1].isdigit() for row in rows):
-        return False
+    labelled = 2 * len({row[-1] for row in rows}) <= len(rows) and most(lambda row: row[-1].strip(digits))
+    is_list = goes_on or any(delimiter not in line and first_group(line) for line in lines)
+    is_table = finished or labelled or any(first_group(row[0]) not in ("url", None) for row in rows)
+    if is_list != is_table:
+        return is_list
     raise Refused(
-        f"In {account.name}, {lines[0][:100]!r} may be one URL or a row of a table. "
+        f"In {account.name}, {delimiter.join(rows[0])[:100]!r} may be one URL or a row of a table. "
         "For a table, give --column 1. For a list, put each URL in double quotes."
     )
 
 
-def _is_indicator(cell: str) -> bool:
-    return bool(first_group(cell)) and not are_file_names([cell])
+def _has_own_cells(row: Row) -> bool:
+    """Whether a gap, a date or another value follows the first cell."""
+    dated = any(moment(cell, True) or moment(cell, False) for cell in row[1:])
+    return dated or any(not cell or (first_group(cell) and not are_file_names([cell])) for cell in row[1:])
 
 
 def _score(sample: Sequence[str], delimiter: str) -> tuple[int, ...]:

@@ -100,8 +100,13 @@ def read_rows(header: Row, rows: Iterator[Numbered], account: Account, tlp: str 
     unread: Counter[str] = Counter()
     while chunk := list(islice(rows, BLOCK_ROWS)):
         count += len(chunk)
+        usual = len(header)
         if not named and account.unit != "record":
-            header += [""] * (max(len(row) for _, row in chunk) - len(header))
+            widths = Counter(len(row) for _, row in chunk)
+            header += [""] * (max(widths) - len(header))
+            # With no header, the width of nearly all rows stands for it.
+            ((commonest, fitting),) = widths.most_common(1)
+            usual = commonest if commonest > 1 and 4 * fitting >= 3 * len(chunk) else len(header)
         if len(header) > MAX_COLUMNS:
             raise Refused(f"{account.name} has over {MAX_COLUMNS:,} columns, which is the limit.")
         unseen.update(range(width, width := len(header)))
@@ -116,7 +121,7 @@ def read_rows(header: Row, rows: Iterator[Numbered], account: Account, tlp: str 
             choice = choose(header, sample, account)
         if choice.taken:
             columns = _Chunk(chunk, choice)
-            yield from _blocks(columns, width, columns.details(tlp, unread), account)
+            yield from _blocks(columns, usual, columns.details(tlp, unread), account)
     if choice.taken:
         account.notes.append(f"Read {account.name} as {account.form}. {choice}")
     elif count:
