@@ -1,10 +1,11 @@
 """Readers made from declared fields. Each takes what it can from a JSON value and notes what departs."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from ioclake.sources.fields.shapes import Field, ListOf, MapOf, Origins, Record, Scalar, Shape, Tree
-from ioclake_pipelines.enrichment.answers.scalars import CONVERSIONS, Mistyped
+from ioclake.sources.fields.scalars import Mistyped, Scalar
+from ioclake.sources.fields.shapes import Field, ListOf, MapOf, Origins, Record, Shape, Tree
 
 Row = dict[str, Any]
 Drift = dict[str, tuple[str, Any]]
@@ -15,7 +16,7 @@ Reader = Callable[[Any, Drift], Any]
 class ObjectReader:
     """Reads one JSON object, and those inside it that the fields' paths lead through, into one flat row."""
 
-    def __init__(self, fields: Sequence[Field], path: str = "", ignored: Sequence[str] = ()) -> None:
+    def __init__(self, fields: Sequence[Field], path: str = "", unread: Sequence[str] = ()) -> None:
         self.prefix = f"{path}." if path else ""
         self.optional: set[str] = set()
         self.rest: tuple[str, Reader] | None = None
@@ -33,9 +34,8 @@ class ObjectReader:
             else:
                 self.leaves.append((key, field.name, _reader(field.shape, self.prefix + key)))
         self.inner = {key: ObjectReader(members, self.prefix + key) for key, members in inner.items()}
-        declared = {key for key, _, _ in self.leaves} | inner.keys()
-        self.required = declared - self.optional
-        self.known = declared | set(ignored)
+        self.known = {*(key for key, _, _ in self.leaves), *inner, *unread}
+        self.required = self.known - self.optional
 
     def fill(self, row: Row, source: dict[str, Any], drift: Drift) -> Row:
         for key, column, read in self.leaves:
@@ -64,105 +64,75 @@ class ObjectReader:
 def _reader(shape: Shape, path: str) -> Reader:
     match shape:
         case Scalar():
-            return _scalar_reader(shape, path)
+            return partial(_scalar, shape, path)
         case Record():
-            return _record_reader(shape, path)
+            return partial(_record, ObjectReader(shape.fields, path), shape.shorthand, path)
         case ListOf():
-            return _list_reader(shape, path)
+            return partial(_list, _reader(shape.item, f"{path}[]"), shape, path)
         case MapOf():
-            return _map_reader(shape, path)
+            return partial(_map, _reader(shape.item, f"{path}.*"), path)
         case Tree():
-            return _tree_reader(shape, path)
+            return partial(_tree, ObjectReader(shape.item.fields, f"{path}[]", unread=["children"]), path)
         case Origins():
-            return _origins_reader(shape, path)
+            return partial(_origins, _reader(MapOf(ListOf(shape.item, distinct=True)), path))
 
 
-def _scalar_reader(shape: Scalar, path: str) -> Reader:
-    convert = CONVERSIONS[shape.reading]
-
-    def read(value: Any, drift: Drift) -> Any:
-        if value is None or value == "":
-            return None
-        try:
-            return convert(value)
-        except Mistyped as odd:
-            if not shape.loose or (odd.salvaged is None and value not in ([], {})):
-                drift.setdefault(path, ("mistyped", value))
-            return odd.salvaged
-
-    return read
+def _scalar(shape: Scalar, path: str, value: Any, drift: Drift) -> Any:
+    if value is None or value == "":
+        return None
+    try:
+        found = shape.convert(value)
+        if type(value) in shape.written_as:
+            return found
+    except ValueError as error:
+        found = error.salvaged if isinstance(error, Mistyped) else None
+    if not shape.loose or (found is None and value not in ([], {})):
+        drift.setdefault(path, ("mistyped", value))
+    return found
 
 
-def _record_reader(shape: Record, path: str, ignored: Sequence[str] = ()) -> Reader:
-    reader = ObjectReader(shape.fields, path, ignored)
-
-    def read(value: Any, drift: Drift) -> Row | None:
-        if shape.shorthand and isinstance(value, str) and value.strip():
-            return {shape.shorthand: [value.strip()]}
-        members = _object(value, path, drift)
-        return reader.fill({}, members, drift) if members else None
-
-    return read
+def _record(reader: ObjectReader, shorthand: str | None, path: str, value: Any, drift: Drift) -> Row | None:
+    if shorthand and isinstance(value, str) and value.strip():
+        return {shorthand: [value.strip()]}
+    members = _object(value, path, drift)
+    return reader.fill({}, members, drift) if members else None
 
 
-def _list_reader(shape: ListOf, path: str) -> Reader:
-    read_item = _reader(shape.item, f"{path}[]")
-    plain = isinstance(shape.item, Scalar)
-
-    def read(value: Any, drift: Drift) -> list[Any] | None:
-        if (found := _array(value, path, drift)) is None:
-            return None
-        items = [read_item(item, drift) for item in found]
-        if plain and not shape.distinct:
-            return items  # Position counts, as among a command's arguments.
-        items = [item for item in items if item is not None]
-        if shape.distinct and len(items) > 1:
-            return list(dict.fromkeys(items) if plain else {repr(item): item for item in items}.values())
-        return items
-
-    return read
+def _list(read_item: Reader, shape: ListOf, path: str, value: Any, drift: Drift) -> list[Any] | None:
+    if (found := _array(value, path, drift)) is None:
+        return None
+    items, plain = [read_item(item, drift) for item in found], isinstance(shape.item, Scalar)
+    if plain and not shape.distinct:
+        return items  # Position counts, as among a command's arguments.
+    items = [item for item in items if item is not None]
+    if shape.distinct and len(items) > 1:
+        return list(dict.fromkeys(items) if plain else {repr(item): item for item in items}.values())
+    return items
 
 
-def _map_reader(shape: MapOf, path: str) -> Reader:
-    read_item = _reader(shape.item, f"{path}.*")
-
-    def read(value: Any, drift: Drift) -> Row | None:
-        members = _object(value, path, drift)
-        return None if members is None else {key: read_item(item, drift) for key, item in members.items()}
-
-    return read
+def _map(read_item: Reader, path: str, value: Any, drift: Drift) -> Row | None:
+    members = _object(value, path, drift)
+    return None if members is None else {key: read_item(item, drift) for key, item in members.items()}
 
 
-def _tree_reader(shape: Tree, path: str) -> Reader:
-    read_node = _record_reader(shape.item, f"{path}[]", ignored=["children"])
-
-    def read(value: Any, drift: Drift) -> list[Row] | None:
-        if (roots := _array(value, path, drift)) is None:
-            return None
-        rows = []
-        waiting = [(root, 0) for root in reversed(roots)]
-        while waiting:
-            node, depth = waiting.pop()
-            if row := read_node(node, drift):
-                rows.append(row | {"depth": depth})
-                if "children" not in node:
-                    drift.setdefault(f"{path}[].children", ("missing", None))
-                children = _array(node.get("children"), f"{path}[].children", drift) or []
-                waiting += [(child, depth + 1) for child in reversed(children)]
-        return rows
-
-    return read
+def _tree(reader: ObjectReader, path: str, value: Any, drift: Drift) -> list[Row] | None:
+    if (roots := _array(value, path, drift)) is None:
+        return None
+    rows = []
+    waiting = [(root, 0) for root in reversed(roots)]
+    while waiting:
+        node, depth = waiting.pop()
+        if members := _object(node, f"{path}[]", drift):
+            rows.append(reader.fill({"depth": depth}, members, drift))
+            children = _array(members.get("children"), f"{path}[].children", drift) or []
+            waiting += [(child, depth + 1) for child in reversed(children)]
+    return rows
 
 
-def _origins_reader(shape: Origins, path: str) -> Reader:
-    read_lists = _map_reader(MapOf(ListOf(shape.item, distinct=True)), path)
-
-    def read(value: Any, drift: Drift) -> list[Row] | None:
-        if (lists := read_lists(value, drift)) is None:
-            return None
-        return [row | {"origin": origin} for origin, rows in lists.items() for row in rows or ()]
-
-    return read
+def _origins(read_lists: Reader, value: Any, drift: Drift) -> list[Row] | None:
+    if (lists := read_lists(value, drift)) is None:
+        return None
+    return [row | {"origin": origin} for origin, rows in lists.items() for row in rows or ()]
 
 
 def _object(value: Any, path: str, drift: Drift) -> dict[str, Any] | None:

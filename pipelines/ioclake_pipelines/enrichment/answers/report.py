@@ -4,17 +4,20 @@ import hashlib
 import json
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+
+import msgspec
 
 from ioclake.catalog import reports
 from ioclake.observables.canonical import canonical_url
 from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake.sources.endpoints import ENDPOINTS
+from ioclake.sources.fields.scalars import json_text
 from ioclake_pipelines.enrichment.answers.links import links
 from ioclake_pipelines.enrichment.answers.reader import Drift, ObjectReader, Row
-from ioclake_pipelines.enrichment.answers.scalars import json_text
 
 REPORTS_VERSION = 3
 """Raise it when a stored answer would give other rows, so that all are read again."""
@@ -107,6 +110,8 @@ def _read(api: str, value: str, stamp: Row, envelope: Any) -> Report:
 
 
 def _decode(body: bytes) -> Any:
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        return msgspec.json.decode(body)
     # Strings cut from malware hold stray bytes, control characters and half surrogates. None may cost the report.
     try:
         text = body.decode(json.detect_encoding(body), errors="replace")

@@ -1,7 +1,19 @@
 """The fields of a file report."""
 
-from ioclake.sources.fields import shapes as s
-from ioclake.sources.fields.shapes import Field, ListOf, MapOf, Record, Tree, each, ratio, records, under
+from ioclake.sources.fields import scalars as s
+from ioclake.sources.fields.shapes import (
+    ANY_TEXTS,
+    TEXTS,
+    Field,
+    ListOf,
+    MapOf,
+    Record,
+    Tree,
+    each,
+    ratio,
+    records,
+    under,
+)
 
 _HASHES = [Field("sha256", s.SHA256), Field("sha1", s.SHA1), Field("md5", s.MD5)]
 
@@ -20,11 +32,11 @@ _SUMMARY = under(
     Field("file_name", s.TEXT, comment="The file's name."),
     Field("file_type", s.TEXT, comment="Its type."),
     Field("file_size", s.INTEGER, comment="Its size in bytes."),
-    Field("scenes", s.TEXTS, comment="Any of Cybercrime, CS_Detect (C2 framework), RT_Tools (red team) and Exploit."),
-    Field("tag.s", s.TEXTS, "static_tags", "Tags from static analysis."),
-    Field("tag.x", s.TEXTS, "engine_tags", "Tags from the scan engines."),
+    Field("scenes", TEXTS, comment="Any of Cybercrime, CS_Detect (C2 framework), RT_Tools (red team) and Exploit."),
+    Field("tag.s", TEXTS, "static_tags", "Tags from static analysis."),
+    Field("tag.x", TEXTS, "engine_tags", "Tags from the scan engines."),
     Field("sandbox_type", s.TEXT, comment="The sandbox environment of this analysis."),
-    Field("sandbox_type_list", s.TEXTS, "sandbox_types", "Every environment in which analysis succeeded."),
+    Field("sandbox_type_list", TEXTS, "sandbox_types", "Every environment in which analysis succeeded."),
 )
 
 _ENGINES = under(
@@ -59,7 +71,7 @@ _SIGNATURES = records(
     Field("gray", s.BOOLEAN),
     Field("description", s.ENGLISH),
     Field("description", s.CHINESE, "description_cn"),
-    *each(s.ANY_TEXTS, "families references"),
+    *each(ANY_TEXTS, "families references"),
     Field("attck_id", s.ANY_TEXT, "technique_id"),
     *under(
         "attck_info",
@@ -100,7 +112,7 @@ _PE_RESOURCES = records(*each(s.TEXT, "name filetype language sublanguage"), *ea
 # Only a Windows executable has the pe_ members.
 _DETAILS = under(
     "static?.details",
-    Field("tag", s.ANY_TEXTS, "detail_tags", "Tags in the details of static analysis."),
+    Field("tag", ANY_TEXTS, "detail_tags", "Tags in the details of static analysis."),
     *under(
         "pe_basic?",
         Field("import_hash", s.MD5, comment="The hash of a Windows executable's imports (imphash)."),
@@ -108,7 +120,7 @@ _DETAILS = under(
         Field("image_base", s.ANY_HEX, "pe_image_base", "Its preferred load address."),
         Field("entry_point", s.ANY_HEX, "pe_entry_point", "Its entry point."),
         Field("entry_point_section", s.TEXT, "pe_entry_point_section", "The section that holds the entry point."),
-        Field("peid", s.TEXTS, "pe_peid", "Packer and compiler findings, each as `key: value`."),
+        Field("peid", TEXTS, "pe_peid", "Packer and compiler findings, each as `key: value`."),
         Field("tls_info", s.JSON, "pe_tls_info", "Its thread-local storage."),
     ),
     Field("pe_sections?", _PE_SECTIONS, comment="Its sections, with their entropy."),
@@ -118,7 +130,7 @@ _DETAILS = under(
     Field("pe_signatures?", Record(each(s.TEXT, "product verified description")), "pe_signing", "Its code signature."),
     Field("pe_version_info?", s.JSON, comment="Its version information."),
     Field("pe_detect?.find_crypt", s.JSON, "pe_crypto", "Cryptographic constants found in it."),
-    Field("pe_detect?.urls", s.ANY_TEXTS, "pe_urls", "URLs found in it."),
+    Field("pe_detect?.urls", ANY_TEXTS, "pe_urls", "URLs found in it."),
 )
 
 _PROCESS = Record(
@@ -168,7 +180,7 @@ _HTTP_BODY = Record(
             *_HASHES,
             *each(s.TEXT, "name type crc32 sha512 ssdeep"),
             Field("size", s.ANY_INTEGER),
-            *each(s.ANY_TEXTS, "domains ips urls mails"),
+            *each(ANY_TEXTS, "domains ips urls mails"),
             Field("yara", s.JSON),
         ),
         Field("trid_info", s.JSON),
@@ -210,7 +222,7 @@ _DROPPED = records(
     *each(s.TEXT, "name filepath type crc32 ssdeep"),
     Field("size", s.INTEGER),
     Field("threat_level?", s.ANY_TEXT),
-    Field("urls", s.ANY_TEXTS),
+    Field("urls", ANY_TEXTS),
     Field("yara", s.JSON),
     distinct=True,
 )

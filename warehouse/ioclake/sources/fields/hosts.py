@@ -1,7 +1,7 @@
 """The fields of a domain report, and of the three kinds of IP report."""
 
-from ioclake.sources.fields import shapes as s
-from ioclake.sources.fields.shapes import Field, ListOf, Origins, Record, each, ratio, records, under
+from ioclake.sources.fields import scalars as s
+from ioclake.sources.fields.shapes import ANY_TEXTS, TEXTS, Field, ListOf, Origins, Record, each, ratio, records, under
 
 _LOCATION = under(
     "location",
@@ -33,12 +33,12 @@ _SERVED_CERTIFICATE = [
 
 # The reference spells the key `lables`. The vendor's schema has bare strings in place of these objects.
 _LABEL = Record(
-    [Field("label_type", s.TEXT, "type"), Field("lables?", s.TEXTS, "labels"), Field("labels?", s.TEXTS)], "labels"
+    [Field("label_type", s.TEXT, "type"), Field("lables?", TEXTS, "labels"), Field("labels?", TEXTS)], "labels"
 )
 _LABELS = ListOf(_LABEL, distinct=True)
-_TAGS = records(Field("tags_type", s.TEXT, "type"), Field("tags", s.TEXTS, "labels"), distinct=True)
+_TAGS = records(Field("tags_type", s.TEXT, "type"), Field("tags", TEXTS, "labels"), distinct=True)
 
-_ENTRY = [Field("confidence", s.INTEGER), Field("expired", s.BOOLEAN), Field("intel_types", s.TEXTS, "threat_types")]
+_ENTRY = [Field("confidence", s.INTEGER), Field("expired", s.BOOLEAN), Field("intel_types", TEXTS, "threat_types")]
 _ENTRY_V2 = [
     *_ENTRY,
     Field("intel_labels?", _LABELS, "labels"),
@@ -68,7 +68,7 @@ _SAMPLES = Field(
 # The selectors `judgments` and `tags_classes` leave out threat_types and intel_labels.
 _JUDGED = [
     Field("verdict", s.VERDICT),
-    Field("threat_types?", s.TEXTS, comment="What the service judges it to be, such as C2, Phishing or CDN."),
+    Field("threat_types?", TEXTS, comment="What the service judges it to be, such as C2, Phishing or CDN."),
     Field("intel_labels?", _LABELS, "labels", "Labels by type, such as virus_family, gangs or industry."),
     Field("intelligences?", records(*_ENTRY_V2, distinct=True), "intelligence", "The entries behind the verdict."),
     _SAMPLES,
@@ -91,7 +91,7 @@ DOMAIN = [
         Field("alexa", s.ANY_INTEGER, "alexa_rank", "Its Alexa rank."),
     ),
     Field("umbrella_rank.global_rank", s.INTEGER, "umbrella_rank", "Its global Umbrella rank."),
-    Field("categories?.first_level", s.TEXTS, "categories", "What kind of site it is."),
+    Field("categories?.first_level", TEXTS, "categories", "What kind of site it is."),
     Field("categories?.second_level", s.TEXT, "subcategory", "The same, more finely."),
     Field("pdns?", records(Field("ip", s.ADDRESS), *_PLACE, distinct=True), comment="Passive DNS: its addresses."),
     Field("pdns_count?", s.COUNT, comment="How many addresses it resolves to now."),
@@ -158,7 +158,7 @@ IP_V2 = [
 IP_COMMUNITY = [
     *under(
         "summary?",
-        Field("judgments", s.ANY_TEXTS, "threat_types"),
+        Field("judgments", ANY_TEXTS, "threat_types"),
         Field("whitelist", s.BOOLEAN, "whitelisted", "The service has it on its whitelist. Not from ip_v2."),
         Field("first_seen", s.DATE, "first_reported", "When the service first had intelligence on it. Not from ip_v2."),
         Field("last_seen", s.DATE, "last_reported", "When it last had. Not from ip_v2."),
@@ -178,9 +178,9 @@ IP_V1 = [
     *IP_COMMUNITY,
     *under(
         "summary?",
-        Field("family", s.ANY_TEXTS, "families", "The malware families tied to it. ip_v1 only."),
+        Field("family", ANY_TEXTS, "families", "The malware families tied to it. ip_v1 only."),
         Field("APT", s.BOOLEAN, "apt", "It is tied to an advanced persistent threat. ip_v1 only."),
-        Field("threat_actor", s.ANY_TEXTS, "threat_actors", "The groups tied to it. ip_v1 only."),
+        Field("threat_actor", ANY_TEXTS, "threat_actors", "The groups tied to it. ip_v1 only."),
         Field("tag_categories", s.JSON, comment="Its tags by category. ip_v1 only."),
     ),
     Field("intelligences?", Origins(Record(_ENTRY_V1)), "intelligence"),

@@ -3,15 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ioclake.sources.fields.scalars import DETECTIONS, ENGINES, INTEGER, TEXT, Scalar
 from ioclake.storage.table import Column
-
-
-class Scalar(NamedTuple):
-    reading: str
-    """Which conversion reads it."""
-    type: str
-    loose: bool = False
-    """The reference states no type, so anything that converts is in order."""
 
 
 class Record(NamedTuple):
@@ -97,35 +90,8 @@ def records(*fields: Field, distinct: bool = False) -> ListOf:
     return ListOf(Record(fields), distinct)
 
 
-TEXT = Scalar("text", "VARCHAR")
-VERBATIM = Scalar("verbatim", "VARCHAR")
-ANY_TEXT = Scalar("verbatim", "VARCHAR", loose=True)
 TEXTS = ListOf(TEXT, distinct=True)
-ANY_TEXTS = ListOf(Scalar("text", "VARCHAR", loose=True), distinct=True)
-PIPED = Scalar("piped", "VARCHAR[]")
-NAMES = Scalar("names", "VARCHAR[]")
-JSON = Scalar("json", "JSON")
-BOOLEAN = Scalar("boolean", "BOOLEAN")
-INTEGER = Scalar("integer", "BIGINT")
-ANY_INTEGER = Scalar("integer", "BIGINT", loose=True)
-HEX = Scalar("hex", "UBIGINT")
-ANY_HEX = Scalar("hex", "UBIGINT", loose=True)
-NUMBER = Scalar("number", "DOUBLE")
-ANY_NUMBER = Scalar("number", "DOUBLE", loose=True)
-DATE = Scalar("date", "DATE")
-TIMESTAMP = Scalar("timestamp", "TIMESTAMP")
-ANY_TIMESTAMP = Scalar("timestamp", "TIMESTAMP", loose=True)
-EPOCH_MILLISECONDS = Scalar("epoch_milliseconds", "TIMESTAMPTZ")
-MD5 = Scalar("md5", "VARCHAR")
-SHA1 = Scalar("sha1", "VARCHAR")
-SHA256 = Scalar("sha256", "VARCHAR")
-ADDRESS = Scalar("address", "VARCHAR")
-THREAT_LEVEL = Scalar("threat_level", "VARCHAR")
-VERDICT = Scalar("verdict", "VARCHAR")
-# Each of these pairs reads one string: `9/26`, `1000+`, `{"en": ..., "cn": ...}`.
-DETECTIONS, ENGINES = Scalar("detections", "BIGINT"), Scalar("engines", "BIGINT")
-COUNT, CAPPED = Scalar("count", "BIGINT"), Scalar("capped", "BOOLEAN")
-ENGLISH, CHINESE = Scalar("english", "VARCHAR"), Scalar("chinese", "VARCHAR")
+ANY_TEXTS = ListOf(TEXT._replace(loose=True), distinct=True)
 
 
 def ratio(path: str) -> list[Field]:

@@ -1,7 +1,7 @@
 """The fields of a URL report."""
 
-from ioclake.sources.fields import shapes as s
-from ioclake.sources.fields.shapes import Field, ListOf, MapOf, ratio, records, under
+from ioclake.sources.fields import scalars as s
+from ioclake.sources.fields.shapes import TEXTS, Field, ListOf, MapOf, ratio, records, under
 
 _SCANS = records(
     Field("sha256", s.SHA256),
@@ -35,10 +35,10 @@ URL = [
         Field("file_name", s.TEXT, "sandbox_file_name", "Its name."),
         Field("file_type?", s.TEXT, "sandbox_file_type", "Its type."),
         Field("submit_time", s.TIMESTAMP, "sandbox_submitted_at", "When it was submitted (zone unknown)."),
-        Field("tag.s", s.TEXTS, "static_tags", "Its tags from static analysis."),
-        Field("tag.x", s.TEXTS, "engine_tags", "Its tags from the scan engines."),
+        Field("tag.s", TEXTS, "static_tags", "Its tags from static analysis."),
+        Field("tag.x", TEXTS, "engine_tags", "Its tags from the scan engines."),
         Field("sb_status", s.TEXT, "sandbox_status", "The status of the sandbox task, such as OK."),
         Field("sandbox_type", s.TEXT, comment="The last environment in which analysis succeeded."),
-        Field("sandbox_type_list", s.TEXTS, "sandbox_types", "Every environment in which analysis succeeded."),
+        Field("sandbox_type_list", TEXTS, "sandbox_types", "Every environment in which analysis succeeded."),
     ),
 ]
