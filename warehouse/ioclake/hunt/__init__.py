@@ -17,7 +17,7 @@ import pyarrow as pa
 from ioclake.catalog.feeds import LISTINGS
 from ioclake.catalog.views import explained_errors, open_views, scan
 from ioclake.hunt import prefilter
-from ioclake.hunt.footer import Counts, footer
+from ioclake.hunt.footer import MOST_SIMILAR, Counts, footer
 from ioclake.hunt.logs import Advance, Logs, Stream
 from ioclake.hunt.parsing import Unfinished, parse_kept
 from ioclake.hunt.tokens import KeySet, keys_of
@@ -31,8 +31,6 @@ _STATE = ("first_seen", "last_seen", "active", "verdict", "malware_family")
 _KNOWLEDGE = ("inactive_reason", "family", "family_source", "labels", "confidence", "tlp", "feeds")
 COLUMNS = ("file", "line", "observed", "kind", "value", "match", *_STATE, "time", "client", *_KNOWLEDGE)
 SUMMARY_COLUMNS = ("kind", "value", "match", "events", "clients", "first_time", "last_time", *_STATE, *_KNOWLEDGE)
-# A shared host can have thousands of listed URLs, and each line that visits it would bring them all.
-MOST_SIMILAR = 10
 
 
 class Options(NamedTuple):
@@ -105,7 +103,7 @@ class Hunt:
         variables = {"show_hosts": self._options.hosts, "only_active": self._options.active}
         for name, value in (variables | {"most_similar": MOST_SIMILAR, "new_since": since}).items():
             self.connection.execute(f"SET VARIABLE {name} = {value}")
-        for step in ("join", "hits", "times", "shown"):
+        for step in ("join", "hits", "shown"):
             self.connection.execute(read_sql(__file__, step))
         return self._count("shown")
 
@@ -130,9 +128,7 @@ class Hunt:
         near = 0 if self._options.hosts else self.connection.execute(read_sql(__file__, "near")).fetchall()[0][0]
         counts = Counts(self._count("shown"), filtered, crowded, near)
         coverage = describe_coverage(self.connection)
-        return footer(
-            self.logs.sources, counts, coverage, most_similar=MOST_SIMILAR, detected=not self._options.encoding
-        )
+        return footer(self.logs.sources, counts, coverage, detected=not self._options.encoding)
 
     def _unfinished(self) -> Unfinished:
         query = (

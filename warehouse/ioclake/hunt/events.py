@@ -12,11 +12,12 @@ from ioclake.hunt.clients import find_client
 from ioclake.hunt.fields import EMPTY, Field, Role, holds_line, json_fields, parse_json, role, text_fields
 from ioclake.hunt.pathless import pathless_hosts
 from ioclake.hunt.requests import AUTHORITY, Cells, Request, is_referrer, origin_of
-from ioclake.hunt.times import Stamp, find_times
+from ioclake.hunt.times import find_time
 from ioclake.observables.extract import Observable, has_scheme, inside_url, is_version, mentions, of_host, of_url
 from ioclake.observables.kinds import HASH_LENGTHS
 from ioclake.observables.unwrap import spellings
 
+_flat = chain.from_iterable
 # Feeds list it by mistake, and every lock file has it.
 _EMPTY_FILE = {hashlib.new(kind, usedforsecurity=False).hexdigest() for kind in HASH_LENGTHS}
 _ODD_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*+:\S")
@@ -26,7 +27,7 @@ _FRONT_PAGE = re.compile(r"(?:[^/]*://)?[^/]*/")
 class Event(NamedTuple):
     observables: set[Observable]
     requests: list[Request]
-    stamps: list[Stamp]
+    time: str | None
     client: str | None
     pathless: set[str]
     """The hosts that it names without being able to show a page on them."""
@@ -62,7 +63,7 @@ def read_event(groups: Sequence[Sequence[Field]]) -> Event:
     # A URL's host is an observable of its own, which matches a listed domain or address.
     observables |= {of_host(s.observed, s.host) for s in observables if s.host and not s.is_host}
     observables = {s for s in observables if s.hash not in _EMPTY_FILE}
-    return Event(observables, requests, find_times(filled[0]) or find_times(everything), client, pathless)
+    return Event(observables, requests, find_time(filled[0]) or find_time(everything), client, pathless)
 
 
 def _filled(fields: Iterable[Field], *, in_line: bool = False) -> list[Field]:
@@ -126,7 +127,7 @@ def _in_field(name: str, text: str) -> tuple[Observable, ...]:
         whole = [observable]
     if is_url and whole and whole[0].host and not re.search(r"[\s,;|^]", text):
         return (*whole, *_flat(inside_url(text)))
-    inside = _flat(mentions(text, name))
+    inside: Iterator[Observable] = _flat(mentions(text, name))
     if its_role in (Role.FILE, Role.PATH) and not text.startswith(("\\\\", "//")):
         inside = (s for s in inside if not s.is_host)
     return (*whole, *inside)
@@ -137,10 +138,6 @@ def _starts_with_host(text: str, its_role: Role | None) -> bool:
     if not start or is_version(start[1]):
         return False
     return its_role == Role.URL or text[start.end() : start.end() + 1] == "/"
-
-
-def _flat(found: Iterable[list[Observable]]) -> Iterator[Observable]:
-    return chain.from_iterable(found)
 
 
 _in_short_field = lru_cache(1 << 16)(_in_field)

@@ -8,6 +8,9 @@ from ioclake.hunt.long_records import MAX_EVENT_BYTES
 from ioclake.hunt.parsing import LINES_NAMED
 from ioclake.text import counted, valid_text
 
+# A shared host can have thousands of listed URLs, and each line that visits it would bring them all.
+MOST_SIMILAR = 10
+
 
 class Counts(NamedTuple):
     shown: int
@@ -19,9 +22,9 @@ class Counts(NamedTuple):
     """Lines that name the host of a listed URL, and gave no hit."""
 
 
-def footer(sources: Sequence[Source], counts: Counts, coverage: str, *, most_similar: int, detected: bool) -> str:
+def footer(sources: Sequence[Source], counts: Counts, coverage: str, *, detected: bool) -> str:
     lines = [valid_text(_account(source, detected)) for source in sources]
-    lines += _left_out(counts, most_similar)
+    lines += _left_out(counts)
     read, unreadable = sum(s.lines for s in sources), sum(s.unreadable for s in sources)
     outcome = counted(counts.shown, "hit") if counts.shown else "No hits"
     if counts.filtered and not counts.shown:
@@ -31,10 +34,10 @@ def footer(sources: Sequence[Source], counts: Counts, coverage: str, *, most_sim
     return "\n".join([*lines, coverage, f"{outcome}. Read {counted(read, 'line')}; could not read {unreadable:,}."])
 
 
-def _left_out(counts: Counts, most_similar: int) -> Iterator[str]:
+def _left_out(counts: Counts) -> Iterator[str]:
     if counts.crowded:
         yield (
-            f"{counted(counts.crowded, 'observed value')} had more than {most_similar} path or host matches; the "
+            f"{counted(counts.crowded, 'observed value')} had more than {MOST_SIMILAR} path or host matches; the "
             "active and most recent are shown. `ioclake lookup` shows them all."
         )
     if counts.filtered:

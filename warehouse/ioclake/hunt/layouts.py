@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ioclake.files.streams import CONTROL, MAX_LINE_BYTES
 from ioclake.hunt.events import Event, read_event
 from ioclake.hunt.fields import Field, Members, count_known, json_fields, parse_json, text_fields
-from ioclake.hunt.times import find_times
+from ioclake.hunt.times import find_time
 from ioclake.observables.extract import mentions
 
 csv.field_size_limit(MAX_LINE_BYTES)
@@ -113,7 +113,7 @@ def documents(document: object) -> list[object]:
         events = documents(member[1])
         if events and events[0] is not member[1] and isinstance(events[0], Members):
             rest = Members(other for other in document if other is not member)
-            if find_times(json_fields(events[0])[0]) and not find_times(json_fields(rest)[0]):
+            if find_time(json_fields(events[0])[0]) and not find_time(json_fields(rest)[0]):
                 return [*events, rest]
     return [document]
 

@@ -41,8 +41,8 @@ class Excerpts(Layout):
         return TEXT.events(self.ends)[0][0]
 
     def events(self, record: bytes) -> tuple[list[Event], bool]:
-        stamps, client = self._context.stamps, self._context.client
-        return [event._replace(stamps=stamps, client=client) for event in TEXT.events(record)[0]], True
+        events, _ = TEXT.events(record)
+        return [event._replace(time=self._context.time, client=self._context.client) for event in events], True
 
 
 def in_pieces(batch: Batch) -> Iterator[Batch]:

@@ -14,6 +14,7 @@ from ioclake.text import valid_text
 
 LINES_NAMED = 5
 
+Rows = dict[str, list[dict[str, Any]]]
 Unfinished = Mapping[int, Sequence[tuple[int, str]]]
 """By line, the length and digest of each recorded event that was still being written."""
 
@@ -28,12 +29,7 @@ def _list_of(*names: str) -> pa.DataType:
 
 _PLACE = {"source": pa.int32(), "line": pa.int64(), "event": pa.int32()}
 _TABLES = {
-    "events": _texts("digest", "client")
-    | {
-        "batch": pa.int32(),
-        "unfinished_bytes": pa.int32(),
-        "stamps": _list_of("written", "day", "clock", "fraction", "zone"),
-    },
+    "events": _texts("digest", "time", "client") | {"batch": pa.int32(), "unfinished_bytes": pa.int32()},
     "observables": _texts("observed", "hash", "host", "url", "written")
     | {"is_host": pa.bool_(), "by_port": pa.bool_(), "pathless": pa.bool_()},
     "requests": {
@@ -51,7 +47,7 @@ def parse_kept(connection: Connection, logs: Logs, unfinished: Unfinished, advan
     with connection.cursor() as cursor:
         cursor.execute(read_sql(__file__, "candidates"))
         while candidates := cursor.fetchmany(5000):
-            rows: dict[str, list[dict[str, Any]]] = {name: [] for name in schemas}
+            rows: Rows = {name: [] for name in schemas}
             for candidate in candidates:
                 _parse(rows, logs, unfinished, *candidate)
             for name, schema in schemas.items():
@@ -59,15 +55,7 @@ def parse_kept(connection: Connection, logs: Logs, unfinished: Unfinished, advan
             advance(len(candidates))
 
 
-def _parse(
-    rows: dict[str, list[dict[str, Any]]],
-    logs: Logs,
-    unfinished: Unfinished,
-    batch: int,
-    line: int,
-    piece: int,
-    record: bytes,
-) -> None:
+def _parse(rows: Rows, logs: Logs, unfinished: Unfinished, batch: int, line: int, piece: int, record: bytes) -> None:
     number, layout = logs.batches[batch]
     source = logs.sources[number]
     events, well_formed = layout.events(record)
@@ -75,20 +63,18 @@ def _parse(
         source.unreadable += 1 + record.count(b"\n")
         source.first_unreadable = sorted([*source.first_unreadable, line])[:LINES_NAMED]
     record = record.removeprefix("\ufeff".encode()).strip()
+    starts = unfinished.get(line, ()) if len(events) == 1 else ()
     for index, event in enumerate(events):
         # With a time in it, the start of a line is not the start of any other.
-        is_open = source.unfinished and line == source.lines and event.text is None and bool(event.stamps)
+        is_open = source.unfinished and line == source.lines and event.text is None and bool(event.time)
         if isinstance(layout, Excerpts):
             order, digest, is_open = layout.offset, layout.digest, False
         else:
-            order, digest = (
-                piece + index,
-                _identity(event, record, unfinished.get(line, ()) if len(events) == 1 else ()),
-            )
+            order, digest = piece + index, _identity(event, record, starts)
         place = {"source": number, "line": line, "event": order}
         client, length = event.client and valid_text(event.client), len(record) if is_open else None
         rows["events"].append(
-            dict(place, batch=batch, digest=digest, unfinished_bytes=length, client=client, stamps=event.stamps)
+            dict(place, batch=batch, digest=digest, unfinished_bytes=length, client=client, time=event.time)
         )
         rows["observables"] += (
             dict(place, **each.as_row(), pathless=each.is_host and each.host in event.pathless)

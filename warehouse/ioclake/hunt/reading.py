@@ -1,7 +1,7 @@
 """A log's text as batches of records, each with its real line number, in a format told from the content."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
@@ -45,11 +45,11 @@ def read_text(source: Source, blocks: Iterator[bytes]) -> Iterator[Batch]:
     if any(line.lower().startswith("#fields") for line in sample) and not isinstance(layout, Json):
         yield from _sections(batches)
     elif isinstance(layout, Delimited):
-        yield from _joined(_after_title(batches, len(first) - len(start) + skipped), _CsvRecord(layout))
+        yield from _joined(_after_title(batches, len(first) - len(start) + skipped), _csv_rule(layout))
     elif isinstance(layout, Json) and _is_indented(sample):
-        yield from _joined(batches, _JsonRecord())
+        yield from _joined(batches, _INDENTED_JSON)
     elif isinstance(layout, WindowsEvents):
-        yield from _joined(batches, _XmlRecord())
+        yield from _joined(batches, _WINDOWS_EVENT)
     else:
         yield from batches
 
@@ -119,53 +119,41 @@ def _sections(batches: Iterable[Batch]) -> Iterator[Batch]:
             yield _part(batch, layout, start + 1, stop)
 
 
-class _CsvRecord:
-    """A row that spans lines, because a quoted cell does."""
+class _Rule(NamedTuple):
+    """How to tell a record of several lines."""
 
-    def __init__(self, layout: Delimited) -> None:
-        self._layout = layout
+    opens: Callable[[bytes], object]
+    closes: Callable[[bytes, bytes], object]
+    """Given the record's first line, and a later one."""
+    is_whole: Callable[[bytes], object] = bool
+    may_open: Callable[[Batch], object] = bool
 
-    def may_open(self, batch: Batch) -> bool:
+
+def _csv_rule(layout: Delimited) -> _Rule:
+    """A row spans lines where a quoted cell does."""
+
+    def may_open(batch: Batch) -> bool:
         quoted = batch.records.filter(pc.match_substring(batch.records, '"'))
-        return batch.layout is self._layout and bool(pc.any(self._layout.suspects(quoted)).as_py())
+        return batch.layout is layout and layout.suspects(quoted).true_count > 0
 
-    def opens(self, line: bytes) -> bool:
-        return b'"' in line and bool(self._layout.unclosed.fullmatch(line))
-
-    def closes(self, first: bytes, line: bytes) -> bool:
-        return not self._layout.unclosed.fullmatch(b'"' + line)
-
-    def is_whole(self, record: bytes) -> bool:
-        return bool(self._layout.closed.fullmatch(record))
+    return _Rule(
+        lambda line: b'"' in line and layout.unclosed.fullmatch(line),
+        lambda _, line: not layout.unclosed.fullmatch(b'"' + line),
+        layout.closed.fullmatch,
+        may_open,
+    )
 
 
-class _JsonRecord:
-    """An indented object, as `jq` and PowerShell write them."""
-
-    def may_open(self, batch: Batch) -> bool:
-        return True
-
-    def opens(self, line: bytes) -> bool:
-        return line.strip() in (b"{", b"[{")
-
-    def closes(self, first: bytes, line: bytes) -> bool:
-        return line.startswith(first[: len(first) - len(first.lstrip())] + b"}")
-
-    def is_whole(self, record: bytes) -> bool:
-        return True
+def _opens_event(line: bytes) -> bool:
+    return max(line.rfind(b"<Event "), line.rfind(b"<Event>")) > line.rfind(b"</Event>")
 
 
-class _XmlRecord(_JsonRecord):
-    """A Windows event of several lines."""
-
-    def opens(self, line: bytes) -> bool:
-        return max(line.rfind(b"<Event "), line.rfind(b"<Event>")) > line.rfind(b"</Event>")
-
-    def closes(self, first: bytes, line: bytes) -> bool:
-        return b"</Event>" in line and not self.opens(line)
-
-
-_Rule = _CsvRecord | _JsonRecord
+_WINDOWS_EVENT = _Rule(_opens_event, lambda _, line: b"</Event>" in line and not _opens_event(line))
+# As `jq` and PowerShell write it.
+_INDENTED_JSON = _Rule(
+    lambda line: line.strip() in (b"{", b"[{"),
+    lambda first, line: line.startswith(first.removesuffix(first.lstrip()) + b"}"),
+)
 
 
 def _joined(batches: Iterable[Batch], rule: _Rule) -> Iterator[Batch]:

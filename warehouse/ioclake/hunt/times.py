@@ -1,16 +1,16 @@
-"""What in a record may be its time, the likeliest first. times.sql takes the first that is one."""
+"""A record's time: the likeliest of the things in it that may be one."""
 
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
+from ioclake.files.dates import CLEAR_ORDERS, CLOCK, DAY_FIRST, MONTH_FIRST, ZONE, days_meant, moment_on
 from ioclake.hunt.fields import Field, plain_name
 
-_MAX_CANDIDATES = 4
+_ORDERS = (*CLEAR_ORDERS, *DAY_FIRST, *MONTH_FIRST, "%y %m %d")
 
 # The first wins. Each is a name's last part, as `plain_name` gives it.
 _NAMES = [
@@ -26,12 +26,8 @@ _DAY = (
     rf"|\d{{1,4}}[-/ ]{_MONTH}[-/ ,]+(?:\d{{4}}|\d\d?)"
     rf"|{_MONTH} +\d\d?,? +\d{{4}}|(?P<yearless>{_MONTH} +\d\d?|\d\d/\d\d))"
 )
-_ZONE = r"(?:UTC|GMT)?[+-]\d\d(?::?\d\d)?(?!\d)|(?:Z|UTC|GMT)\b"
-_CLOCK = (
-    r"(?P<clock>\d\d?:\d\d)(?P<seconds>:\d\d)?(?:[.,:](?P<fraction>(?<=\.)\d+|\d{3}(?![\w.,])))?(?:\s?(?P<half>[AP]M)\b)?"
-    rf"(?: ?(?P<zone>{_ZONE}))?(?(yearless)(?:(?: [A-Z]{{3,4}})? (?P<year>20\d\d)\b)?)"
-)
-_STAMP = re.compile(rf"{_DAY}(?:T|[-,:@_ ]{{1,3}}| at ){_CLOCK}", re.IGNORECASE)
+_LATE_YEAR = r"(?(yearless)(?:(?: [A-Z]{3,4})? (?P<year>20\d\d)\b)?)"
+_STAMP = re.compile(rf"{_DAY}(?:T|[-,:@_ ]{{1,3}}| at ){CLOCK}{_LATE_YEAR}", re.IGNORECASE)
 _DATE = re.compile(_DAY, re.IGNORECASE)
 _COMPACT = re.compile(r"\A(20\d\d)(\d\d)(\d\d)[T _-]?(\d\d):?(\d\d):?(\d\d)")
 _EPOCH = re.compile(r"(?:/Date\()?([12]\d{9})(?:[.,](\d+)|((?:\d{3}){0,3}))(?:[-+\d]*\)/)?")
@@ -46,20 +42,33 @@ class Stamp(NamedTuple):
     written: str
     day: str
     """Its parts, with a space between them."""
-    clock: str | None = None
-    fraction: str = ""
+    clock: re.Match[str] | None = None
     zone: str | None = None
 
 
-def find_times(fields: Sequence[Field]) -> list[Stamp]:
-    return list(islice(_candidates(fields), _MAX_CANDIDATES))
+def find_time(fields: Sequence[Field]) -> str | None:
+    """As ISO 8601, or as it is written if it has no year or several readings."""
+    return next(filter(None, map(_as_text, _candidates(fields))), None)
+
+
+def _as_text(stamp: Stamp) -> str | None:
+    days = days_meant(stamp.day, _ORDERS)
+    # With no year, it is a time if it would be one in a leap year.
+    if not (possible := days or days_meant(f"2000 {stamp.day}", ("%Y %b %d", "%Y %m %d", "%Y %d %m"))):
+        return None
+    moment = moment_on(min(possible), stamp.clock, stamp.zone) if stamp.clock else None
+    if stamp.clock and not moment:
+        return None
+    if len(days) != 1:
+        return stamp.written
+    return (moment.replace(tzinfo=UTC if stamp.zone else None) if moment else min(days)).isoformat()
 
 
 def _candidates(fields: Sequence[Field]) -> Iterator[Stamp]:
     ranked = sorted(((rank, field) for field in fields if (rank := _rank(field[0])) is not None), key=lambda f: f[0])
     day = next((text for _, (_, text) in ranked if _DATE.fullmatch(text)), None)
     zone = next((text for name, text in fields if plain_name(name).endswith(("tz", "timezone"))), "")
-    zone = zone if re.fullmatch(_ZONE, zone) else ""
+    zone = zone if re.fullmatch(ZONE, zone) else ""
     named = []
     for rank, (name, text) in ranked:
         stamp = _of_field(f"{day} {text}" if day and re.match(r"\d\d?:\d\d", text) else text)
@@ -93,8 +102,7 @@ def _rank(name: str) -> int | None:
 
 def _of_field(text: str) -> Stamp | None:
     if epoch := _EPOCH.fullmatch(f"{Decimal(text):f}" if re.fullmatch(r"1\.\d+[eE]\+?\d\d?", text) else text):
-        moment = datetime.fromtimestamp(int(epoch[1]), UTC)
-        return Stamp(text, f"{moment:%Y %m %d}", f"{moment:%H:%M:%S}", epoch[2] or epoch[3] or "", "Z")
+        text = f"{datetime.fromtimestamp(int(epoch[1]), UTC):%Y-%m-%d %H:%M:%S}.{epoch[2] or epoch[3] or 0}Z"
     found = _STAMP.search(_COMPACT.sub(r"\1-\2-\3 \4:\5:\6", text[:100]))
     # Only the name of a weekday may stand before it.
     return _stamp(found) if found and found.start() <= len("Wednesday, ") else None
@@ -116,7 +124,7 @@ def _has_year(stamp: Stamp) -> bool:
 
 def _agree(stamp: Stamp, header: Stamp) -> bool:
     """Whether both are in the same minute of the hour, and within a day: their zones may differ."""
-    if (stamp.clock or "").split(":")[1:2] != (header.clock or "").split(":")[1:2]:
+    if not (stamp.clock and header.clock and stamp.clock["minute"] == header.clock["minute"]):
         return False
     *_, day = header.day.split()
     apart = {abs(int(part) - int(day)) for part in stamp.day.split() if part.isdigit() and len(part) <= 2}
@@ -124,9 +132,7 @@ def _agree(stamp: Stamp, header: Stamp) -> bool:
 
 
 def _stamp(found: re.Match[str]) -> Stamp:
-    clock = found["clock"] + (found["seconds"] or ":00") + (f" {found['half'].upper()}" if found["half"] else "")
-    day = _parts(f"{found['day']} {found['year'] or ''}")
-    return Stamp(found[0], day, clock, found["fraction"] or "", found["zone"])
+    return Stamp(found[0], _parts(f"{found['day']} {found['year'] or ''}"), found, found["zone"])
 
 
 def _parts(day: str) -> str:

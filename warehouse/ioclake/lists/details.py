@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from functools import lru_cache
 
 from ioclake.catalog.indicators.tlp import LEVELS
+from ioclake.files.dates import CLEAR_ORDERS, CLOCK, DAY_FIRST, MONTH_FIRST, days_meant, moment_on
 from ioclake.lists.cells import EMPTY
 
 _MARKING = r"\b{}[\s:_=-]{{0,3}}\"?(white|clear|green|amber(?:[\s+_-]{{1,3}}strict)?|red)(?![a-z])"
 _MARKINGS = {name: re.compile(_MARKING.format(name), re.IGNORECASE) for name in ("tlp", "pap")}
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_CLOCK = re.compile(r"[T ,]+(\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)?\s*([AP]M)?\s*(?:Z|UTC|GMT)?([+-]\d\d:?\d\d)?$", re.I)
+_DATE_PART = re.compile(r"\d+|(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+_CLOCK = re.compile(rf"[T ,]+{CLOCK}$", re.IGNORECASE)
 _DAY_OR_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(?:\d\d){1,2}\b")
 
 
@@ -77,23 +77,10 @@ def _written_out(cell: str, day_first: bool | None) -> datetime | None:
         return datetime(1899, 12, 30, tzinfo=UTC) + timedelta(seconds=round(float(cell) * 86400))
     if re.fullmatch(r"1\d{9}\.\d+", cell):
         return moment(cell[:10])
-    clock = _CLOCK.search(cell := cell.removesuffix(" UTC").replace("(UTC)", "").strip())
-    parts = re.findall(r"\d+|[a-z]{3,}", cell[: clock.start() if clock else None].lower())
-    numbers = [part for part in parts if part.isdigit()]
-    months = [str(_MONTHS.index(part[:3]) + 1) for part in parts if part[:3] in _MONTHS]
-    if len(numbers) + len(months) != 3 or len(months) > 1:
+    clock = _CLOCK.search(cell := " ".join(cell.removesuffix(" UTC").replace("(UTC)", "").split()))
+    parts = " ".join(_DATE_PART.findall(cell[: clock.start() if clock else None]))
+    either = [DAY_FIRST, MONTH_FIRST] if day_first is None else [DAY_FIRST if day_first else MONTH_FIRST]
+    days = frozenset.intersection(*(days_meant(parts, (*CLEAR_ORDERS, "%b %d %y", *order)) for order in either))
+    if len(days) != 1:
         return None
-    if len(numbers[0]) == 4:
-        year, month, day = numbers[:1] + months + numbers[1:]
-    elif months:
-        month, day, year = months + numbers
-    elif day_first is None and int(numbers[0]) != int(numbers[1]):
-        return None
-    else:
-        day, month, year = numbers if day_first else (numbers[1], numbers[0], numbers[2])
-    hour, minute, second, half, zone = clock.groups("") if clock else ("0", "00", "", "", "")
-    hours = int(hour) % 12 + 12 * (half.upper() == "PM") if half else int(hour)
-    with suppress(ValueError):
-        day_text = f"{'20' * (len(year) == 2)}{year}-{int(month):02}-{int(day):02}"
-        return datetime.fromisoformat(f"{day_text} {hours:02}:{minute}:{second or '00'}{zone or 'Z'}")
-    return None
+    return moment_on(min(days), clock, clock["zone"]) if clock else datetime.combine(min(days), time(), UTC)
