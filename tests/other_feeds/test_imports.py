@@ -175,3 +175,11 @@ def test_status_tells_of_a_marking_that_was_never_defined(lake, tmp_path):
     assert "not yet published: acme" in " ".join(one.text for one in assess(lake.warehouse, lake.settings).reasons)
     active(lake)
     assert "acme uses 1 marking that it never defined" in " ".join(read_status(lake.warehouse, lake.settings).warnings)
+
+
+def test_a_table_beside_stix_is_named_since_it_is_not_read(lake, tmp_path):
+    (tmp_path / "sent").mkdir()
+    saved(tmp_path / "sent", "report.csv", REPORT)
+    saved(tmp_path / "sent", "bundle.json", json.dumps({"objects": [indicator("a.example")]}))
+    with offered(lake.settings, tmp_path / "sent", "acme") as file:
+        assert file.reading.warnings == ["Read only the STIX. Import any other file by itself: report.csv."]

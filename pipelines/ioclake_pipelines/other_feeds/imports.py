@@ -25,6 +25,7 @@ from ioclake_pipelines.feeds.other.reading import Into, form_of, read_content
 from ioclake_pipelines.feeds.packages import IMPORT, day_of, refuse_future_day
 from ioclake_pipelines.feeds.property_names import recorded_names
 from ioclake_pipelines.feeds.stix import PackageError, Reading
+from ioclake_pipelines.feeds.stix.archive import other_members
 from ioclake_pipelines.other_feeds.declaring import Declared, check_name, declare, feed_lock
 
 
@@ -88,6 +89,8 @@ def offered(
             reading = read_content(content, about, Into(feed, day, folder / "tables", settings.properties))
         except PackageError as error:
             raise UsageError(f"{about.name} cannot be imported. {error}") from error
+        if about.form == Form.STIX and (others := other_members(content, reading.members)):
+            reading.warnings.append(f"Read only the STIX. Import any other file by itself: {', '.join(others[:10])}.")
         # STIX with no indicator may still revoke or mark what an earlier file listed.
         if not reading.listings and not reading.objects:
             raise UsageError(" ".join([f"{about.name} holds no indicator, so it is not imported.", *reading.warnings]))

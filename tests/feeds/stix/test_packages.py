@@ -1,3 +1,5 @@
+import bz2
+import gzip
 import json
 import os
 import subprocess
@@ -32,8 +34,10 @@ PRETTY = json.dumps(bundle(A, B), ensure_ascii=False, indent="\t").replace("\n",
         json.dumps(A, ensure_ascii=False) + "\r\n\r\n" + json.dumps(bundle(B)),
         zipped({"out/": "", "out/url_20260304_1": TEXT, "__MACOSX/._url_20200101.json": "\0", "read.me": "Hi"}),
         zipped({"2.json": json.dumps(B), "1.json": json.dumps(A, ensure_ascii=False)}),
+        gzip.compress(PRETTY.encode("utf-16")),
+        zipped({"1.json": json.dumps(A, ensure_ascii=False), "2.json.bz2": bz2.compress(json.dumps(B).encode())}),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_every_way_of_saving_gives_the_same_rows(content):
     result, plain = read(content), read(TEXT)
@@ -64,13 +68,15 @@ def test_a_valid_empty_package(text):
         (zipped({"hash_20260304.json": TEXT}), "hash feed"),
         (zipped({"url_20260303.json": TEXT}), "package of 2026-03-03"),
         (zipped({"a.json": TEXT})[:-30], "not an intact ZIP"),
+        (gzip.compress(TEXT.encode())[:-9], "not an intact file"),
+        (bz2.compress(TEXT.encode()).replace(b"&SY", b"&SYodd"), "not an intact file"),
         ("[" * 5000, "nested past the limit"),
         *(
             (f'[{{"type": "indicator", "x": {"[" * depth}{"]" * depth}}}, {json.dumps(B)}]', "limit of 500 levels")
             for depth in (500, 5000)
         ),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_refusal(content, cause):
     with pytest.raises(PackageError, match=cause):

@@ -1,5 +1,6 @@
 """What a file holds, told from its first bytes: text, Parquet, a workbook, or a ZIP archive of any of these."""
 
+import re
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -25,6 +26,7 @@ _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _PARQUET = (b"PAR1\x15", b"PAR1\x19")
 _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
+_CLUTTER = re.compile(r"(?:\A|/)(?:__MACOSX/|\._|\.DS_Store\Z|Thumbs\.db\Z|desktop\.ini\Z)", re.IGNORECASE)
 
 
 class Text(NamedTuple):
@@ -102,7 +104,7 @@ def _archive(sources: list[Source], path: Path, depth: int) -> Iterator[Part]:
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise UnreadableFile(f"is a ZIP archive or a workbook that is damaged ({error}). Copy it again.") from error
     with archive:
-        members = [info for info in archive.infolist() if not info.is_dir() and not _is_clutter(info.filename)]
+        members = files_in(archive)
         # zipfile stops at the size that a member declares, so a member cannot hide its size.
         if sum(info.file_size for info in members) > max(_SMALL, MAX_RATIO * path.stat().st_size):
             raise UnreadableFile(f"unpacks to over {MAX_RATIO} times its size. If you trust it, unpack it first.")
@@ -128,8 +130,9 @@ def _archive(sources: list[Source], path: Path, depth: int) -> Iterator[Part]:
                 yield from parts(sources, file, int, depth + 1)
 
 
-def _is_clutter(name: str) -> bool:
-    return name.startswith("__MACOSX/") or name.endswith(".DS_Store")
+def files_in(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    """Its members, but for folders and what an archiver adds of its own."""
+    return [one for one in archive.infolist() if not (one.is_dir() or _CLUTTER.search(one.filename.replace("\\", "/")))]
 
 
 def _workbook(sources: list[Source], path: Path) -> Iterator[Sheet]:

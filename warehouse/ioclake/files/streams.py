@@ -23,6 +23,7 @@ BLOCK_BYTES = 4 << 20
 MAX_LINE_BYTES = 64 << 20
 MAX_MAIL_BYTES = 256 << 20
 CONTROL = rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]"
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile)
 
 _COMPRESSED: dict[bytes, tuple[str, Callable[[IO[bytes]], io.BufferedIOBase]]] = {
     b"\x1f\x8b": ("gzip", lambda file: gzip.GzipFile(fileobj=file)),
@@ -86,15 +87,20 @@ def _unzstd(file: IO[bytes]) -> io.BufferedReader:
     return io.BufferedReader(Counted(pa.CompressedInputStream(file, "zstd"), int, most=1 << 14))
 
 
+def decompressed(file: IO[bytes], advance: Callable[[int], object] = int) -> tuple[str | None, io.BufferedIOBase]:
+    """The name of the file's compression, if it has one, and a stream of what it holds."""
+    stream = io.BufferedReader(Counted(file, advance), 1 << 20)
+    head = stream.peek(10)
+    found = ((name, opener(stream)) for magic, (name, opener) in _COMPRESSED.items() if head.startswith(magic))
+    return next(found, (None, stream))
+
+
 def content(file: IO[bytes], advance: Callable[[int], object]) -> Iterator[bytes]:
     """The file's bytes, decompressed, in large pieces. What precedes any damage comes before the error."""
-    stream = io.BufferedReader(Counted(file, advance), 1 << 20)
     pieces: list[bytes] = []
     size, name, problem = 0, None, None
     try:
-        head = stream.peek(10)
-        name, opener = next((found for magic, found in _COMPRESSED.items() if head.startswith(magic)), (None, None))
-        source = opener(stream) if opener else stream
+        name, source = decompressed(file, advance)
         while piece := source.read1(BLOCK_BYTES):
             pieces.append(piece)
             if (size := size + len(piece)) >= BLOCK_BYTES:
@@ -102,7 +108,7 @@ def content(file: IO[bytes], advance: Callable[[int], object]) -> Iterator[bytes
                 pieces, size = [], 0
     except EOFError:
         problem = f"is a {name or 'ZIP'} file that is cut short. Copy it again."
-    except (OSError, zlib.error, lzma.LZMAError, BadZipFile) as error:
+    except DAMAGE as error:
         problem = f"is a damaged {name} file ({error})." if name else f"cannot be read ({error})."
     if pieces:
         yield b"".join(pieces)

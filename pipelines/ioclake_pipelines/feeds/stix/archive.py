@@ -1,16 +1,17 @@
-"""A package as a file: a ZIP or bare JSON, and the text of its members."""
+"""A package as a file: a ZIP or JSON, compressed or not, and the text of its members."""
 
 import codecs
 import json
 import re
 import zipfile
-import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import IO
 
+from ioclake.files.containers import files_in
+from ioclake.files.streams import DAMAGE, decompressed
 from ioclake.sources.feeds import FEEDS, Feed
 from ioclake_pipelines.feeds.stix import limits
 from ioclake_pipelines.feeds.stix.limits import PackageError
@@ -19,8 +20,6 @@ _BLOCK = 1 << 20
 # Python inflates the other methods (bzip2, LZMA) a whole block at a time, with no bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _ENCRYPTED_OR_PATCHED = 0b1100001
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, NotImplementedError)
-_METADATA = re.compile(r"(?:\A|/)(?:__MACOSX/|\._|\.DS_Store\Z|Thumbs\.db\Z|desktop\.ini\Z)", re.IGNORECASE)
 _JSON_NAME = re.compile(r"\.(?:json|jsonl|ndjson|stix2?)\Z", re.IGNORECASE)
 _NAMED_FEED = re.compile(rf"({'|'.join(FEEDS)})[_-]\d{{4}}-?\d\d-?\d\d", re.IGNORECASE)
 _NAMED_DAY = re.compile(r"(?<![0-9A-Za-z])(20\d\d)([-_]?)(\d\d)\2(\d\d)")
@@ -41,13 +40,11 @@ def members(path: Path, feed: Feed, day: date) -> Generator[tuple[str | None, It
     """Each JSON member's name (None for a bare file), and its text in pieces."""
     with path.open("rb") as stream:
         if stream.read(2) != b"PK":
-            if path.stat().st_size > limits.MAX_UNPACKED_BYTES:
-                raise PackageError(_too_large())
             stream.seek(0)
             yield None, _text(stream)
             return
     with _open_zip(path) as archive:
-        entries = [entry for entry in archive.infolist() if not (entry.is_dir() or _METADATA.search(_name(entry)))]
+        entries = files_in(archive)
         if refusal := _refusal(entries):
             raise PackageError(refusal)
         if not entries:
@@ -61,17 +58,27 @@ def members(path: Path, feed: Feed, day: date) -> Generator[tuple[str | None, It
                 yield _name(entry), _text(member)
 
 
+def other_members(path: Path, read: list[str]) -> list[str]:
+    """The names of the files in a ZIP that are not among those read."""
+    if not zipfile.is_zipfile(path):
+        return []
+    with _open_zip(path) as archive:
+        return sorted(set(map(_name, files_in(archive))).difference(read))
+
+
 @contextmanager
-def _noticing_damage() -> Iterator[None]:
+def _noticing_damage(what: str) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE as error:
-        raise PackageError(f"The package is not an intact ZIP ({str(error) or 'it ends too soon'}).") from error
+    except (*DAMAGE, UnicodeDecodeError, NotImplementedError) as error:
+        if getattr(error, "errno", None):  # a fault of the disk
+            raise
+        raise PackageError(f"The package is not an intact {what} ({str(error) or 'it ends too soon'}).") from error
 
 
 @contextmanager
 def _open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
-    with _noticing_damage(), zipfile.ZipFile(path) as archive:
+    with _noticing_damage("ZIP"), zipfile.ZipFile(path) as archive:
         # Seeking to such a member would raise an OSError, which is kept for faults of the disk.
         if not all(0 <= entry.header_offset < path.stat().st_size and entry.filename for entry in archive.infolist()):
             raise zipfile.BadZipFile("its directory is damaged")
@@ -102,7 +109,7 @@ def _holds_json(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bool:
     if _JSON_NAME.search(entry.filename):
         return True
     with archive.open(entry) as member:
-        head = member.read(4096)
+        head = decompressed(member)[1].read(4096)
     return head.decode(json.detect_encoding(head), "ignore").lstrip().startswith(("{", "["))
 
 
@@ -118,15 +125,18 @@ def _check_name(name: str, feed: Feed, day: date) -> None:
             return
 
 
-def _text(stream: IO[bytes]) -> Iterator[str]:
+def _text(file: IO[bytes]) -> Iterator[str]:
     """A byte that is not of the encoding becomes a lone surrogate, and so costs at most the object that holds it."""
-    with _noticing_damage():
-        block = stream.read(_BLOCK)
+    with _noticing_damage("file"):
+        _, stream = decompressed(file)
+        block, size = stream.read(_BLOCK), 0
         encoding = json.detect_encoding(block)
         errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
         decoder = codecs.getincrementaldecoder(encoding)(errors)
         try:
             while block:
+                if (size := size + len(block)) > limits.MAX_UNPACKED_BYTES:
+                    raise PackageError(_too_large())
                 yield decoder.decode(block)
                 block = stream.read(_BLOCK)
             yield decoder.decode(b"", final=True)
