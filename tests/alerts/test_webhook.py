@@ -5,7 +5,7 @@ import pytest
 from ioclake.errors import IoclakeError
 from ioclake.settings import Secret
 from ioclake_pipelines.alerts import webhook as alerts
-from ioclake_pipelines.alerts.webhook import Alert, alert_once
+from ioclake_pipelines.alerts.values import Alert, alert_once
 from ioclake_pipelines.simulator.protocol import Reply
 from ioclake_pipelines.simulator.server import Server
 from tests.webhook import webhook
@@ -24,10 +24,10 @@ def alert(lake, *news, topic="watches"):
     return alert_once(lake.warehouse, lake.settings, topic, "News:", news)
 
 
-def test_each_value_is_sent_once_for_a_topic_and_scope(lake, texts):
+def test_each_value_is_sent_once_for_a_topic(lake, texts):
     assert [alert(lake, A, A), alert(lake, A._replace(detail="again")), alert(lake, A, B), alert(lake)] == [1, 0, 1, 0]
     assert [text.split("\n")[1:] for text in texts] == [["a[.]example  in proxy.log"], ["hxxp://b[.]example/x"]]
-    assert (alert(lake, A, topic="sightings"), alert(lake, A._replace(scope="another watch"))) == (1, 1)
+    assert alert(lake, A, topic="sightings") == 1
 
 
 def test_an_alert_that_was_not_delivered_is_sent_next_time(lake):

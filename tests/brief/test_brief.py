@@ -4,10 +4,7 @@ from html.parser import HTMLParser
 
 import pytest
 
-import ioclake.brief
-from ioclake.brief import _VIEWS, _share, write_brief
-from ioclake.catalog.views import working_views
-from ioclake.storage.engine import read_sql
+from ioclake.brief.page import _share, write_brief
 from ioclake.storage.warehouse import Warehouse
 from tests.catalog.test_knowledge import naming
 from tests.lake import Lake, ago, comparison, indicator
@@ -82,6 +79,7 @@ def page(filled):
         ("totals", "Active indicators 11 of 12 ever listed"),
         ("totals", "9 of 10 listed that day"),
         ("totals", "Answered by the service 75%"),
+        ("days", f"{ago(8)}: 3 new of 3 {ago(1)}: 9 new of 10"),
         ("coverage", "Not loaded: 177 of 180 packages"),
         ("families", "Heron 4 Old 2"),
         ("families", "Rests on 8 of 11 active indicators (73%)"),
@@ -102,15 +100,6 @@ def test_the_days_to_clear_are_those_of_status(filled, page):
     budgets = {one["endpoint"]: one for one in json.loads(filled.call("status", "--format", "json").stdout)["budgets"]}
     assert (budgets["url"]["days_needed"], budgets["url"]["days_to_clear"]) == (1, None)
     assert "url 1 2 2 never domain 1 100 0 0 ip 1 off 1 never" in page.text["budget"]
-
-
-def test_a_day_counts_new_and_repeated_values(filled):
-    with working_views(filled.warehouse, filled.settings, _VIEWS) as connection:
-        connection.execute(read_sql(ioclake.brief.__file__, "prelude"))
-        assert connection.execute(read_sql(ioclake.brief.__file__, "days")).fetchall() == [
-            (ago(8), 3, 3),
-            (ago(1), 9, 10),
-        ]
 
 
 def test_trends_rest_on_the_feed_and_leave_out_a_day_that_one_week_lacks(lake):

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from ioclake.brief import write_brief
+from ioclake.brief.page import write_brief
 from tests.lake import ago
 
 pytestmark = pytest.mark.system

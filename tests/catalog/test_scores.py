@@ -2,7 +2,7 @@
 
 import pytest
 
-from ioclake.brief import write_brief
+from ioclake.brief.page import write_brief
 from ioclake_pipelines.other_feeds.imports import import_file
 from ioclake_pipelines.simulator import Simulator, zipped
 from tests.days import load

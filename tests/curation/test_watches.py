@@ -12,7 +12,7 @@ from ioclake.catalog.watches import WATCH_LOG
 from ioclake.curation.watches import end_watch, set_watch
 from ioclake.settings import Secret
 from ioclake.storage import logs
-from ioclake_pipelines.alerts.watches import alert_watched
+from ioclake_pipelines.alerts.news import alert_watched
 from tests.enrichment.spending import listed, urls
 from tests.lake import ago, indicator
 from tests.webhook import webhook

@@ -15,8 +15,8 @@ from ioclake import calendar
 from ioclake.catalog.indicators.tlp import PAP_IDS, TLP_2_IDS
 from ioclake.exports import FORMATS, Filters
 from ioclake.settings import Secret
-from ioclake_pipelines.alerts.watches import alert_watched
-from ioclake_pipelines.alerts.webhook import Alert, alert_once
+from ioclake_pipelines.alerts.news import alert_watched
+from ioclake_pipelines.alerts.values import Alert, alert_once
 from ioclake_pipelines.feeds.load import load_day
 from ioclake_pipelines.service.feeds import FeedClient
 from ioclake_pipelines.simulator import Simulator
@@ -137,10 +137,10 @@ def test_only_the_flag_sends_a_marked_value_and_a_kept_request_obeys_a_later_mar
 @pytest.mark.parametrize(("ceiling", "shown"), [("green", ["green"]), ("amber", ["green", "amber"])])
 def test_an_alert_above_the_ceiling_is_masked_with_what_is_said_of_it(levels, ceiling, shown):
     names = ("green", "amber", "red")
-    news = [Alert("url", f"http://vendor-{name}.example/x", "2 events", ceiling, f"{name} family") for name in names]
+    news = [Alert("url", f"http://vendor-{name}.example/x", "2 events", f"{name} family") for name in names]
     with webhook() as (url, texts):
         lake = reopened(levels, webhook_url=Secret(url), max_tlp_webhook=ceiling)
-        alert_once(lake.warehouse, lake.settings, "sightings", "Seen:", news)
+        alert_once(lake.warehouse, lake.settings, f"sightings-{ceiling}", "Seen:", news)
     assert texts[0].split("\n")[1:4] == [
         f"hxxp://vendor-{name}[.]example/x  2 events, {name} family"
         if name in shown

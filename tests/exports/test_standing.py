@@ -39,7 +39,7 @@ def test_an_entry_takes_every_option_of_the_command():
         "rpz --related, list --kind url,domain --max-tlp TLP:WHITE --where \"family IN ('a, b', 'csv')\" --out csv;"
         "misp --publish --verdict=malicious --from 2026-01-01 --to 2026-02-01 --state /state/misp"
     )
-    assert (rpz.filters.related, str(rpz.out), rpz.publish) == (True, "/x/all.rpz", False)
+    assert (rpz.filters.related, str(rpz.out), rpz.publish) == (True, "/x/all.rpz", None)
     assert listed.filters == Filters(["url", "domain"], [], where="family IN ('a, b', 'csv')", max_tlp="clear")
     assert (str(listed.out), str(misp.state), misp.publish) == ("/x/csv", "/state/misp", True)
     assert (misp.filters.verdicts, str(misp.filters.last_day)) == (["malicious"], "2026-02-01")

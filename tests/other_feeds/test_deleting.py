@@ -5,7 +5,7 @@ import pytest
 from ioclake.catalog.indicators.tlp import TLP_1_IDS
 from ioclake.exports import Filters, export
 from ioclake.settings import Secret
-from ioclake_pipelines.alerts.webhook import Alert, alert_once
+from ioclake_pipelines.alerts.values import Alert, alert_once
 from ioclake_pipelines.other_feeds.imports import import_file
 from tests.exports.consumers import csv_rows
 from tests.exports.samples import file_answer

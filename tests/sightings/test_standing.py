@@ -10,8 +10,9 @@ import pytest
 from ioclake.catalog.sightings import SIGHTING_LOG
 from ioclake.settings import Secret
 from ioclake.storage.logs import append
+from ioclake_pipelines.alerts.news import announce_sightings
 from ioclake_pipelines.sightings.last_pass import log_problems
-from ioclake_pipelines.sightings.standing import INDEXES, announce_sightings, hunt_logs
+from ioclake_pipelines.sightings.standing import INDEXES, hunt_logs
 from tests.lake import ago, indicator
 from tests.webhook import webhook
 

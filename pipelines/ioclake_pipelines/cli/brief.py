@@ -23,7 +23,7 @@ def report(out: Annotated[Path, typer.Option(metavar="FILE", help="The HTML file
     Example:
       ioclake report --out brief.html
     """
-    from ioclake.brief import write_brief
+    from ioclake.brief.page import write_brief
 
     settings = load_settings()
     warehouse = open_to_read(settings)

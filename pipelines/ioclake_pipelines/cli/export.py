@@ -4,7 +4,6 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
 from ioclake.errors import UsageError
@@ -71,15 +70,10 @@ def export(
       ioclake export csv --where "confidence >= 80" --state firewall.state --out changes.csv
     """
     from ioclake import exports
-    from ioclake.exports.formats import exporter_for
 
-    format, filters = format.lower(), exports.Filters.typed(kind, verdict, first, last, where, related, max_tlp)
-    exporter_for(format, filters, state, publish)
+    format, filters = format.lower(), exports.Filters(kind or (), verdict or (), first, last, where, related, max_tlp)
     settings = load_settings()
-    if publish is not None:
-        settings = msgspec.structs.replace(settings, misp_publish=publish)
-    warehouse = open_to_read(settings)
-    exported = exports.export(warehouse, settings, format, out, filters, state)
+    exported = exports.export(open_to_read(settings), settings, format, out, filters, state, publish)
     if exported.changes is None:
         note(f"Wrote {counted(exported.written, 'indicator')} to {out}.")
     else:
@@ -89,7 +83,7 @@ def export(
     note(f"Withheld {sum(exported.withheld.values()):,}: {reasons}." if reasons else "Withheld none.")
     if "unwritable" in exported.withheld:
         note(f"The unwritable values do not fit the {format} format. The stix and csv formats carry them.")
-    if format == "misp" and settings.misp_publish:
+    if format == "misp" and (settings.misp_publish if publish is None else publish):
         note("The events are published, so a MISP server may mail its subscribers.")
     if "protected" in exported.withheld:
         note("`ioclake unprotect` lists the protected values, and lets one through.")

@@ -96,8 +96,7 @@ def _change(settings: Settings, name: str | None, terms: dict[str, Any], fetch: 
             declared = declaring.declare(warehouse, settings, name, **terms)
         if declared.every_minutes:
             now = "" if fetch else f" `ioclake feed {name} --fetch` does it now."
-            every = declaring.interval(declared.every_minutes)
-            news.append(f"{name} is fetched every {every}, by `ioclake run` or the daemon.{now}")
+            news.append(f"{declared.schedule()}, by `ioclake run` or the daemon.{now}")
         news.append(declared.trust())
     if fetch:
         names = (
@@ -136,7 +135,7 @@ def _undo(settings: Settings, name: str, which: str) -> None:
 
 
 def _list(settings: Settings, name: str | None, format: Format) -> None:
-    from ioclake_pipelines.other_feeds import imports, overview
+    from ioclake_pipelines.other_feeds import declaring, imports, overview
 
     warehouse = open_to_read(settings)
     rows = overview.feed_rows(warehouse, settings, name)
@@ -146,8 +145,8 @@ def _list(settings: Settings, name: str | None, format: Format) -> None:
         if row["problem"]:
             note(f"{row['feed']}: {row['problem']}")
     if name:
-        for line in overview.terms(warehouse, settings, name):
-            note(line)
+        if declared := declaring.declared_feeds(warehouse, settings).get(name):
+            note(f"{declared.schedule()}.\n" * bool(declared.address) + declared.trust())
         if held := imports.imports_of(warehouse, name):
             note(f"It has {counted(len(held), 'import')}. `ioclake feed {name} --undo ID` deletes one.")
         for one in held:

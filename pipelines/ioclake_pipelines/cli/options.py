@@ -8,11 +8,12 @@ import typer
 
 from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.formatting import Format
+from ioclake.settings import level_named
 from ioclake.text import checked_encoding
 
 
 def _level(text: str) -> str:
-    level = text.lower().removeprefix("tlp:").replace("white", "clear")
+    level = level_named(text)
     if level not in LEVELS:
         raise typer.BadParameter(f"{text!r} is not one of {', '.join(LEVELS)}.")
     return level

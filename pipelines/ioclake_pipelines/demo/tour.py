@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from ioclake import calendar
-from ioclake.brief import write_brief
+from ioclake.brief.page import write_brief
 from ioclake.catalog.views import open_views
 from ioclake.curation.watches import set_watch
 from ioclake.settings import Settings, parse_settings

@@ -39,6 +39,10 @@ class Declared(msgspec.Struct, frozen=True):
     def variable(self, secret: str) -> str:
         return f"{PREFIX}FEED_{self.feed.upper().replace('-', '_')}_{secret}"
 
+    def schedule(self) -> str:
+        rolling = ", as a list of recent additions" if self.rolling else ""
+        return f"{self.feed} is fetched every {interval(self.every_minutes or 0)} from {self.address}{rolling}"
+
     def trust(self) -> str:
         """What happens to its values, for a person."""
         leaves = "are exported" if self.export else f"are not exported (`ioclake feed {self.feed} --export` allows it)"

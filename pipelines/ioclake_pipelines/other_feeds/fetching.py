@@ -5,8 +5,6 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from ioclake import calendar
 from ioclake.errors import IoclakeError, UsageError
 from ioclake.settings import Settings
@@ -42,14 +40,14 @@ def fetch(warehouse: Warehouse, settings: Settings, name: str, *, accept: bool =
                 poll = Poll(warehouse, settings, feed, client, folder, before.memory, accept)
                 WAYS[feed.way](poll)
         except (IoclakeError, OSError) as error:
-            after = replace(after, error=redact.text(str(error)))
+            after.error = redact.text(str(error))
         except Exception:  # noqa: BLE001 - it must hold up no other feed, and its text may hold the secret
-            after = replace(after, error=redact.text(f"The fetch crashed.\n{traceback.format_exc()}"))
+            after.error = redact.text(f"The fetch crashed.\n{traceback.format_exc()}")
         else:
             notes = [f"{name}: {redact.text(note)}" for note in poll.notes]
             if poll.doubt:
-                after = replace(after, doubt=redact.text(poll.doubt))
+                after.doubt = redact.text(poll.doubt)
             else:
-                after = replace(after, fetched_at=now, memory=poll.memory)
+                after.fetched_at, after.memory = now, poll.memory
         warehouse.commit(state_key(name), after)
     return Fetched(notes, f"{name}: {after.problem}" if after.problem else None)

@@ -8,10 +8,10 @@ from msgspec.structs import asdict
 from ioclake.catalog.views import open_views, working_views
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS
-from ioclake.storage.engine import read_sql
+from ioclake.storage.engine import named_rows, read_sql
 from ioclake.storage.warehouse import Warehouse
 from ioclake.text import counted
-from ioclake_pipelines.other_feeds.declaring import find, interval
+from ioclake_pipelines.other_feeds.declaring import find
 from ioclake_pipelines.other_feeds.state import feed_states
 
 _SCORE = "listed", "only_here", "first", "median_lead_days", "sighted", "sighted_only_here"
@@ -23,19 +23,8 @@ def feed_rows(warehouse: Warehouse, settings: Settings, name: str | None = None)
         find(warehouse, settings, name)
     states = {one.feed: asdict(one) for one in feed_states(warehouse, settings)}
     with working_views(warehouse, settings, ["feeds", "feed_scores", "feed_days"]) as connection:
-        result = connection.sql(read_sql(__file__, "overview"))
-        rows = [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+        rows = named_rows(connection.execute(read_sql(__file__, "overview")))
     return [row | states.get(row["feed"], {}) for row in rows if name in (None, row["feed"])]
-
-
-def terms(warehouse: Warehouse, settings: Settings, name: str) -> list[str]:
-    if name in FEEDS:
-        return []
-    feed = find(warehouse, settings, name)
-    if not feed.every_minutes:
-        return [feed.trust()]
-    rolling = ", as a list of recent additions" if feed.rolling else ""
-    return [f"It is fetched every {interval(feed.every_minutes)} from {feed.address}{rolling}.", feed.trust()]
 
 
 def unresolved_markings(warehouse: Warehouse, settings: Settings, name: str | None = None) -> Iterator[str]:

@@ -12,7 +12,7 @@ from ioclake_pipelines.other_feeds.declaring import Declared, declared_feeds, in
 RETRY = timedelta(minutes=30)
 
 
-class LastFetch(msgspec.Struct, frozen=True):
+class LastFetch(msgspec.Struct):
     address: str | None = None
     tried_at: datetime | None = None
     fetched_at: datetime | None = None

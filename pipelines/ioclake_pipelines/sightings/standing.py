@@ -9,26 +9,18 @@ from typing import NamedTuple
 
 from ioclake.catalog.enrichment import API_CALLS
 from ioclake.catalog.feeds import LISTINGS
-from ioclake.catalog.views import working_views
 from ioclake.errors import IoclakeError
 from ioclake.hunt import Options, hunting, index
 from ioclake.hunt.paths import find_logs
 from ioclake.hunt.recording import Recorded, record
 from ioclake.settings import Settings
-from ioclake.storage.engine import read_sql
 from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint
 from ioclake.text import counted, valid_text
-from ioclake_pipelines.alerts.webhook import Alert, alert_once
 from ioclake_pipelines.enrichment.answers import REPORTS_VERSION
 from ioclake_pipelines.sightings.last_pass import LAST_PASS, LastPass, has_logs_to_hunt, read_last_pass
 
 INDEXES = "cache/logs/"
 _SAMPLE_BYTES = 1 << 16
-_HEADINGS = {
-    "sightings": "Active indicators were seen in our logs:",
-    "related-sightings": "Values that no feed lists, but that the service calls malicious, were seen in our logs:",
-    "possible-visits": "Possible visits to active URLs on these hosts, in logs that show no page:",
-}
 
 
 class Pass(NamedTuple):
@@ -57,23 +49,6 @@ def hunt_logs(warehouse: Warehouse, settings: Settings) -> Pass:
             failed = LastPass(globs=tuple(settings.logs), problems=(f"The standing hunt failed. {error}",))
             warehouse.commit(LAST_PASS, failed)
             raise
-
-
-def announce_sightings(warehouse: Warehouse, settings: Settings) -> int:
-    """Tell the webhook once of each active value that was sighted, and of each possible visit. Returns how many."""
-    if settings.webhook_url is None:
-        return 0
-    with working_views(warehouse, settings, ["_sighting_status"]) as connection:
-        rows = connection.execute(read_sql(__file__, "sighted")).fetchall()
-    alerts: dict[str, list[Alert]] = {topic: [] for topic in _HEADINGS}
-    for topic, kind, value, clients, events, family, tlp in rows:
-        detail = f"{_clients(clients)}, {counted(events, 'event')}"
-        alerts[topic].append(Alert(kind, value, detail, about=family or "", tlp=tlp))
-    return sum(alert_once(warehouse, settings, topic, _HEADINGS[topic], some) for topic, some in alerts.items())
-
-
-def _clients(count: int) -> str:
-    return counted(count, "client") if count else "no client named"
 
 
 def _hunt_logs(warehouse: Warehouse, settings: Settings, last: LastPass) -> Pass:

@@ -1,6 +1,7 @@
 """The standing hunt."""
 
-from ioclake_pipelines.sightings.standing import announce_sightings, hunt_logs
+from ioclake_pipelines.alerts.news import announce_sightings
+from ioclake_pipelines.sightings.standing import hunt_logs
 from ioclake_pipelines.steps import publishing
 from ioclake_pipelines.steps.step import Facts, Step
 

@@ -3,12 +3,11 @@
 from ioclake.catalog.views import CATALOG
 from ioclake.curation.lifetimes import record_lifetimes
 from ioclake.exports import refresh_exports
-from ioclake_pipelines.alerts.watches import alert_watched
+from ioclake_pipelines.alerts.news import alert_watched, announce_sightings
 from ioclake_pipelines.feeds.gaps import record_subscriptions
 from ioclake_pipelines.feeds.property_names import record_names
 from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators, write_catalog
 from ioclake_pipelines.publish.repair import verify_daily
-from ioclake_pipelines.sightings.standing import announce_sightings
 from ioclake_pipelines.steps.step import Facts, Step
 
 

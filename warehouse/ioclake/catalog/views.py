@@ -110,6 +110,11 @@ def derive_views(draft: Draft, settings: Settings) -> None:
     draft.put(VIEWS, {name: draft.parts(VIEWS)[name] for name in views})
 
 
+def names_in(*queries: str) -> list[str]:
+    """What to open for these queries to run."""
+    return [name for query in queries for name in _parsed(query)[1]]
+
+
 def source_fingerprint(view: str, files: Files) -> str:
     """Changes with the SQL and the files behind a view."""
     return fingerprint(_version(view), _files_behind(view, files))

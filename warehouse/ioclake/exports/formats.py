@@ -55,6 +55,7 @@ def export(
     out: Path,
     filters: Filters = EVERYTHING,
     state: Path | None = None,
+    publish: bool | None = None,
     *,
     until_taken: bool = False,
 ) -> Exported:
@@ -63,18 +64,19 @@ def export(
     With a state file, write only what changed since the export that last used it. With `until_taken`, the changes
     of that export are written again, unless its consumer has taken the output away.
     """
-    exporter = exporter_for(format, filters, state)
+    exporter = exporter_for(format, filters, state, publish)
+    publish = settings.misp_publish if publish is None else publish
     if exporter.kinds != KINDS:
         filters = replace(filters, kinds=exporter.kinds)
     with (
         selection(warehouse, settings, filters, exporter.carries) as (connection, counts),
         changes_since(connection, format, state, out, until_taken) if state else nullcontext() as changes,
     ):
-        exporter.write(Output(connection, format, out, only_changes=bool(state), publish=settings.misp_publish))
+        exporter.write(Output(connection, format, out, only_changes=bool(state), publish=publish))
     return Exported(counts.get(None, 0), {reason: count for reason, count in counts.items() if reason}, out, changes)
 
 
-def exporter_for(format: str, filters: Filters, state: Path | None = None, publish: bool | None = None) -> Exporter:
+def exporter_for(format: str, filters: Filters, state: Path | None, publish: bool | None) -> Exporter:
     """Refuses options that the format cannot honour."""
     if format not in FORMATS:
         raise UsageError(f"There is no export format {format!r}. Choose from {', '.join(FORMATS)}.")

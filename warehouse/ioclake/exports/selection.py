@@ -18,58 +18,38 @@ from ioclake.storage.engine import Connection, confine, read_sql
 from ioclake.storage.warehouse import Warehouse
 
 VERDICTS = ("malicious", "suspicious", "benign", "unknown", "none")
-_VIEWS = (
-    "_export_eligibility",
-    "indicators",
-    "_tried_days",
-    "_lifetimes",
-    "_aliases",
-    "_feed_log",
-    "suppressions",
-    "_domains_of",
-)
+# For the candidates, a person's condition, and the formats' own queries.
+_VIEWS = "_export_eligibility", "indicators", "_tried_days", "_lifetimes", "_feed_log", "suppressions", "_domains_of"
+_COUNTS = "SELECT reason, count(*) FROM chosen WHERE wanted GROUP BY reason ORDER BY count(*) DESC, reason"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Filters:
-    """No kinds, or no verdicts, means all of them. The days bound the last listing."""
+    """As a person writes them. No kinds, or no verdicts, means all of them. The days bound the last listing."""
 
     kinds: Sequence[str] = ()
     verdicts: Sequence[str] = ()
-    first_day: date = date.min
-    last_day: date = date.max
+    first_day: date | None = None
+    last_day: date | None = None
     where: str | None = None
     related: bool = False
     max_tlp: str | None = None
     """In place of the ceiling for exports."""
 
     def __post_init__(self) -> None:
+        self.kinds, self.verdicts = _words(self.kinds), _words(self.verdicts)
+        self.max_tlp = self.max_tlp and level_named(self.max_tlp)
         levels = [self.max_tlp] if self.max_tlp is not None else []
         choices = ("kind", self.kinds, KINDS), ("verdict", self.verdicts, VERDICTS), ("TLP", levels, LEVELS)
         for noun, given, known in choices:
             if wrong := [word for word in given if word not in known]:
                 raise UsageError(f"There is no {noun} {wrong[0]!r}. Choose from {', '.join(known)}.")
-        if self.first_day > self.last_day:
+        if self.first_day and self.last_day and self.first_day > self.last_day:
             raise UsageError(f"The first day, {self.first_day}, is after the last, {self.last_day}.")
 
-    @classmethod
-    def typed(
-        cls,
-        kinds: Sequence[str] | None,
-        verdicts: Sequence[str] | None,
-        first_day: date | None,
-        last_day: date | None,
-        where: str | None,
-        related: bool,
-        max_tlp: str | None,
-    ) -> "Filters":
-        """From options as a person writes them."""
-        days = first_day or date.min, last_day or date.max
-        return cls(_words(kinds), _words(verdicts), *days, where, related, max_tlp and level_named(max_tlp))
 
-
-def _words(options: Sequence[str] | None) -> list[str]:
-    return [word.strip() for option in options or () for word in option.lower().split(",")]
+def _words(options: Sequence[str]) -> list[str]:
+    return [word.strip() for option in options for word in option.lower().split(",")]
 
 
 EVERYTHING = Filters()
@@ -81,14 +61,14 @@ def selection(
 ) -> Iterator[tuple[Connection, dict[str | None, int]]]:
     """A connection with the view `chosen`, and the number of values withheld for each reason; under None, the rest."""
     settings = replace(settings, max_tlp_exports=filters.max_tlp or settings.max_tlp_exports)
-    with open_views(warehouse, settings, [*_VIEWS, *["_related_markings"] * filters.related]) as connection:
+    with open_views(warehouse, settings, [*_VIEWS, "_aliases", *["_related_markings"] * filters.related]) as connection:
         # A second thread would need as much again, and would wait for Python.
         confine(connection, max(settings.memory_mb, 1000) * 3 // 10, threads=1)
         condition = "true" if filters.where is None else checked_condition(connection, filters.where)
         connection.execute("SET VARIABLE kinds = ?", [list(filters.kinds or KINDS)])
         connection.execute("SET VARIABLE verdicts = ?", [list(filters.verdicts or VERDICTS)])
-        connection.execute("SET VARIABLE first_day = ?", [filters.first_day])
-        connection.execute("SET VARIABLE last_day = ?", [filters.last_day])
+        connection.execute("SET VARIABLE first_day = ?", [filters.first_day or date.min])
+        connection.execute("SET VARIABLE last_day = ?", [filters.last_day or date.max])
         # now() stands still in a transaction, so nothing expires between being counted and being written.
         connection.begin()
         with explained_errors():
@@ -99,7 +79,7 @@ def selection(
             try:
                 if HASH_LENGTHS.keys() & filters.kinds:
                     connection.execute(query("with_other_hashes"))
-                counts = dict(connection.execute(query("counts")).fetchall())
+                counts = dict(connection.execute(_COUNTS).fetchall())
             except (duckdb.DataError, duckdb.InvalidInputException) as error:
                 if filters.where is None:
                     raise

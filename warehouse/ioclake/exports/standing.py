@@ -7,8 +7,6 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from msgspec.structs import replace
-
 from ioclake import calendar
 from ioclake.catalog import lifetimes
 from ioclake.catalog.views import source_fingerprint
@@ -22,11 +20,13 @@ _RECORD = "commits/exports.json"
 
 
 class Standing(NamedTuple):
+    """The arguments of `export`."""
+
     format: str
     out: Path
     filters: Filters
     state: Path | None
-    publish: bool
+    publish: bool | None
 
 
 class _Written(NamedTuple):
@@ -77,11 +77,10 @@ def refresh_exports(warehouse: Warehouse, settings: Settings) -> dict[str, Expor
     with warehouse.store.lock("exports"):
         written = _read_record(warehouse)
         now = _Written(_source(warehouse, settings), calendar.today())
-        for entry, (format, out, filters, state, publish) in exports.items():
-            own = replace(lifetimes.shared(settings), misp_publish=publish)
+        for entry, one in exports.items():
             try:
-                done[entry] = export(warehouse, own, format, out, filters, state, until_taken=True)
-                written[str(out)] = now._replace(source=fingerprint(now.source, entry))
+                done[entry] = export(warehouse, lifetimes.shared(settings), *one, until_taken=True)
+                written[str(one.out)] = now._replace(source=fingerprint(now.source, entry))
             except (IoclakeError, OSError) as error:
                 problems.append(f"The export `{entry}` was not refreshed. {error}")
         warehouse.commit(_RECORD, written)
@@ -134,14 +133,14 @@ def _entries(text: str) -> Iterator[list[str]]:
 def _standing(settings: Settings, words: list[str]) -> Standing:
     format, *kinds = words[0].lower().split(":", 1)
     given = _Options().parse_args(words[1:])
-    filters = Filters.typed(
+    filters = Filters(
         kinds + given.kind, given.verdict, given.first, given.last, given.where, given.related, given.max_tlp
     )
     suffix = exporter_for(format, filters, given.state, given.publish).suffix
     folder = _export_folder(settings)
     out = folder / Path(given.out or f"{'-'.join(filters.kinds) or 'all'}{suffix}").expanduser()
     state = folder / Path(given.state).expanduser() if given.state else None
-    return Standing(format, out, filters, state, settings.misp_publish if given.publish is None else given.publish)
+    return Standing(format, out, filters, state, given.publish)
 
 
 def _export_folder(settings: Settings) -> Path:

@@ -15,7 +15,7 @@ from ioclake import calendar
 from ioclake.errors import UsageError
 from ioclake.exports.selection import query
 from ioclake.storage.atomic_write import move, resolved, staging
-from ioclake.storage.engine import Connection, file_literal, literal
+from ioclake.storage.engine import Connection, file_literal, literal, parquet_rows
 from ioclake.storage.folder import flush
 from ioclake.storage.scratch import file_lock
 
@@ -44,7 +44,7 @@ def changes_since(
         interrupted, output = pending.exists(), _identity(target)
         move(stage / "state", pending)
         flush(path.parent)
-        connection.execute(f"CREATE VIEW changes AS {_scan(pending)}")
+        connection.execute(f"CREATE VIEW changes AS {parquet_rows(pending)}")
         counts = dict(connection.execute("SELECT action, count(*) FROM changes GROUP BY action").fetchall())
         try:
             yield {action: counts.get(action, 0) for action in ACTIONS}
@@ -65,7 +65,9 @@ def _compare(connection: Connection, format: str, path: Path, pending: Path, sta
     ):
         if file.exists() and file.stat().st_size:
             versions.append(_version(connection, file, format))
-            earlier.append(f"SELECT * EXCLUDE (action, reason), {delivered} AS delivered {_scan(file)} WHERE {rows}")
+            earlier.append(
+                f"SELECT * EXCLUDE (action, reason), {delivered} AS delivered {parquet_rows(file)} WHERE {rows}"
+            )
     connection.execute(f"CREATE VIEW earlier_rows AS {' UNION ALL BY NAME '.join(earlier)}")
     # Consumers ignore a version that is not later than theirs, whatever the clock did. MISP counts in seconds.
     ((newest,),) = connection.execute("SELECT max(modified) FROM current_rows").fetchall()
@@ -96,10 +98,6 @@ def _version(connection: Connection, file: Path, format: str) -> datetime:
     if made_for != format:
         raise UsageError(f"{file} is the state of a {made_for} export. Give each consumer a state file of its own.")
     return version
-
-
-def _scan(file: Path) -> str:
-    return f"FROM read_parquet({file_literal(str(file))}, hive_partitioning = false)"
 
 
 def _identity(output: Path) -> tuple[int, int] | None:

@@ -3,12 +3,12 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ioclake.observables.canonical import canonical_url
 from ioclake.observables.kinds import InvalidValue, recognise
-from ioclake.storage.engine import Connection, literal, read_sql
+from ioclake.storage.engine import Connection, literal, named_rows, read_sql
 from ioclake.text import valid_text
 
 Row = dict[str, Any]
@@ -33,9 +33,7 @@ def rows_about(connection: Connection, query: str, names: Iterable[str] = ()) ->
 
 def rows_of(connection: Connection, sql: str, names: Iterable[str]) -> list[Row]:
     listed = literal(json.dumps([valid_text(name) for name in names]))
-    rows = connection.execute(f"SET VARIABLE names = {listed}::JSON::VARCHAR[]; {sql}").fetchall()
-    columns = [column[0] for column in connection.description or ()]
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    return named_rows(connection.execute(f"SET VARIABLE names = {listed}::JSON::VARCHAR[]; {sql}"))
 
 
 def kind_of(value: str) -> str:
@@ -51,11 +49,8 @@ def sightings_of(connection: Connection, values: Iterable[str]) -> dict[str, Row
 
 def urls_on(connection: Connection, hosts: Collection[str]) -> Mapping[str, list[Row]]:
     """The listed URLs of each host, the active and most recent first."""
-    urls = defaultdict(list)
-    for hit in rows_about(connection, "on_hosts", hosts) if hosts else ():
-        if hit["kind"] == "url":
-            urls[hit["host"]].append(hit)
-    return urls
+    hits = rows_about(connection, "on_hosts", hosts) if hosts else []
+    return _by("host", (hit for hit in hits if hit["kind"] == "url"))
 
 
 class Knowledge:
@@ -64,41 +59,36 @@ class Knowledge:
     def __init__(self, connection: Connection, values: Iterable[str]) -> None:
         self._connection = connection
         keys = {value: canonical_url(value)[1] if "/" in value else value for value in values}
-        known = defaultdict(list)
-        for row in rows_about(connection, "names", set(keys.values())):
-            known[row["key"]].append(row["name"])
-        self._names = {value: list(dict.fromkeys([value, *known[key]])) for value, key in keys.items()}
+        known = _by("key", rows_about(connection, "names", set(keys.values())))
+        self._names = {
+            value: list(dict.fromkeys([value, *(row["name"] for row in known[key])])) for value, key in keys.items()
+        }
+        self._read: dict[str, dict[str, list[Row]]] = {}
 
     def names(self, value: str) -> list[str]:
         """The value, and the others under which the reports know it."""
         return self._names[value]
 
     def state(self, value: str) -> Row | None:
-        return self._first(self._states, value)
+        return self._first("states", value)
 
     def report(self, value: str) -> Row | None:
-        return self._first(self._reports, value)
+        return self._first("reports", value)
 
     def links(self, value: str) -> list[Link]:
-        return [link for name in self._names[value] for link in self._links.get(name, ())]
+        return [Link(**row) for row in self._rows("relations", value)]
 
-    def _first(self, rows: Mapping[str, Row], value: str) -> Row | None:
-        return next((rows[name] for name in self._names[value] if name in rows), None)
+    def _first(self, query: str, value: str) -> Row | None:
+        return next(iter(self._rows(query, value)), None)
 
-    def _rows(self, query: str) -> list[Row]:
-        return rows_about(self._connection, query, {name for names in self._names.values() for name in names})
+    def _rows(self, query: str, value: str) -> list[Row]:
+        if query not in self._read:
+            self._read[query] = _by("name", rows_about(self._connection, query, set(chain(*self._names.values()))))
+        return [row for name in self._names[value] for row in self._read[query].get(name, ())]
 
-    @cached_property
-    def _states(self) -> dict[str, Row]:
-        return {row["value"]: row for row in self._rows("states")}
 
-    @cached_property
-    def _reports(self) -> dict[str, Row]:
-        return {row["name"]: row for row in self._rows("reports")}
-
-    @cached_property
-    def _links(self) -> dict[str, list[Link]]:
-        links = defaultdict(list)
-        for row in self._rows("relations"):
-            links[row["name"]].append(Link(**row))
-        return links
+def _by(column: str, rows: Iterable[Row]) -> dict[str, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return groups

@@ -1,1 +1,1 @@
-SELECT value, enrichment, verdict FROM _enrichment_state WHERE value IN (SELECT unnest(getvariable('names')))
+SELECT value AS name, enrichment, verdict FROM _enrichment_state WHERE value IN (SELECT unnest(getvariable('names')))

@@ -59,6 +59,12 @@ def confine(connection: Connection, memory_mb: int, *, threads: int, spill: Path
         connection.execute(f"SET temp_directory = {literal(str(spill))}")
 
 
+def named_rows(connection: Connection) -> list[dict[str, Any]]:
+    """The last query's rows, each by column."""
+    columns = [column[0] for column in connection.description or ()]
+    return [dict(zip(columns, row, strict=True)) for row in connection.fetchall()]
+
+
 def stream_rows(connection: Connection) -> Iterator[tuple[Any, ...]]:
     """The rest of the last query's rows, without holding them all."""
     while rows := connection.fetchmany(8192):

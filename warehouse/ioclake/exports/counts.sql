@@ -1,1 +1,0 @@
-SELECT reason, count(*) FROM chosen WHERE wanted GROUP BY reason ORDER BY count(*) DESC, reason
