@@ -45,7 +45,7 @@ def build(home: str, days: int) -> None:
 
     class Packages:
         def download(self, feed: Feed, day: date, path: Path, *_: object) -> None:
-            path.write_bytes(zipped(feed, day, bundle(world, feed, day, INDICATORS // 2, "vendor")))
+            path.write_bytes(zipped(feed, day, bundle(world, feed, day, INDICATORS // 2)))
 
     def ask(day: date) -> None:
         questions = [

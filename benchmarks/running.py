@@ -20,7 +20,7 @@ def run(folder: Path) -> Iterator[Row]:
     with Simulator(per_day=PER_DAY // 2) as simulator:
         for day in calendar.between(calendar.window_start(), calendar.yesterday()):  # made once, for three readers
             for feed in FEEDS:
-                simulator.packages[feed, day] = zipped(feed, day, bundle(World(0), feed, day, PER_DAY // 2, "vendor"))
+                simulator.packages[feed, day] = zipped(feed, day, bundle(World(0), feed, day, PER_DAY // 2))
         # The day's quota is left for the second run, so that it does all that a daily run does.
         for measure, days, options, must, aim in (
             (f"`run` over the window, at {PER_DAY:,} a day", window, ["--to", window[-1], "--no-enrich"], 0.75, 0.5),

@@ -3,10 +3,7 @@ import re
 from collections import Counter, defaultdict
 from datetime import date, timedelta
 
-import stix2
-
 from ioclake import calendar
-from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.simulator import Simulator
 from tests.simulator.client import ask, bundle, fetch
 
@@ -21,15 +18,12 @@ def listed(sim, feed, age=1):
     return [values for values in found if values and not values[0].startswith("hxxp")]
 
 
-def test_packages_are_in_the_vendors_style_or_linked(sim):
+def test_packages_are_in_the_vendors_style(sim):
     objects = bundle(fetch(sim, "hash"))["objects"]
     indicators = [one for one in objects if one["type"] == "indicator"]
     assert {one["type"] for one in objects} == {"identity", "extension-definition", "indicator"}
     assert all(one["example_threat_name"] and not {"labels", "confidence"} & one.keys() for one in indicators)
     assert len({one["id"] for one in indicators}) < len(indicators)
-    sim.style = "linked"
-    for feed in FEEDS:
-        assert {one.type for one in stix2.parse(bundle(fetch(sim, feed))).objects} >= {"indicator", "malware"}
 
 
 def test_packages_have_the_standard_properties_of_the_vendors_samples(sim, shared):

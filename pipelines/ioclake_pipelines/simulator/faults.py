@@ -1,8 +1,10 @@
 """The ways in which the simulator can be told to fail."""
 
 import hashlib
+import io
 import json
 import threading
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -75,9 +77,8 @@ class Fault:
                 location = _location(request, self.options.get("location", ""))
                 return Reply(b"", self.options.get("status", 307), headers={"Location": location})
             case "echo_key":
-                return Refusal(500, f"Cannot handle {_quoted(request)}", {"X-Request": _quoted(request)}).reply(
-                    codes_in
-                )
+                echo = _quoted(request)
+                return Refusal(500, f"Cannot handle {echo}", {"X-Request": echo}).reply(codes_in)
         return self._spoiled(request, healthy(), codes_in)
 
     def _spoiled(self, request: Request, reply: Reply, codes_in: CodesIn) -> Reply:
@@ -89,8 +90,9 @@ class Fault:
             if reply.content_type != "application/zip":
                 return reply
             assert isinstance(request.subject, date)
-            spoil = PACKAGE_FAULTS[self.name]
-            return replace(reply, body=spoil(FEEDS[request.api], request.subject, reply.body, **self.options))
+            with zipfile.ZipFile(io.BytesIO(reply.body)) as archive:
+                package = FEEDS[request.api], request.subject, archive.read(archive.infolist()[0])
+            return replace(reply, body=PACKAGE_FAULTS[self.name](*package, **self.options))
         body = json.loads(reply.body)
         data = body.get("data", body)
         if self.name == "partial":

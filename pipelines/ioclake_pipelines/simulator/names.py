@@ -6,25 +6,24 @@ from typing import NamedTuple
 class Family(NamedTuple):
     name: str
     category: str
-    stix_type: str
     techniques: tuple[str, ...]
     evasive: bool = False
     """Most engines miss its samples."""
 
 
 FAMILIES = (
-    Family("AshLantern", "Backdoor", "backdoor", ("T1055", "T1071.001", "T1547.001", "T1082")),
-    Family("BrineMoth", "Stealer", "spyware", ("T1555.003", "T1056.001", "T1113", "T1041")),
-    Family("CinderQuill", "Downloader", "downloader", ("T1105", "T1059.001", "T1027.002")),
-    Family("DuskAbacus", "Ransom", "ransomware", ("T1486", "T1490", "T1562.001", "T1082")),
-    Family("EmberTrowel", "Rat", "remote-access-trojan", ("T1056.001", "T1113", "T1053.005", "T1071.001")),
-    Family("FernGimlet", "CoinMiner", "resource-exploitation", ("T1496", "T1053.005", "T1562.001")),
-    Family("GlassNewt", "Backdoor", "backdoor", ("T1497", "T1055", "T1027.002", "T1071.001"), evasive=True),
-    Family("HollowSpindle", "Dropper", "dropper", ("T1105", "T1547.001", "T1497")),
-    Family("InkThimble", "Stealer", "spyware", ("T1555.003", "T1041", "T1497"), evasive=True),
-    Family("JuniperLatch", "Botnet", "bot", ("T1071.001", "T1105", "T1053.005", "T1082")),
-    Family("KelpAnvil", "Ransom", "ransomware", ("T1486", "T1490", "T1059.001")),
-    Family("LoamWhistle", "Trojan", "trojan", ("T1055", "T1056.001", "T1547.001")),
+    Family("AshLantern", "Backdoor", ("T1055", "T1071.001", "T1547.001", "T1082")),
+    Family("BrineMoth", "Stealer", ("T1555.003", "T1056.001", "T1113", "T1041")),
+    Family("CinderQuill", "Downloader", ("T1105", "T1059.001", "T1027.002")),
+    Family("DuskAbacus", "Ransom", ("T1486", "T1490", "T1562.001", "T1082")),
+    Family("EmberTrowel", "Rat", ("T1056.001", "T1113", "T1053.005", "T1071.001")),
+    Family("FernGimlet", "CoinMiner", ("T1496", "T1053.005", "T1562.001")),
+    Family("GlassNewt", "Backdoor", ("T1497", "T1055", "T1027.002", "T1071.001"), evasive=True),
+    Family("HollowSpindle", "Dropper", ("T1105", "T1547.001", "T1497")),
+    Family("InkThimble", "Stealer", ("T1555.003", "T1041", "T1497"), evasive=True),
+    Family("JuniperLatch", "Botnet", ("T1071.001", "T1105", "T1053.005", "T1082")),
+    Family("KelpAnvil", "Ransom", ("T1486", "T1490", "T1059.001")),
+    Family("LoamWhistle", "Trojan", ("T1055", "T1056.001", "T1547.001")),
 )
 
 

@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl
 
 from ioclake import calendar
 from ioclake_pipelines.simulator.faults import Fault
-from ioclake_pipelines.simulator.packages import Style, bundle, zipped
+from ioclake_pipelines.simulator.packages import bundle, zipped
 from ioclake_pipelines.simulator.protocol import FEEDS, PATHS, WINDOW_DAYS, CodesIn, Refusal, Reply, Request
 from ioclake_pipelines.simulator.queries import answer, has_data
 from ioclake_pipelines.simulator.server import Server
@@ -50,7 +50,6 @@ class Simulator:
         """Whether a failure's code is the HTTP status, the body's `response_code`, or both."""
         self.layout: Literal["examples", "schemas"] = "examples"
         """The contract's example answers and its schemas disagree on where sections stand, and on what a label is."""
-        self.style: Style = "vendor"
         self.date_parameter = "time"
         self.clock_offset = timedelta()
         """How far the service's clock is ahead of this machine's. It decides `Date`, the window and the quotas."""
@@ -177,4 +176,4 @@ class Simulator:
             raise Refusal(400, f"Invalid parameter:{self.date_parameter}")
         if (feed, day) in self.packages:
             return self.packages[feed, day]
-        return zipped(feed, day, bundle(self._world, feed, day, self.per_day, self.style))
+        return zipped(feed, day, bundle(self._world, feed, day, self.per_day))
