@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from datetime import date, timedelta
 
 from ioclake import calendar
-from ioclake_pipelines.simulator import Simulator
+from ioclake_pipelines.simulator import Request, Simulator
+from ioclake_pipelines.simulator.queries import answer
+from ioclake_pipelines.simulator.world import World
 from tests.simulator.client import ask, bundle, fetch
 
 APIS = (("file", "hash"), ("url", "url"))
@@ -63,15 +65,20 @@ def test_a_share_of_values_has_no_data(sim):
 
 def test_one_day_gives_an_analyst_something_to_find(sim):
     sim.per_day = 250
-    files = [ask(sim, "file", values[0]).json() for values in listed(sim, "hash")]
-    urls = [ask(sim, "url", values[0]).json()["data"]["details"] for values in listed(sim, "url")]
+    world = World(0)
+
+    def asked(api, value):
+        return answer(world, Request(api, value, {}, {}, 0, "POST", ""), "examples", 0)
+
+    files = [asked("file", values[0]) for values in listed(sim, "hash")]
+    urls = [asked("url", values[0])["data"]["details"] for values in listed(sim, "url")]
     families = defaultdict(set)
     for file in files:
         for address in file["network"]["hosts"]:
             families[address] |= {file["summary"]["malware_family"]} - {""}
     names = {file["network"]["domains"][0]["domain"] for file in files}
     names |= {name for url in urls if re.search("[a-z]$", name := url["url"].split("/")[2])}
-    domains = [ask(sim, value=name).json()["data"] for name in names]
+    domains = [asked("domain", name)["data"] for name in names]
     assert all(RESERVED.fullmatch(host) for host in [*names, *families, *(url["ip"] for url in urls)])
     assert any(len(users) > 1 for address, users in families.items() if address.startswith("203."))
     assert any(address.startswith("10.") for address in families)

@@ -44,12 +44,12 @@ def hunt(
       ioclake hunt export.xlsx --hosts --format csv > hits.csv
       journalctl | ioclake hunt - --fail-on-hit
     """
+    from ioclake.files.paths import named_files, total_bytes
     from ioclake.hunt import COLUMNS, SUMMARY_COLUMNS, Options, hunting, recording
-    from ioclake.hunt.paths import named_logs, total_bytes
 
     settings = load_settings()
     warehouse = open_to_write(settings) if record else open_to_read(settings)
-    paths = named_logs(files, warehouse.store.folder)
+    paths = named_files(files, warehouse.store.folder)
     with hunting(warehouse, settings, paths, Options(hosts, active, new_since, encoding)) as search:
         with progress_bar() as bar:
             reading = bar.add_task("Reading", total=total_bytes(paths) or None)

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from ioclake import calendar
 from ioclake.catalog.feeds import LISTINGS
 from ioclake.errors import UsageError
+from ioclake.files.paths import named_files
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.scratch import Scratch
@@ -103,11 +104,10 @@ def _copy(path: Path, target: Path) -> Path:
             shutil.copyfileobj(source, copy, 1 << 20)
         return target
     with zipfile.ZipFile(target, "w") as archive:
-        for file in sorted(path.rglob("*")):
-            inner = file.relative_to(path)
-            if file.is_file() and not any(part.startswith(".") for part in inner.parts):
-                with file.open("rb") as source, archive.open(valid_text(str(inner)), "w", force_zip64=True) as member:
-                    shutil.copyfileobj(source, member, 1 << 20)
+        for file in map(Path, named_files([str(path.absolute())])):
+            name = valid_text(str(file.relative_to(path.absolute())))
+            with file.open("rb") as source, archive.open(name, "w", force_zip64=True) as member:
+                shutil.copyfileobj(source, member, 1 << 20)
     return target
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ioclake.catalog.enrichment import API_CALLS
 from ioclake.catalog.feeds import LISTINGS
 from ioclake.errors import IoclakeError
+from ioclake.files.paths import find_files
 from ioclake.hunt import Options, hunting, index
-from ioclake.hunt.paths import find_logs
 from ioclake.hunt.recording import Recorded, record
 from ioclake.settings import Settings
 from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint
@@ -55,7 +55,7 @@ def _hunt_logs(warehouse: Warehouse, settings: Settings, last: LastPass) -> Pass
     # Before the hunts open their views, so that whatever is published meanwhile is still new next time.
     listings = warehouse.published().get(LISTINGS.name, [])
     answers = fingerprint(warehouse.published().get(API_CALLS.name), REPORTS_VERSION)
-    paths, unmatched = find_logs(settings.logs, warehouse.store.folder)
+    paths, unmatched = find_files(settings.logs, warehouse.store.folder)
     problems: dict[str, list[str]] = {}
     logs: dict[str, str] = {}
     for path in paths:

@@ -139,7 +139,7 @@ def text_pieces(source: Source, head: bytes, rest: Iterable[bytes]) -> Iterator[
     if sum(map(len, damaged)) > 0.8 * sum(map(len, lines)):
         raise UnreadableFile("is binary, not text. Export it as text, CSV, JSON Lines, Parquet or xlsx.")
     if is_mail(first[:65536].decode(errors="replace")):
-        first = _mail(chain([first], pieces))
+        first = decoded_mail(whole(chain([first], pieces), MAX_MAIL_BYTES, "mail").decode()).encode(errors="replace")
     yield first
     yield from pieces
 
@@ -177,13 +177,14 @@ def _whole_characters(piece: bytes) -> bytes:
     return piece[: next((end for end in ends if piece[end - 2 : end].isascii()), len(piece))]
 
 
-def _mail(pieces: Iterator[bytes]) -> bytes:
+def whole(pieces: Iterable[bytes], limit: int, what: str) -> bytearray:
+    """For a format that cannot be read as a stream."""
     data = bytearray()
     for piece in pieces:
         data += piece
-        if len(data) > MAX_MAIL_BYTES:
-            raise UnreadableFile(f"is mail of over {MAX_MAIL_BYTES >> 20} MB. Split the mailbox.")
-    return decoded_mail(data.decode()).encode(errors="replace")
+        if len(data) > limit:
+            raise UnreadableFile(f"is {what} of over {limit >> 20} MB. Split it.")
+    return data
 
 
 def _whole_lines(source: Source, pieces: Iterable[bytes], end: bytes) -> Iterator[bytes]:

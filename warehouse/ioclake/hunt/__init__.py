@@ -1,7 +1,7 @@
 """Matching raw logs against all history, offline.
 
-paths, containers, files -> reading, layouts -> long_records, prefilter -> fields, events, parsing -> join.sql, hits.sql
-bytes                       records             may match                  observables                graded hits
+files, containers -> reading, layouts -> long_records, prefilter -> fields, events, parsing -> join.sql, hits.sql
+bytes                records             may match                  observables                graded hits
 """
 
 import tempfile

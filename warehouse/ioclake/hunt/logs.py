@@ -9,11 +9,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ioclake.files.paths import STANDARD_INPUT
 from ioclake.files.streams import Source
 from ioclake.hunt.containers import read_log
 from ioclake.hunt.layouts import Layout
 from ioclake.hunt.long_records import in_pieces
-from ioclake.hunt.paths import STANDARD_INPUT
 from ioclake.hunt.reading import Batch
 
 Advance = Callable[[int], object]

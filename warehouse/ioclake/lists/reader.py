@@ -11,7 +11,8 @@ import msgspec
 import pyarrow as pa
 
 from ioclake.files.containers import ParquetRows, Part, Sheet, Text, parts
-from ioclake.files.streams import Source, UnreadableFile, line_blocks
+from ioclake.files.paths import named_files
+from ioclake.files.streams import Source, UnreadableFile, line_blocks, whole
 from ioclake.lists import misp
 from ioclake.lists.cells import first_group, is_comment, is_defanged, texts_in, value_of
 from ioclake.lists.delimited import delimiter_of, holds_whole_urls, split_rows
@@ -125,11 +126,8 @@ class Reading(Account):
     def _files(self) -> list[tuple[Path, str]]:
         if not self._path.is_dir():
             return [(self._path, self._shown)]
-        inside = [path.relative_to(self._path) for path in sorted(self._path.rglob("*")) if path.is_file()]
-        shown = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
-        if not shown:
-            raise Refused(f"{self._shown} is a folder with no file in it.")
-        return [(self._path / path, f"{self._shown}/{path}") for path in shown]
+        inside = map(Path, named_files([str(self._path.absolute())]))
+        return [(path, f"{self._shown}/{path.relative_to(self._path.absolute())}") for path in inside]
 
     def _check(self, sources: list[Source]) -> None:
         for source in sources:
@@ -170,18 +168,10 @@ class Reading(Account):
         if _MISP_CACHE.match(head) and several:
             return iter(())
         if _HTML.match(head[:65536]):
-            return self._prose(page_lines(self._whole(pieces, MAX_PROSE_BYTES, "a web page").decode()), several)
+            return self._prose(page_lines(whole(pieces, MAX_PROSE_BYTES, "a web page").decode()), several)
         if _XML.match(head):
             raise Refused(f"{self.name} is XML, which is not read. Export it as STIX 2, MISP JSON or CSV.")
         return self._text(_lines(part.source, pieces), several)
-
-    def _whole(self, pieces: Iterator[bytes], limit: int, what: str) -> bytearray:
-        data = bytearray()
-        for piece in pieces:
-            data += piece
-            if len(data) > limit:
-                raise Refused(f"{self.name} is {what} of over {limit >> 20} MB. Split it, or write a value a line.")
-        return data
 
     def _json(self, source: Source, head: bytes, pieces: Iterator[bytes]) -> Iterator[Block]:
         self.form, self.unit = "JSON", "record"
@@ -193,7 +183,7 @@ class Reading(Account):
             if re.match(rb"\{[^\r\n]*\}[ \t]*[\r\n]\s*\{", head):
                 documents = (msgspec.Raw(line.encode()) for line in _lines(source, pieces) if line.strip("` \t"))
             else:
-                data = self._whole(pieces, MAX_JSON_BYTES, "JSON")
+                data = whole(pieces, MAX_JSON_BYTES, "JSON")
                 if (fence := data.rfind(b"\n```", -10)) > 0:
                     del data[fence:]
                 if b'"list"' in data and (warnings := misp.warning_list(data)):
@@ -230,7 +220,7 @@ class Reading(Account):
         if delimiter := delimiter or delimiter_of(sample, " ") or ("\t" if self.columns else None):
             self.form = "a table"
             return read_grid(split_rows(lines, delimiter, self), self)
-        text = self._whole((f"{line}\n".encode() for line in lines), MAX_PROSE_BYTES, "prose")
+        text = whole((f"{line}\n".encode() for line in lines), MAX_PROSE_BYTES, "prose")
         return self._prose(text.decode().split("\n"), several)
 
     def _is_list(self, filled: list[str]) -> bool:

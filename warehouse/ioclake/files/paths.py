@@ -23,7 +23,7 @@ class Found(NamedTuple):
     """A sentence for each name that gave no file, and each folder that could not be listed."""
 
 
-def find_logs(names: Iterable[str], warehouse: Path | None) -> Found:
+def find_files(names: Iterable[str], warehouse: Path | None) -> Found:
     """Each file once. Folders and globs leave out hidden files, and the warehouse, which holds every indicator."""
     paths: dict[str, str] = {}
     problems: list[str] = []
@@ -42,9 +42,9 @@ def find_logs(names: Iterable[str], warehouse: Path | None) -> Found:
     return Found(list(paths.values()), list(dict.fromkeys(problems)))
 
 
-def named_logs(names: Iterable[str], warehouse: Path | None) -> list[str]:
-    """`find_logs`, for a person who is there to correct a name."""
-    paths, problems = find_logs(names, warehouse)
+def named_files(names: Iterable[str], warehouse: Path | None = None) -> list[str]:
+    """`find_files`, for a person who is there to correct a name."""
+    paths, problems = find_files(names, warehouse)
     if problems:
         raise UsageError(" ".join(problems))
     return paths
@@ -59,7 +59,7 @@ def _files(path: str, problems: list[str]) -> Iterator[str]:
         problems.append(f"The folder {valid_text(error.filename)} cannot be read ({error.strerror}).")
 
     if not os.path.isdir(path):
-        # A link that leads nowhere is a log that cannot be read. A pipe or a socket would never end.
+        # A link that leads nowhere is a file that cannot be read. A pipe or a socket would never end.
         if os.path.isfile(path) or not os.path.exists(path):
             yield path
         return
