@@ -35,6 +35,7 @@ _APIS = {"file": "file", "url": "url", "domain": "domain", "ip": "ip_v2"}
 def build(home: str, days: int) -> None:
     """A warehouse that ran each day up to yesterday, through the product's own parts, with no HTTP and no Dagster."""
     from ioclake_pipelines.enrichment.reports import publish_reports
+    from ioclake_pipelines.feeds.findings import package_findings
     from ioclake_pipelines.feeds.packages import download_day
     from ioclake_pipelines.feeds.parse import parse_day
     from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
@@ -75,6 +76,8 @@ def build(home: str, days: int) -> None:
             ask(day)
             if number in publish_after:
                 publish_reports(warehouse, settings)
+        for feed in FEEDS:
+            package_findings(warehouse, feed)
         publish_indicators(warehouse, settings)
         publish_reports(warehouse, settings)
         publish_catalog(warehouse, settings)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks.measure import Row, run_ioclake, run_python
 from benchmarks.packages import stix2_baseline
+from benchmarks.release import install_release
 from ioclake import calendar
 
 INDICATORS = 1_000_000
@@ -17,15 +18,20 @@ def run(folder: Path) -> Iterator[Row]:
     package, table = str(folder / "package.zip"), str(folder / "table.csv")
     run_python(["-c", _WRITE.format("write_package"), package, str(INDICATORS)])
     run_python(["-c", _WRITE.format("write_table"), table, str(INDICATORS)])
-    day = str(calendar.yesterday())
-    stix = run_ioclake("import", package, "--feed", "hash", "--date", day, IOCLAKE_HOME=str(folder / "stix"))
+    importing = ["import", package, "--feed", "hash", "--date", str(calendar.yesterday())]
+    stix = run_ioclake(*importing, IOCLAKE_HOME=str(folder / "stix"))
     csv = run_ioclake("import", table, "--feed", "partner", IOCLAKE_HOME=str(folder / "csv"))
+    then = run_ioclake(*importing, IOCLAKE_HOME=str(folder / "then"), **install_release(folder / "release"))
     ratio = INDICATORS / stix.cpu_seconds / stix2_baseline()
     yield Row(
         "A whole `ioclake import` of 1M, against stix2",
         f"{ratio:.0f}× faster ({stix.cpu_seconds:.0f} s of CPU), {stix.peak_mb:.0f} MB",
         "55×, 1 GB (aim 100×)",
         ratio >= 55 and stix.peak_mb <= 1000,
+    )
+    yield Row(
+        "The same, against the release",
+        f"{stix.cpu_seconds / then.cpu_seconds:.2f}× its {then.cpu_seconds:.0f} s; it takes {then.peak_mb:.0f} MB",
     )
     yield Row(
         "A CSV of 1M values, against that package",

@@ -65,7 +65,7 @@ class _History:
     def publish_day(self, before: str = "") -> Cost:
         """On a copy, by hard links: no file is ever changed in place."""
         copy = shutil.copytree(self.home, self.home.with_suffix(".copy"), copy_function=os.link)
-        self.run(copy, before, _ONE_DAY)
+        self.run(copy, before, _PUBLISH, _ONE_DAY)  # the first publish only catches up with the move
         cost = self.run(copy, before, _PUBLISH)
         shutil.rmtree(copy)
         return cost

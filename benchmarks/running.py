@@ -18,6 +18,7 @@ def run(folder: Path) -> Iterator[Row]:
     release = install_release(folder / "release")
     *window, yesterday = map(str, calendar.between(calendar.window_start(), calendar.yesterday()))
     with Simulator(per_day=PER_DAY // 2) as simulator:
+        simulator.no_data_share = 0  # the release fails a run over a URL that the service cannot fetch
         for day in calendar.between(calendar.window_start(), calendar.yesterday()):  # made once, for three readers
             for feed in FEEDS:
                 simulator.packages[feed, day] = zipped(feed, day, bundle(World(0), feed, day, PER_DAY // 2))

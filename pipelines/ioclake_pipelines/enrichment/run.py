@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ioclake.curation.watches import broken_watches
 from ioclake.observables.kinds import Value, defang
 from ioclake.quota.ledger import Call, Outcome
-from ioclake.quota.spending import Spending, spending
+from ioclake.quota.spending import Backlog, Spending, spending
 from ioclake.settings import Settings, variable
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
 from ioclake.storage.warehouse import Warehouse
@@ -42,6 +42,7 @@ def enrich(
     disclose: bool = False,
 ) -> Enriched:
     """A failure of the service is returned, not raised, so that the spending is always known."""
+    backlog = Backlog(warehouse, settings)
     with closing(QueryClient(settings)) as client:
         if values:
             with Sender(warehouse, settings, client, lambda _: on_call()) as sender:
@@ -49,14 +50,16 @@ def enrich(
         else:
             # A second process waits, then plans afresh. A person's questions slip in between rounds.
             with warehouse.store.lock("backlog"), Sender(warehouse, settings, client, lambda _: on_call()) as sender:
-                notes, damage = _work_backlog(warehouse, settings, sender)
+                notes, damage = _work_backlog(warehouse, settings, sender, backlog)
     damage += publish_reports(warehouse, settings)
-    budgets = spending(warehouse, settings)
+    budgets = spending(warehouse, settings, backlog)
     notes += warnings_of(sender) + [_summary(budget, sender.outcomes) for budget in budgets]
     return Enriched(sender.outcomes, budgets, notes, failures_of(sender, requested=bool(values)) + damage)
 
 
-def _work_backlog(warehouse: Warehouse, settings: Settings, sender: Sender) -> tuple[list[str], list[str]]:
+def _work_backlog(
+    warehouse: Warehouse, settings: Settings, sender: Sender, backlog: Backlog
+) -> tuple[list[str], list[str]]:
     damage = publish_reports(warehouse, settings)
     account = sender.account
     since = recent_days(warehouse, settings, account)
@@ -69,10 +72,14 @@ def _work_backlog(warehouse: Warehouse, settings: Settings, sender: Sender) -> t
         damage += publish_reports(warehouse, settings)
         last = plan(warehouse, settings, account, _PIVOT_ENDPOINTS, since)
     failed_again += _send(sender, last)
-    if since and not sender.halt:
-        unspent = [name for name in ENDPOINTS if account.available(name) and name not in sender.given_up]
-        failed_again += _send(sender, plan(warehouse, settings, account, unspent))
     sender.finish()
+    unspent = [name for name in ENDPOINTS if account.available(name) and name not in sender.given_up]
+    if since and unspent and not sender.halt:
+        # The run ends with this count anyway, and it mostly shows that nothing older waits.
+        damage += publish_reports(warehouse, settings)
+        waiting = [name for name in unspent if backlog.sizes()[name]]
+        failed_again += _send(sender, plan(warehouse, settings, account, waiting))
+        sender.finish()
     notes = [f"{failed_again:,} that failed in earlier runs failed again."] if failed_again else []
     return notes + [f"Warning: {problem}" for problem in broken_watches(warehouse, settings)], damage
 

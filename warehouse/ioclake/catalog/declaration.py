@@ -42,6 +42,8 @@ class View:
     """The declarations that `from_state`, or the SELECT that it makes, may name."""
     materialized: bool = False
     """Its rows are stored with each catalog, and read while the tables behind it are unchanged. It uses no clock."""
+    empty_without: str = ""
+    """A table. While that has no rows, neither has this view, whatever the other tables hold."""
 
     @property
     def comments(self) -> dict[str, str]:

@@ -241,7 +241,10 @@ def _version(view: str) -> str:
 
 
 def _files_behind(view: str, files: Files) -> list[list[str]]:
-    return [files.get(one.name, []) for one in _needed([view]) if isinstance(one, Table)]
+    needed = _needed([view])
+    if isinstance(own := needed[-1], View) and own.empty_without and not files.get(own.empty_without):
+        return []
+    return [files.get(one.name, []) for one in needed if isinstance(one, Table)]
 
 
 def _needed(names: Sequence[str], stored: Container[str] = ()) -> list[Declaration]:

@@ -6,10 +6,10 @@ https are dropped: `HTTPS://Evil.example:443/a/../b#x` becomes `evil.example/b`.
 
 import re
 from ipaddress import IPv4Address, IPv6Address
-from urllib.parse import quote_from_bytes, unquote_to_bytes
+from urllib.parse import unquote_to_bytes
 
 _DEFAULT_PORTS = {"": ("80", "443"), "http": ("80",), "https": ("443",), "ftp": ("21",)}
-_UNESCAPED = bytes(byte for byte in range(33, 127) if byte not in b"#%")
+_TO_ESCAPE = re.compile(rb"[^!-~]|[#%]")
 _HEX_DIGITS = b"0123456789abcdefABCDEF"
 
 _OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
@@ -135,4 +135,4 @@ def unescape(data: bytes) -> bytes:
 
 
 def _escape(data: bytes) -> str:
-    return quote_from_bytes(data, safe=_UNESCAPED)
+    return _TO_ESCAPE.sub(lambda byte: b"%%%02X" % byte[0][0], data).decode()

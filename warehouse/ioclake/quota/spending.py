@@ -13,6 +13,7 @@ from ioclake.quota.clock import misdated_rounds
 from ioclake.quota.ledger import Call, Outcome, Question
 from ioclake.settings import Settings
 from ioclake.sources.endpoints import ENDPOINTS, Endpoint
+from ioclake.storage.commits import Files
 from ioclake.storage.warehouse import DamagedFile, Warehouse
 
 _FINAL = (Outcome.ANSWERED, Outcome.NO_DATA, Outcome.REFUSED, Outcome.UNREADABLE)
@@ -115,9 +116,23 @@ def account_today(warehouse: Warehouse, settings: Settings) -> Account:
     return account
 
 
-def spending(warehouse: Warehouse, settings: Settings) -> list[Spending]:
+class Backlog:
+    """How many questions wait at each endpoint. They are counted again only when a table has changed."""
+
+    def __init__(self, warehouse: Warehouse, settings: Settings) -> None:
+        self._warehouse, self._settings = warehouse, settings
+        self._counted_in: Files | None = None
+        self._sizes: Counter[Endpoint] = Counter()
+
+    def sizes(self) -> Counter[Endpoint]:
+        if (files := self._warehouse.published()) != self._counted_in:
+            with working_views(self._warehouse, self._settings, ["_due"]) as connection:
+                rows = connection.execute("SELECT endpoint, count(*) FROM _due GROUP BY endpoint").fetchall()
+            self._counted_in, self._sizes = files, Counter(dict(rows))
+        return self._sizes
+
+
+def spending(warehouse: Warehouse, settings: Settings, backlog: Backlog | None = None) -> list[Spending]:
     """Needs no key, and writes nothing."""
-    account = account_today(warehouse, settings)
-    with working_views(warehouse, settings, ["_due"]) as connection:
-        backlog = dict(connection.execute("SELECT endpoint, count(*) FROM _due GROUP BY endpoint").fetchall())
-    return [account.spending(endpoint, backlog.get(endpoint, 0)) for endpoint in ENDPOINTS]
+    account, sizes = account_today(warehouse, settings), (backlog or Backlog(warehouse, settings)).sizes()
+    return [account.spending(endpoint, sizes[endpoint]) for endpoint in ENDPOINTS]

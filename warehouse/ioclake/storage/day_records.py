@@ -9,7 +9,7 @@ import msgspec
 from ioclake.storage.commits import Files
 
 
-class Parsed(msgspec.Struct, frozen=True, array_like=True):
+class Parsed(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """What one revision of a day's package yields."""
 
     listings: int
@@ -17,7 +17,7 @@ class Parsed(msgspec.Struct, frozen=True, array_like=True):
     """Of the listings, so it is the same for a bundle that differs only in its id."""
 
 
-class DayRecord(msgspec.Struct, frozen=True, kw_only=True):
+class DayRecord(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What is known of one feed on one day."""
 
     feed: str

@@ -97,8 +97,8 @@ class Draft:
         """Show readers the draft as it now is. Returns whether it differs from what they saw before."""
         self.manifest.checked = self.warehouse.checked_versions(self.manifest.objects())
         if self.manifest != self._stored:
-            self.warehouse.commit(MANIFEST, self.manifest)
             self._stored = replace(self.manifest, parts=dict(self.manifest.parts))
+            self.warehouse.commit(MANIFEST, self._stored)
         return self.manifest != self.before
 
     def _with_newest_joined(self, parts: list[Part], tables: Mapping[str, Table]) -> list[Part]:

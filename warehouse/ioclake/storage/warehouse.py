@@ -161,7 +161,9 @@ class Warehouse:
 
     def commit(self, key: str, record: object) -> None:
         self._require_format()
-        self.store.write(key, sealed(msgspec.json.encode(record)))
+        self.store.write(key, data := sealed(msgspec.json.encode(record)))
+        if isinstance(record, Manifest):
+            self._decoded = data, record
 
     def _require_format(self) -> None:
         if self.marker.format < FORMAT:

@@ -1,4 +1,9 @@
-WITH marked_hashes AS (SELECT value FROM _indicator_summary WHERE host IS NULL AND NOT _may_ask(tlp, pap, downloaded)),
+WITH never_asked AS MATERIALIZED (FROM _never_asked),
+marked_hashes AS (
+    FROM never_asked
+    UNION ALL
+    SELECT value FROM _indicator_summary WHERE host IS NULL AND NOT downloaded AND NOT _may_ask(tlp, pap, false)
+),
 questions AS (
     SELECT
         _endpoint(indicator.kind) AS endpoint,
@@ -15,7 +20,7 @@ questions AS (
     LEFT JOIN (FROM _enrichment_state WHERE endpoint = 'file') AS beside ON beside.value = indicator.file_hash
     WHERE NOT indicator.revoked AND NOT indicator.superseded AND NOT indicator.private
         AND indicator.kind NOT IN ('sha512', 'range') AND _may_ask(indicator.tlp, indicator.pap, indicator.downloaded)
-        AND coalesce(indicator.canonical_url, indicator.host, indicator.value) NOT IN (FROM _never_asked)
+        AND coalesce(indicator.canonical_url, indicator.host, indicator.value) NOT IN (FROM never_asked)
         -- A run that plans for some endpoints is spared the work for the others.
         AND coalesce(list_contains(getvariable('endpoints')::VARCHAR[], _endpoint(indicator.kind)), true)
     GROUP BY ALL

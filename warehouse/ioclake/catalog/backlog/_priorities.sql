@@ -1,13 +1,14 @@
-WITH marked AS (
+WITH marked AS MATERIALIZED (
     SELECT DISTINCT kind, value, 2 AS priority, 'sighting' AS priority_reason FROM _sightings
     UNION ALL
     SELECT kind, value, 3, 'watch ' || watch FROM watched
     UNION ALL
     SELECT kind, value, 3, 'relisted' FROM _relisted_benign
 ),
+summed AS (FROM _indicator_summary SEMI JOIN marked USING (value)),
 chosen AS MATERIALIZED (
     SELECT kind, value, host, file_hash, priority, priority_reason
-    FROM _indicators
+    FROM _indicator_status('summed', '_enrichment_state')
     JOIN marked USING (kind, value)
     -- A false positive is in the logs every day.
     WHERE NOT revoked AND _may_ask(tlp, pap, downloaded) AND NOT (suppressed AND priority = 2)

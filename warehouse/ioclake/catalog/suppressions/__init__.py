@@ -37,6 +37,11 @@ DECLARATIONS: list[Declaration] = [
     Macro("_covered_by", "Each key that some suppressions cover, beside the one that does.", returns_table=True),
     # Stored, so that a look-up or an export pays one join, however many ranges and wildcards there are.
     # The clock is applied in `_suppressed`, so that a suppression ends on time without a write.
-    View("_suppressed_spans", "One row per key and time for which it is suppressed.", materialized=True),
+    View(
+        "_suppressed_spans",
+        "One row per key and time for which it is suppressed.",
+        materialized=True,
+        empty_without=SUPPRESSION_LOG.name,
+    ),
     View("_suppressed", "One row per key that a suppression covers now.", inherits=[SUPPRESSION_LOG]),
 ]
