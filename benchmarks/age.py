@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
@@ -93,33 +94,33 @@ def answered_hash() -> str:
     return _values(calendar.today() - timedelta(days=9), 0)[0]
 
 
-def _costs(home: Path, days: int) -> dict[str, Cost]:
+def _costs(built: Path) -> dict[str, Cost]:
+    """On a copy of the warehouse."""
     from ioclake_pipelines.simulator import Simulator
 
-    run_python(["-m", "benchmarks.age", str(home), str(days)])
+    home = shutil.copytree(built, built.with_suffix(".copy"))
     with Simulator(per_day=INDICATORS // 2) as simulator:
         variables = {f"IOCLAKE_BUDGET_{endpoint.upper()}": str(ANSWERS // len(_APIS)) for endpoint in _APIS}
         variables |= service_variables(simulator, home) | {"IOCLAKE_RECHECK": "false"}
-        first = str(calendar.today() - timedelta(days=YOUNG))
-        # The first run makes Dagster's own storage.
-        run_ioclake(
-            "run", "--from", first, "--to", str(calendar.yesterday() - calendar.ONE_DAY), "--no-enrich", **variables
-        )
-        (home / "commits/verified.json").unlink(missing_ok=True)  # so that the measured run checks its slice
-        daily = run_ioclake("run", "--from", first, **variables)
+        run_ioclake("rebuild", "--catalog-only", **variables)  # which catches up with the move
+        daily = run_ioclake("run", "--from", str(calendar.today() - timedelta(days=YOUNG)), **variables)
     commands = {
         "`lookup`": ["-m", "ioclake_pipelines.cli", "lookup", answered_hash()],
         "`status`": ["-c", _STATUS, "status"],
         "a count of `file_reports`": ["-c", _COUNT],
     }
-    best = {name: min(run_python(command, **variables) for _ in range(3)) for name, command in commands.items()}
-    return best | {"a daily `run`": daily}
+    costs = {name: run_python(command, **variables) for name, command in commands.items()}
+    shutil.rmtree(home)
+    return costs | {"a daily `run`": daily}
 
 
 def run(folder: Path) -> Iterator[Row]:
-    young, old = _costs(folder / "young", YOUNG), _costs(folder / "old", OLD)
-    for name, before in young.items():
-        after = old[name]
+    """The two take turns, three times, so that a busy moment decides nothing."""
+    for days in (YOUNG, OLD):
+        run_python(["-m", "benchmarks.age", str(folder / str(days)), str(days)])
+    young, old = zip(*([_costs(folder / str(days)) for days in (YOUNG, OLD)] for _ in range(3)), strict=True)
+    for name in young[0]:
+        before, after = (min(costs[name] for costs in turns) for turns in (young, old))
         time_ratio, memory_ratio = after.cpu_seconds / before.cpu_seconds, after.peak_mb / before.peak_mb
         yield Row(
             f"At {OLD:,} days against {YOUNG}: {name}",

@@ -7,7 +7,7 @@ from ioclake import calendar
 from ioclake.catalog.feeds import LISTINGS, STIX_OBJECTS
 from ioclake.settings import Settings
 from ioclake.sources.feeds import FEEDS
-from ioclake.storage.day_records import DayRecord
+from ioclake.storage.day_records import DayRecord, Parsed
 from ioclake.storage.engine import literal, new_connection
 from ioclake.storage.warehouse import Warehouse
 from ioclake_pipelines.feeds.stix import READER_VERSION
@@ -62,6 +62,7 @@ def add_day(warehouse: Warehouse, age: int, per_day: int) -> None:
                 files[table.name] = [warehouse.put_table(table.name, folder / "t", f"feed={feed}/feed_date={day}")]
             (folder / "package.json").write_text("[]")  # a run checks that a day's package is there
             package = warehouse.put_raw(f"raw/feeds/feed={feed}/feed_date={day}/", "download", folder / "package.json")
+            listings = len(connection.table("day").filter(f"feed = '{feed}'"))
             record = DayRecord(
                 feed=feed,
                 day=day,
@@ -69,6 +70,8 @@ def add_day(warehouse: Warehouse, age: int, per_day: int) -> None:
                 reader_version=READER_VERSION,
                 downloaded=True,
                 files=files,
+                listings=listings,
+                parsed={package.key: Parsed(listings, "")},
             )
             warehouse.commit(record.key, record)
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -38,10 +39,17 @@ def _away_from_any_dotenv(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def lake(tmp_path):
+def lake(tmp_path, once):
+    """An empty warehouse. The views that every warehouse stores first, such as the protected names, are made once."""
+    from ioclake.catalog.views import derive_views
+    from ioclake.storage.derive import publish
     from tests.lake import Lake
 
-    return Lake(tmp_path / "lake")
+    def build(folder):
+        empty = Lake(folder / "lake")
+        publish(empty.warehouse, lambda draft: derive_views(draft, empty.settings))
+
+    return Lake(shutil.copytree(once("empty", build) / "lake", tmp_path / "lake"))
 
 
 @pytest.fixture

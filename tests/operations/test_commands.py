@@ -21,12 +21,15 @@ def download(lake, *ages):
 
 
 @pytest.fixture
-def filled(lake, sim):
-    download(lake.configure(sim, budget_file=10, budget_url=10, budget_domain=10), 1, 2)
-    lake.publish()
-    enrich(lake.warehouse, lake.settings)
-    lake.publish()
-    return lake
+def filled(once, sim, tmp_path):
+    def build(folder):
+        lake = Lake(folder / "lake").configure(sim, budget_file=10, budget_url=10, budget_domain=10)
+        download(lake, 1, 2)
+        lake.publish_views()
+        enrich(lake.warehouse, lake.settings)
+        lake.publish()
+
+    return Lake(shutil.copytree(once("enriched", build) / "lake", tmp_path / "lake")).configure(sim)
 
 
 def everything(lake):

@@ -163,7 +163,7 @@ def test_data_is_flushed_before_it_is_committed(lake, monkeypatch):
     def replace(source, target):
         assert flushed[-1] == source or "tmp" in Path(target).relative_to(lake.home).parts
         if target.name == f"{ago(1)}.json":
-            named = json.loads(source.read_text())["files"].values()
+            named = json.loads(source.read_text()).get("files", {}).values()
             assert all((lake.home / key).parent in flushed for keys in named for key in keys)
         return real_replace(source, target)
 

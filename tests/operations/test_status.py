@@ -53,8 +53,13 @@ def alert_health(warehouse, settings, **options):
     tell_health(warehouse, settings, assess(warehouse, settings), **options)
 
 
-def codes(lake):
-    return [reason["code"] for reason in status(lake)["reasons"]]
+def codes(found):
+    return [reason["code"] for reason in found["reasons"]]
+
+
+def picked(lake, *fields):
+    found = status(lake)
+    return codes(found), *(found[field] for field in fields)
 
 
 def forget(lake, day, feed="url"):
@@ -89,7 +94,7 @@ def test_status_shows_gaps_budget_and_disk_and_that_days_are_about_to_expire(lak
     load(lake, ago(90), "hash")
     lake.publish()
     found = status(lake)
-    assert (codes(lake), found["stale"], len(found["gaps"])) == (["expiring"], False, 176)
+    assert (codes(found), found["stale"], len(found["gaps"])) == (["expiring"], False, 176)
     assert found["gaps"][0] == {
         "feed": "hash",
         "feed_date": str(ago(90)),
@@ -111,11 +116,11 @@ def test_status_shows_gaps_budget_and_disk_and_that_days_are_about_to_expire(lak
 def test_status_is_stale_until_yesterday_is_loaded_and_published(well):
     forget(well, ago(1))
     well.publish()
-    assert (codes(well), status(well)["stale"]) == (["late"], True)
+    assert picked(well, "stale") == (["late"], True)
     load(well, ago(1))
-    assert (codes(well), status(well)["stale"]) == (["unpublished"], True)
+    assert picked(well, "stale") == (["unpublished"], True)
     well.publish()
-    assert (codes(well), status(well)["stale"]) == ([], False)
+    assert picked(well, "stale") == ([], False)
 
 
 @pytest.mark.parametrize(("age", "expected"), [(1, ["doubted"]), (83, []), (84, ["expiring"])])
@@ -125,7 +130,7 @@ def test_a_doubted_day_needs_a_person_when_it_is_yesterday_or_about_to_expire(we
     hold(well, sim, {ago(age): 0})
     well.publish()
     found = status(well)
-    assert (codes(well), found["stale"], found["days"]["url"][str(ago(age))]) == (expected, False, "loaded")
+    assert (codes(found), found["stale"], found["days"]["url"][str(ago(age))]) == (expected, False, "loaded")
     assert [(one["feed_date"], one["doubt"]) for one in found["doubted"]] == [(str(ago(age)), "The package is empty.")]
 
 
@@ -137,13 +142,13 @@ def test_whatever_is_stored_but_not_published_needs_a_person(well, sim, stored):
         well.load(ago(2), [])
     else:
         download_day(well.warehouse, FeedClient(well.settings), "url", ago(30))
-    assert (codes(well), status(well)["unpublished"], status(well)["stale"]) == (["unpublished"], 1, False)
+    assert picked(well, "unpublished", "stale") == (["unpublished"], 1, False)
 
 
 @pytest.mark.parametrize("record", [f"commits/days/url/{ago(2)}.json", "commits/manifest.json"])
 def test_a_damaged_record_needs_a_person_and_does_not_stop_status(well, record):
     (well.home / record).write_text("{")
-    assert codes(well)[0] == "damage"
+    assert codes(status(well))[0] == "damage"
     assert well.call("status").stdout.startswith("A person is needed: stored data is damaged")
 
 
@@ -153,18 +158,18 @@ def test_so_does_anything_else_that_readers_do_not_see(well, stored):
         well.answer("url", "http://a.example/", {})
     else:
         well.suppress("a.example", "ours")
-    assert codes(well) == ["unpublished"]
+    assert codes(status(well)) == ["unpublished"]
     well.publish()
-    assert codes(well) == []
+    assert codes(status(well)) == []
 
 
 def test_a_damaged_package_needs_a_person_until_a_run_has_fetched_it_again(well, sim):
     (well.home / well.warehouse.day("url", ago(3)).revision).write_bytes(b"PK rubbish")
     well.call("verify", "--repair")
-    assert codes(well) == ["damage"]
+    assert codes(status(well)) == ["damage"]
     sim.fail("repacked")
     done = well.call("run", "--from", ago(3), "--to", ago(3), "--no-enrich")
-    assert (done.returncode, sim.count(), codes(well)) == (0, 1, []), done.stderr
+    assert (done.returncode, sim.count(), codes(status(well))) == (0, 1, []), done.stderr
 
 
 def test_a_clock_behind_the_warehouse_needs_a_person(well, monkeypatch):
@@ -172,7 +177,7 @@ def test_a_clock_behind_the_warehouse_needs_a_person(well, monkeypatch):
     load(well, ago(30))
     set_clock(monkeypatch)
     well.publish()
-    assert codes(well) == ["clock"]
+    assert codes(status(well)) == ["clock"]
 
 
 def test_days_that_left_the_window_unfetched_are_lost(tmp_path, monkeypatch):

@@ -78,6 +78,17 @@ def test_a_copy_is_noticed_and_any_write_mends_it(filled, filled_home):
         assert connection.sql("SELECT count(*) FROM indicators WHERE suppressed").fetchall() == [(2,)]
 
 
+def test_a_copys_open_tables_are_not_written_again(filled):
+    def written():
+        return {path: path.stat().st_ctime_ns for path in filled.home.glob("tables/**/*.parquet")}
+
+    before = written()
+    flip(damaged := min(before))
+    filled.publish()
+    assert [path for path, at in written().items() if before[path] != at] == [damaged]
+    assert filled.call("verify").returncode == 0
+
+
 def test_no_flipped_bit_in_a_record_goes_unseen():
     data = sealed(b'{"files":{"a":["b"]},"listings":17}')
     for bit in range(len(data) * 8):

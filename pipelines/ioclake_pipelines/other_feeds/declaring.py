@@ -68,6 +68,8 @@ def check_name(name: str) -> None:
 
 def declared_feeds(warehouse: Warehouse, settings: Settings) -> dict[str, Declared]:
     """All but the service's, by name. It writes nothing."""
+    if FEED_LOG.name not in warehouse.published():
+        return {}
     with open_views(warehouse, settings, ["feeds"]) as connection:
         rows = connection.sql("FROM feeds WHERE way <> 'service' ORDER BY feed").select(*Declared.__struct_fields__)
         return {row[0]: Declared(*row) for row in rows.fetchall()}

@@ -15,7 +15,7 @@ from ioclake.settings import Settings
 from ioclake.storage import Store
 from ioclake.storage.derive import Draft
 from ioclake.storage.manifest import MONTHS, VIEWS, Output, Shown
-from ioclake.storage.warehouse import fingerprint
+from ioclake.storage.warehouse import file_sha256, fingerprint
 from ioclake_pipelines.publish.open_tables import OPEN_TABLES, write_open_tables
 
 
@@ -27,23 +27,34 @@ def write_outputs(draft: Draft, settings: Settings, *, tables: bool = True) -> N
     catalog = fingerprint(rules, files, manifest.files_of(MONTHS), manifest.files_of(VIEWS), store.location)
     shown = Shown(store.location, fingerprint(files), fingerprint(catalog, calendar.today()))
     held = stored_outputs(store)
-    sound = {key: output for key, output in manifest.outputs.items() if held.get(key) == output.version}
+    sound = {
+        key: output if held[key] == output.version else replace(output, version=held[key])
+        for key, output in manifest.outputs.items()
+        # A copy, or a change of owner or mode, gives every file a new version, and leaves it as it was.
+        if key in held and (held[key] == output.version or is_as_written(store, key, output))
+    }
     if not (manifest.shown == shown and sound.keys() == held.keys() == manifest.outputs.keys()):
         manifest.shown = None
+    manifest.outputs = sound
     draft.swap()
     if manifest.shown:
         return
     # First, since an earlier ioclake's catalog may read files in tables/.
     if CATALOG not in sound or sound[CATALOG].source != catalog:
         store.write(CATALOG, data := catalog_bytes(warehouse, settings, files))
-        sound[CATALOG] = Output(catalog, hashlib.sha256(data).hexdigest()[:32], store.stat([CATALOG])[CATALOG].version)
-    manifest.outputs = sound
+        written = Output(catalog, hashlib.sha256(data).hexdigest()[:32], store.stat([CATALOG])[CATALOG].version)
+        manifest.outputs = sound | {CATALOG: written}
     if tables:
-        outputs = write_open_tables(draft, settings, rules) | {CATALOG: sound[CATALOG]}
+        outputs = write_open_tables(draft, settings, rules) | {CATALOG: manifest.outputs[CATALOG]}
         store.each(store.delete, held.keys() - outputs.keys())
         held = stored_outputs(store)
         manifest.outputs = {key: replace(output, version=held.get(key, "")) for key, output in outputs.items()}
         manifest.shown = shown
+
+
+def is_as_written(store: Store, key: str, output: Output) -> bool:
+    with store.local(key) as path:
+        return file_sha256(path).startswith(output.sha256)
 
 
 def stored_outputs(store: Store) -> dict[str, str]:

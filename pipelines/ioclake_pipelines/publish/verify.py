@@ -16,10 +16,10 @@ from ioclake.storage.commits import REPAIR, unsealed
 from ioclake.storage.day_records import DAYS, DayRecord
 from ioclake.storage.derive import Draft
 from ioclake.storage.manifest import MANIFEST, OBJECTS, Manifest, keys_of
-from ioclake.storage.warehouse import MARKER, DamagedFile, Marker, RawFile, Warehouse, file_sha256
+from ioclake.storage.warehouse import MARKER, DamagedFile, Marker, RawFile, Warehouse
 from ioclake_pipelines.feeds.packages import PACKAGES, day_of
 from ioclake_pipelines.feeds.parse import superseded
-from ioclake_pipelines.publish.outputs import stored_outputs
+from ioclake_pipelines.publish.outputs import is_as_written, stored_outputs
 
 FINDINGS = "commits/verified.json"
 SLICES = 30
@@ -97,7 +97,7 @@ class Inventory:
         elif key == CATALOG and (sentence := moved(warehouse, self.manifest)):
             raise DamagedFile(sentence)
         elif key in self.manifest.outputs:
-            self._compare(key, self.manifest.outputs[key].sha256)
+            self._check_output(key)
         elif key.startswith(OBJECTS):
             with warehouse.checked(key):
                 pass
@@ -110,11 +110,10 @@ class Inventory:
             return
         raise DamagedFile(f"{MARKER} is damaged or missing. {REPAIR}")
 
-    def _compare(self, key: str, checksum: str) -> None:
+    def _check_output(self, key: str) -> None:
         try:
-            with self._warehouse.store.local(key) as path:
-                if not file_sha256(path).startswith(checksum):
-                    raise DamagedFile(f"{key} is damaged: its checksum differs. {REPAIR}")
+            if not is_as_written(self._warehouse.store, key, self.manifest.outputs[key]):
+                raise DamagedFile(f"{key} is damaged: its checksum differs. {REPAIR}")
         except FileNotFoundError:
             raise DamagedFile(f"{key} is missing. {REPAIR}") from None
 

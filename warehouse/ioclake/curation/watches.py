@@ -77,6 +77,8 @@ def list_watches(warehouse: Warehouse, settings: Settings, name: str | None = No
 
 def broken_watches(warehouse: Warehouse, settings: Settings) -> list[str]:
     """A sentence for each watch that `watched` leaves out. It reads no indicator, and writes nothing."""
+    if WATCH_LOG.name not in warehouse.published():
+        return []
     with working_views(warehouse, settings, _VIEWS) as connection:
         return [
             f"The watch {watch.name!r} is ignored until it is set again or ended. {watch.problem}"
