@@ -2,7 +2,7 @@ from typing import NamedTuple
 
 import pytest
 
-from ioclake.hunt import COLUMNS, Options, hunting
+from ioclake.hunt.search import COLUMNS, Options, hunting
 from tests.hunt import listed
 from tests.lake import Lake
 from tests.lookup import incident

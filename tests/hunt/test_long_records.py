@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from ioclake.hunt import Options, hunting, long_records
+from ioclake.hunt import long_records
+from ioclake.hunt.search import Options, hunting
 from tests.hunt.listed import LONE_MD5, URL
 
 NOON = "2023-11-14T22:13:20+00:00"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ioclake.hunt import SUMMARY_COLUMNS
+from ioclake.hunt.search import SUMMARY_COLUMNS
 from tests.lake import ago
 from tests.lookup import incident
 

@@ -11,7 +11,8 @@ from urllib.parse import quote
 import pyarrow as pa
 import pytest
 
-from ioclake.hunt import COLUMNS, Options, hunting, index, layouts
+from ioclake.hunt import index, layouts
+from ioclake.hunt.search import COLUMNS, Options, hunting
 from tests.hunt import listed
 
 VALUES = [*listed.VALUES[:12], *listed.VALUES[-5:], listed.MD5, "http://evil.example/other", "front.example"]

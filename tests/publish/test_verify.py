@@ -8,7 +8,7 @@ import ioclake
 from ioclake import calendar
 from ioclake.storage.commits import sealed, unsealed
 from ioclake_pipelines.enrichment.reports import publish_reports
-from ioclake_pipelines.publish import health
+from ioclake_pipelines.publish import inspection
 from ioclake_pipelines.publish.indicators import publish_catalog, publish_indicators
 from ioclake_pipelines.publish.repair import verify_daily
 from ioclake_pipelines.publish.verify import Inventory, check_slice
@@ -73,7 +73,7 @@ def test_a_copy_is_noticed_and_any_write_mends_it(filled, filled_home):
         done = filled.call(command)
         assert (done.returncode, f"still reads the files at {filled_home}" in done.stdout + done.stderr) == (1, True)
     assert filled.call("suppress", "old.example", "--reason", "ours").returncode == 0
-    assert (filled.call("verify").returncode, health.known_damage(filled.warehouse)) == (0, [])
+    assert (filled.call("verify").returncode, inspection.known_damage(filled.warehouse)) == (0, [])
     with duckdb.connect(filled.home / "catalog.duckdb", read_only=True) as connection:
         assert connection.sql("SELECT count(*) FROM indicators WHERE suppressed").fetchall() == [(2,)]
 
@@ -109,12 +109,12 @@ def test_repair_remakes_all_that_is_derived(filled, harm):
     found = filled.call("verify")
     assert found.returncode == 1
     assert [key for key in keys if key not in found.stderr] == []
-    assert health.known_damage(filled.warehouse)
+    assert inspection.known_damage(filled.warehouse)
     repaired = filled.call("verify", "--repair")
     assert repaired.returncode == 0, repaired.stderr
     assert contents(filled) == before
     assert_open_tables_are_right(filled)
-    assert (filled.call("verify").returncode, health.known_damage(filled.warehouse)) == (0, [])
+    assert (filled.call("verify").returncode, inspection.known_damage(filled.warehouse)) == (0, [])
 
 
 def test_repair_touches_only_what_is_affected(filled):
@@ -183,12 +183,12 @@ def test_a_damaged_package_is_downloaded_again_and_then_forgotten(filled, sim):
     flip(filled.home / (key := filled.warehouse.day("url", ago(1)).revision))
     repaired = filled.call("verify", "--repair")
     assert (repaired.returncode, "`ioclake run` downloads it again" in repaired.stderr) == (1, True)
-    assert key in health.known_damage(filled.warehouse)[0]
+    assert key in inspection.known_damage(filled.warehouse)[0]
     assert contents(filled) == before
     sim.per_day = 13  # other bytes, so the damaged file stays
     filled.configure(sim, recheck=False).call("run", "--from", ago(2), "--no-enrich")
     assert [(request.api, request.subject) for request in sim.requests] == [("url_feed", ago(1))]
-    assert (filled.call("verify").returncode, health.known_damage(filled.warehouse)) == (0, [])
+    assert (filled.call("verify").returncode, inspection.known_damage(filled.warehouse)) == (0, [])
 
 
 def test_a_damaged_batch_costs_no_report_and_can_be_given_up(lake):
@@ -204,7 +204,7 @@ def test_a_damaged_batch_costs_no_report_and_can_be_given_up(lake):
     assert lake.call("verify", "--repair").returncode == 1
     assert lake.call("verify", "--accept-loss").returncode == 2
     assert lake.call("verify", "--repair", "--accept-loss").returncode == 0
-    assert (lake.call("verify").returncode, health.known_damage(lake.warehouse)) == (0, [])
+    assert (lake.call("verify").returncode, inspection.known_damage(lake.warehouse)) == (0, [])
 
 
 def test_a_batch_damaged_before_it_was_read_costs_only_its_own_answers_until_restored(lake):
@@ -213,18 +213,18 @@ def test_a_batch_damaged_before_it_was_read_costs_only_its_own_answers_until_res
     flip(batch := min(lake.home.glob("raw/answers/*/*")))
     assert batch.name in publish_reports(lake.warehouse, lake.settings)[0]
     assert publish_reports(lake.warehouse, lake.settings) == []
-    assert batch.name in health.known_damage(lake.warehouse)[0]
+    assert batch.name in inspection.known_damage(lake.warehouse)[0]
     assert lake.rows("SELECT outcome FROM api_calls ORDER BY value") == [("unconfirmed",), ("answered",), ("answered",)]
     flip(batch)
     lake.publish()
     assert lake.rows("SELECT outcome FROM api_calls") == [("answered",)] * 3
-    assert health.known_damage(lake.warehouse) == []
+    assert inspection.known_damage(lake.warehouse) == []
 
 
 def test_an_old_days_truncated_record_stops_no_download(filled, sim):
     filled.publish()
     (filled.home / f"commits/days/url/{ago(200)}.json").write_text('{"feed":"u')
-    assert len(health.known_damage(filled.warehouse)) == 1
+    assert len(inspection.known_damage(filled.warehouse)) == 1
     filled.configure(sim).call("run", "--from", ago(3), "--no-enrich")
     assert filled.rows("SELECT count(DISTINCT feed_date) FROM listings") == [(4,)]
     assert filled.call("verify").returncode == 0
@@ -255,23 +255,23 @@ def test_a_day_is_checked_before_it_expires(filled, monkeypatch):
 
 
 def test_what_is_stored_but_not_published_is_known(filled):
-    assert health.unpublished(filled.warehouse) == []
+    assert inspection.unpublished(filled.warehouse) == []
     filled.answer("domain", "b.example", {"data": {}})
-    assert "1 batch of answers" in health.unpublished(filled.warehouse)[0]
+    assert "1 batch of answers" in inspection.unpublished(filled.warehouse)[0]
     publish_reports(filled.warehouse, filled.settings)
-    assert "catalog.duckdb and tables/" in health.unpublished(filled.warehouse)[0]
+    assert "catalog.duckdb and tables/" in inspection.unpublished(filled.warehouse)[0]
     filled.publish()
-    assert health.unpublished(filled.warehouse) == []
+    assert inspection.unpublished(filled.warehouse) == []
 
 
 def test_a_clock_that_was_ahead_is_noticed_and_misorders_nothing(filled, monkeypatch):
-    assert health.clock_behind(filled.warehouse) == []
+    assert inspection.clock_behind(filled.warehouse) == []
     day, ahead = ago(200), calendar.now() + timedelta(days=3)
     with monkeypatch.context() as patch:
         patch.setattr(calendar, "now", lambda: ahead)
         filled.suppress("old.example", "a mistake")
         filled.load(day, [indicator("old.example"), indicator("first.example")])
-    assert "is behind the warehouse" in health.clock_behind(filled.warehouse)[0]
+    assert "is behind the warehouse" in inspection.clock_behind(filled.warehouse)[0]
     assert filled.call("suppress", "old.example", "--undo").returncode == 0
     filled.load(day, [indicator("old.example"), indicator("second.example")])
     assert filled.call("rebuild").returncode == 0

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ioclake.storage.engine import new_connection
-from ioclake_pipelines.publish.health import open_to_others
+from ioclake_pipelines.publish.inspection import open_to_others
 from tests.lake import Lake
 
 

@@ -10,7 +10,7 @@ from ioclake.catalog.views import open_views
 from ioclake_pipelines.enrichment.reports import recent_drift
 from ioclake_pipelines.operations.health import assess
 from ioclake_pipelines.other_feeds.state import feed_problems
-from ioclake_pipelines.publish.health import known_damage
+from ioclake_pipelines.publish.inspection import known_damage
 from ioclake_pipelines.steps.step import Check, Step
 
 Judge = Callable[[Step, bool], Check]

@@ -45,7 +45,8 @@ def hunt(
       journalctl | ioclake hunt - --fail-on-hit
     """
     from ioclake.files.paths import named_files, total_bytes
-    from ioclake.hunt import COLUMNS, SUMMARY_COLUMNS, Options, hunting, recording
+    from ioclake.hunt import recording
+    from ioclake.hunt.search import COLUMNS, SUMMARY_COLUMNS, Options, hunting
 
     settings = load_settings()
     warehouse = open_to_write(settings) if record else open_to_read(settings)

@@ -24,7 +24,7 @@ from ioclake_pipelines.feeds.other.days import unpublished_days
 from ioclake_pipelines.feeds.packages import stored_days
 from ioclake_pipelines.feeds.records import Records, read_records
 from ioclake_pipelines.other_feeds.state import feed_problems
-from ioclake_pipelines.publish.health import clock_behind, known_damage, unpublished
+from ioclake_pipelines.publish.inspection import clock_behind, known_damage, unpublished
 from ioclake_pipelines.sightings.last_pass import log_problems
 
 LATE_HOUR = 18

@@ -21,7 +21,7 @@ from ioclake_pipelines.feeds import doubts
 from ioclake_pipelines.operations.health import HEADLINES, Reason, assess
 from ioclake_pipelines.other_feeds.overview import unresolved_markings
 from ioclake_pipelines.other_feeds.state import FeedState, feed_states
-from ioclake_pipelines.publish.health import disk_bytes, open_to_others
+from ioclake_pipelines.publish.inspection import disk_bytes, open_to_others
 
 _MARKS = {"loaded": "#", "doubted": "?", "missing": ".", "failed": "!"}
 _SHOWN = 10

@@ -27,23 +27,23 @@ def write_outputs(draft: Draft, settings: Settings, *, tables: bool = True) -> N
     catalog = fingerprint(rules, files, manifest.files_of(MONTHS), manifest.files_of(VIEWS), store.location)
     shown = Shown(store.location, fingerprint(files), fingerprint(catalog, calendar.today()))
     held = stored_outputs(store)
-    sound = {
+    intact = {
         key: output if held[key] == output.version else replace(output, version=held[key])
         for key, output in manifest.outputs.items()
         # A copy, or a change of owner or mode, gives every file a new version, and leaves it as it was.
         if key in held and (held[key] == output.version or is_as_written(store, key, output))
     }
-    if not (manifest.shown == shown and sound.keys() == held.keys() == manifest.outputs.keys()):
+    if not (manifest.shown == shown and intact.keys() == held.keys() == manifest.outputs.keys()):
         manifest.shown = None
-    manifest.outputs = sound
+    manifest.outputs = intact
     draft.swap()
     if manifest.shown:
         return
     # First, since an earlier ioclake's catalog may read files in tables/.
-    if CATALOG not in sound or sound[CATALOG].source != catalog:
+    if CATALOG not in intact or intact[CATALOG].source != catalog:
         store.write(CATALOG, data := catalog_bytes(warehouse, settings, files))
         written = Output(catalog, hashlib.sha256(data).hexdigest()[:32], store.stat([CATALOG])[CATALOG].version)
-        manifest.outputs = sound | {CATALOG: written}
+        manifest.outputs = intact | {CATALOG: written}
     if tables:
         outputs = write_open_tables(draft, settings, rules) | {CATALOG: manifest.outputs[CATALOG]}
         store.each(store.delete, held.keys() - outputs.keys())

@@ -11,8 +11,9 @@ from ioclake.catalog.enrichment import API_CALLS
 from ioclake.catalog.feeds import LISTINGS
 from ioclake.errors import IoclakeError
 from ioclake.files.paths import find_files
-from ioclake.hunt import Options, hunting, index
+from ioclake.hunt import index
 from ioclake.hunt.recording import Recorded, record
+from ioclake.hunt.search import Options, hunting
 from ioclake.settings import Settings
 from ioclake.storage.warehouse import Warehouse, file_sha256, fingerprint
 from ioclake.text import counted, valid_text

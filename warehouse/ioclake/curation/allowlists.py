@@ -45,7 +45,7 @@ def read_allowlist(
                         rules[rule.key] = rule
             except InvalidValue as error:
                 reading.reject(number, f"invalid: {str(error)[:300]}", text)
-                # The author of a plain list can mend it, and a dropped line leaves something of theirs blocked.
+                # The author of a plain list can correct it, and a dropped line leaves something of theirs blocked.
                 if reading.form == "a list" and not stance:
                     mistakes.append(f"Line {number}: {str(error)[:300]}")
         if len(rules) > MAX_ENTRIES:

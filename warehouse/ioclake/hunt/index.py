@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ioclake.hunt import Hunt
 from ioclake.hunt.logs import Lines, Logs
 from ioclake.hunt.prefilter import in_threads, spelled
 from ioclake.hunt.reading import Batch
+from ioclake.hunt.search import Hunt
 from ioclake.hunt.tokens import Keys, Tokens, hexadecimal, keys_of, tokenise
 from ioclake.observables.extract import Observable
 from ioclake.storage.engine import file_literal, read_sql

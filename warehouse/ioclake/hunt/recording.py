@@ -7,7 +7,7 @@ from ioclake import calendar
 from ioclake.catalog.sightings import SIGHTING_LOG
 from ioclake.catalog.views import scan
 from ioclake.files.paths import STANDARD_INPUT
-from ioclake.hunt import Hunt
+from ioclake.hunt.search import Hunt
 from ioclake.storage.engine import read_sql
 from ioclake.storage.logs import append, publish_logs
 from ioclake.storage.warehouse import Warehouse

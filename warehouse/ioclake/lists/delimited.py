@@ -129,7 +129,7 @@ def split_rows(lines: Iterable[str], delimiter: str, account: Account | None) ->
                 )
             elif account:
                 raise Refused(
-                    f"{account.place(number)} opens a quote that is not closed. Mend it, or fetch the file again."
+                    f"{account.place(number)} opens a quote that is not closed. Correct it, or fetch the file again."
                 ) from None
             number += len(record)
             record.clear()

@@ -59,14 +59,14 @@ class Batch:
         try:
             compact = msgspec.json.format(text.encode(), indent=-1)
         except (msgspec.DecodeError, UnicodeEncodeError):
-            mended = json.dumps(_MENDING.decode(text), ensure_ascii=False, separators=(",", ":"))
-            compact = _replace_surrogates(mended).encode()
-            self.rejects.append((fields.id, _MENDED, without_surrogates(text)))
+            repaired = json.dumps(_REPAIRING.decode(text), ensure_ascii=False, separators=(",", ":"))
+            compact = _replace_surrogates(repaired).encode()
+            self.rejects.append((fields.id, _REPAIRED, without_surrogates(text)))
         self.texts.append(compact)
         self.fields.append(fields)
 
 
-_MENDED = (
+_REPAIRED = (
     "invalid: the object holds a byte that is not UTF-8, a lone surrogate, an unescaped control character or NaN; "
     "the rest of it was read"
 )
@@ -87,7 +87,7 @@ def _finite(digits: str) -> float | None:
 
 
 LENIENT = json.JSONDecoder(strict=False, parse_int=_integer)
-_MENDING = json.JSONDecoder(strict=False, parse_int=_finite, parse_float=_finite, parse_constant=_finite)
+_REPAIRING = json.JSONDecoder(strict=False, parse_int=_finite, parse_float=_finite, parse_constant=_finite)
 
 
 def decode_run(run: str, *, lines: bool) -> Batch | None:

@@ -47,10 +47,10 @@ def read_pattern(pattern: str) -> Found:
     try:
         tree, repaired = parse(pattern), False
     except PatternError as error:
-        mended = parse_repaired(pattern)
-        if mended is None:
+        second_try = parse_repaired(pattern)
+        if second_try is None:
             return Found([], [(f"invalid: not a STIX pattern: {error}", pattern)])
-        tree, repaired = mended, True
+        tree, repaired = second_try, True
     terms = terms_of(tree)
     return resolve(terms, pattern, repaired=repaired) if terms else Found([], [(_UNTRACKED, pattern)])
 

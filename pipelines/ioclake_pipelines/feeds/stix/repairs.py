@@ -22,7 +22,7 @@ _AFTER_VALUE = (
     r"(?=\s*+,\s*+'|[\s)]*+(?:(?:AND|OR)[\s(]++(?:NOT\s++)?(?:EXISTS\s++)?[\w-]++:"
     r"|\][\s)]*+(?:\Z|(?:AND|OR|FOLLOWEDBY)[\s(]*+\[|(?:WITHIN|REPEATS|START)\s)))"
 )
-_SOUND_VALUE = re.compile(rf"(?:[^'\\]++|\\['\\])*+'{_AFTER_VALUE}")
+_WELL_FORMED_VALUE = re.compile(rf"(?:[^'\\]++|\\['\\])*+'{_AFTER_VALUE}")
 _VALUE_END = re.compile(f"'{_AFTER_VALUE}")
 
 _WITH_PORT = re.compile(r"(\[[^\]]++\]|[^:|]++|[^|]++(?=\|))[:|]([0-9]{1,5})")
@@ -68,10 +68,10 @@ def _with_only_string_escaped(text: str) -> str:
 
 def _parse_beside_hash(text: str) -> Node | None:
     """A file's name or path is often left unescaped. How it is read does not change the hash beside it."""
-    parts, mended, at = [], {}, 0
+    parts, escaped, at = [], {}, 0
     while opening := _TO_VALUE.match(text, at):
         parts.append(opening[0])
-        end = _SOUND_VALUE.match(text, opening.end())
+        end = _WELL_FORMED_VALUE.match(text, opening.end())
         if end:
             parts.append(end[0])
         else:
@@ -80,13 +80,13 @@ def _parse_beside_hash(text: str) -> Node | None:
             if end is None or ("'" in value and _HOLDS_COMPARISON.search(value)):
                 return None
             parts.append(f"{_escaped(value)}'")
-            mended[f"'{parts[-1]}"] = value
+            escaped[f"'{parts[-1]}"] = value
         at = end.end()
     tree = parse(_with_quoted_keys("".join(parts) + text[at:]))
     tracked = list(_tracked_literals(tree))
-    if any(literal in mended and _is_ambiguous(mended[literal]) for _, literal in tracked):
+    if any(literal in escaped and _is_ambiguous(escaped[literal]) for _, literal in tracked):
         return None
-    return tree if any(kind in HASH_LENGTHS and literal not in mended for kind, literal in tracked) else None
+    return tree if any(kind in HASH_LENGTHS and literal not in escaped for kind, literal in tracked) else None
 
 
 def _tracked_literals(node: Node) -> Iterator[tuple[str, str]]:
