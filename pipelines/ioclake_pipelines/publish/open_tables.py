@@ -70,13 +70,12 @@ class _Writer:
         slices = Slices(self._warehouse, self._connection, self._files)
         # What these decide is in each slice's digest.
         others: dict[str, list[str]] = self._files | {table.name: [] for table in (*SUMMARY_TABLES, SUPPRESSION_LOG)}
-        for view in ROWS:
-            rest = self._source(view, others)
-            keys = {one: _key(view, slices.name(view, *one)) for one in slices.digests}
-            sources = {one: fingerprint(rest, repr(digest)) for one, digest in slices.digests.items()}
-            due = [one for one in keys if not self._stands(keys[one], sources[one])]
-            for one, path in slices.write(view, due, self._folder):
-                self._put(keys[one], sources[one], path)
+        rest = [self._source(view, others) for view in ROWS]
+        sources = {one: fingerprint(rest, repr(digest)) for one, digest in slices.digests.items()}
+        keys = {(view, one): _key(view, slices.name(view, one)) for view in ROWS for one in sources}
+        due = {one for (_, one), key in keys.items() if not self._stands(key, sources[one])}
+        for view, one, path in slices.write(sorted(due), self._folder):
+            self._put(keys[view, one], sources[one], path)
 
     def small_views(self) -> None:
         for view in _IN_ONE_FILE:

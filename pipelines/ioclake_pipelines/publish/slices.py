@@ -4,21 +4,21 @@ A slice is an era, which is a run of days of `first_seen`, and a band of sort ke
 and a suppression into one slice. Neither moves any other row from one file to another.
 """
 
-import functools
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
 from ioclake.catalog.indicators import SUMMARY
-from ioclake.catalog.template import DEFERRED, create_view, empty_like
+from ioclake.catalog.template import DEFERRED, create_view
 from ioclake.storage.commits import Files
 from ioclake.storage.engine import Connection, file_literal, literal, read_sql
 from ioclake.storage.warehouse import Warehouse
 
+Slice = tuple[int, int]
 ROWS = {
-    "indicators": "SELECT {columns}, now() AS as_of, era FROM sliced_indicators",
-    "withheld": "SELECT {columns}, era FROM _with_withholding('sliced_indicators') WHERE reason IS NOT NULL",
+    "indicators": "SELECT {columns}, now() AS as_of FROM sliced WHERE era = {era}",
+    "withheld": "SELECT {columns} FROM sliced WHERE era = {era} AND reason IS NOT NULL",
 }
 PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1000"
 _ONE_FILE_ROWS, _ERA_ROWS = 200_000, 400_000
@@ -53,17 +53,15 @@ class Slices:
         }
         """Of each slice's rows in the summary, and of those that are suppressed."""
 
-    def name(self, view: str, era: int, band: int) -> str:
-        return view if len(self.digests) == 1 else f"{view}-{era}-{band}"
+    def name(self, view: str, one: Slice) -> str:
+        return view if len(self.digests) == 1 else f"{view}-{one[0]}-{one[1]}"
 
-    def write(self, view: str, due: list[tuple[int, int]], folder: Path) -> Iterator[tuple[tuple[int, int], Path]]:
-        """One query for each band, which reads only its part of the summary."""
+    def write(self, due: list[Slice], folder: Path) -> Iterator[tuple[str, Slice, Path]]:
+        """Each view's file for these slices. A band is one query, which reads only its part of the summary."""
         connection, bands = self._connection, defaultdict(list)
         for era, band in due:
             bands[band].append(era)
-        connection.execute("SET partitioned_write_max_open_files = 100000")
-        query = ROWS[view].format(columns=", ".join(connection.view(view).columns)) if due else ""
-        empty = functools.cache(lambda: empty_like(connection, f"SELECT * EXCLUDE (era) FROM ({query})"))
+        columns = {view: ", ".join(connection.view(view).columns) for view in ROWS if due}
         for band, eras in bands.items():
             within = [
                 _between("sort_key", self._bands, band, band),
@@ -74,16 +72,15 @@ class Slices:
                 "SELECT *, era_of(first_seen) AS era FROM _indicator_summary "
                 f"WHERE {' AND '.join(within)} AND era IN {eras}"
             )
-            out = folder / f"{view}-{band}"
-            if len(eras) == 1:  # which is quicker without partitions
-                connection.execute(f"COPY (SELECT * EXCLUDE (era) FROM ({query})) TO {literal(str(out))} ({PARQUET})")
-                yield (eras[0], band), out
-                continue
-            connection.execute(f"COPY ({query}) TO {literal(str(out))} ({PARQUET}, PARTITION_BY era)")
+            connection.execute(
+                "CREATE OR REPLACE TABLE sliced AS "
+                f"SELECT {columns['indicators']}, reason, era FROM _with_withholding('sliced_indicators')"
+            )
             for era in eras:
-                if not (path := out / f"era={era}" / "data_0.parquet").exists():
-                    connection.execute(f"COPY ({empty()}) TO {literal(str(path := folder / 'empty.parquet'))}")
-                yield (era, band), path
+                for view, rows in ROWS.items():
+                    query = rows.format(columns=columns[view], era=era)
+                    connection.execute(f"COPY ({query}) TO {literal(str(path := folder / 'slice'))} ({PARQUET})")
+                    yield view, (era, band), path
 
 
 def _place(starts: list[str]) -> str:
