@@ -18,15 +18,15 @@ EXTENSION = {"extension_type": "property-extension", "malwareName": "Moth", "sca
 @pytest.mark.parametrize(
     ("fields", "labels", "family"),
     [
-        ({"acme_labels": ["c2", "XWorm"], "acme_inboud_verdict": "malicious"}, ["c2", "XWorm", "malicious"], None),
+        ({"acme_labels": ["c2", "XWorm"], "acme_inboud_verdict": "malicious"}, ["malicious", "c2", "XWorm"], None),
         (
             {"labels": ["c2"], "X_TAGS": ["c2", " rat "], "ThreatClassification": "Trojan"},
-            ["c2", "rat", "Trojan"],
+            ["c2", "Trojan", "rat"],
             None,
         ),
         ({"x_threat_name": "Win32/Moth.A", "x_malware_family": ["Moth", "Tern"]}, [], "Moth"),
         ({"x-threat-name": "Moth", "family": "unknown"}, [], "Moth"),
-        ({"extensions": {"extension-definition--1": EXTENSION}, "x_tags": "outer"}, ["outer", "inner"], "Moth"),
+        ({"extensions": {"extension-definition--1": EXTENSION}, "x_tags": "outer"}, ["inner", "outer"], "Moth"),
         (
             {"x_etag": "1a", "address_family": "inet", "x_os_family": "linux", "is_family": True, "file_name": "a"},
             [],
@@ -88,5 +88,12 @@ def test_the_vendors_own_sample_loses_nothing_under_its_reused_id(shared, lake):
     lake.load(ago(1), json.loads((shared / "api/feed_samples/ioc.json").read_bytes())["objects"])
     lake.publish_views()
     assert lake.rows("SELECT labels, count(*) FROM indicators WHERE active GROUP BY ALL") == [
-        (["malicious-activity", "malicious", "c2", "XWorm"], 10)
+        (["malicious-activity", "c2", "XWorm", "malicious"], 10)
     ]
+
+
+def test_the_order_of_an_objects_keys_decides_nothing():
+    fields = {"x_verdict": "malicious", "x_tags": ["c2"], "b_family": "Moth", "a_family": "Wasp"}
+    for order in (fields, dict(reversed(fields.items()))):
+        (row,) = read(bundle(item(**order))).listings
+        assert (row["labels"][-2:], row["family"]) == (["c2", "malicious"], "Wasp")

@@ -117,7 +117,8 @@ class Properties:
     def _said(self, parts: Sequence[tuple[str, bytes]]) -> Said:
         labels: list[str] = []
         families: list[str] = []
-        for name, text in sorted(parts, key=lambda part: (part[0].lower() not in self._mapped, _rank(part[0]))):
+        # Last by name, so that the order of a JSON object's keys decides nothing.
+        for name, text in sorted(parts, key=lambda part: (part[0].lower() not in self._mapped, _rank(part[0]), part)):
             texts = [each.strip() for each in strings(LENIENT.decode(text.decode())) or ()]
             if self.read_as(name) == "labels":
                 labels += filter(None, texts)
