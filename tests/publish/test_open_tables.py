@@ -12,7 +12,7 @@ import ioclake
 from ioclake import calendar
 from ioclake_pipelines.publish import slices
 from tests.clock import python_path
-from tests.lake import Lake, ago, indicator
+from tests.lake import Lake, ago, comparison, indicator
 from tests.publish.checks import OPEN, assert_open_tables_are_right, contents
 
 READERS = Path(sys.prefix, "readers")
@@ -87,6 +87,30 @@ def test_a_small_change_rewrites_one_slice_and_moves_no_row(lake, monkeypatch):
     assert {name[:12] for name in rewritten(lambda: lake.load(ago(3), [indicator("b.example")]))} == {"indicators-1"}
     assert rewritten(lambda: lake.suppress("a.example", "ours")) == {"indicators-1-3"}
     assert rewritten(lambda: [lake.suppress(value, "ours") for value in odd]) == {f"indicators-0-{n}" for n in "0235"}
+
+
+def test_a_row_is_renewed_when_another_value_changes_it(lake, monkeypatch):
+    monkeypatch.setattr(slices, "_ONE_FILE_ROWS", 1)
+    monkeypatch.setattr(slices, "_ERA_ROWS", 1)
+    md5, sha1, sha256 = "a" * 32, "b" * 40, "c" * 64
+
+    def one_file(*hashes):
+        return indicator(f"[{' OR '.join(map(comparison, hashes))}]")
+
+    def published(view, query):
+        lake.publish()
+        return lake.rows(query.format(f"'{lake.home}/tables/{view}/*.parquet'"))
+
+    others = [indicator(f"host{number}.example") for number in range(200)]  # so that their layer stays as it is
+    lake.load(ago(9), [one_file(md5), *others, indicator("[ipv4-addr:value = '45.9.148.0/24']")])
+    lake.load(ago(8), [one_file(md5, sha1)])
+    lake.load(ago(7), [indicator("a.example")])
+    file_id = f"SELECT file_id FROM {{}} WHERE value = '{md5}'"
+    assert published("indicators", file_id) == [(sha1,)]
+    lake.load(ago(6), [one_file(sha1, sha256)])
+    assert published("indicators", file_id) == [(sha256,)]
+    lake.suppress("45.9.148.77", "ours")
+    assert published("withheld", "SELECT value, reason FROM {}") == [("45.9.148.0/24", "protected")]
 
 
 def test_writing_into_one_harms_no_view(filled):

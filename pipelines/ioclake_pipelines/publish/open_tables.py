@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ioclake import calendar
 from ioclake.catalog.feeds import DAY_TABLES
-from ioclake.catalog.indicators import SUMMARY_TABLES
+from ioclake.catalog.indicators import SUMMARY, SUPERSEDED_ROWS
 from ioclake.catalog.lifetimes import LIFETIMES
 from ioclake.catalog.suppressions import SUPPRESSION_LOG
 from ioclake.catalog.views import source_fingerprint, working_views
@@ -21,17 +21,18 @@ from ioclake.storage.engine import Connection, file_literal, literal, read_sql
 from ioclake.storage.joining import write_joined
 from ioclake.storage.manifest import Output
 from ioclake_pipelines.enrichment.reports import reader_version
-from ioclake_pipelines.publish.slices import PARQUET, ROWS, Slices
+from ioclake_pipelines.publish.slices import SLICED_VIEWS, Slices
 
 OPEN_TABLES = "tables/"
 _TIMELESS = ["relations", "related"]
 _IN_ONE_FILE = [*_TIMELESS, "sightings", "suppressions", "feed_days"]
 _EMPTY = "empty"
+_PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SIZE_LIMIT 1000"
 
 
 def write_open_tables(draft: Draft, settings: Settings, rules: str) -> dict[str, Output]:
     """Write the files that the manifest's outputs lack or have outdated. Returns all that should be there."""
-    views = [*_IN_ONE_FILE, *ROWS, "_latest_answers", "_sort_keys"]
+    views = [*_IN_ONE_FILE, *SLICED_VIEWS, "_latest_answers", "_sort_keys"]
     with (
         working_views(draft.warehouse, settings, views, draft.manifest.files()) as connection,
         draft.warehouse.store.scratch.folder() as folder,
@@ -69,12 +70,13 @@ class _Writer:
     def sliced_views(self) -> None:
         slices = Slices(self._warehouse, self._connection, self._files)
         # What these decide is in each slice's digest.
-        others: dict[str, list[str]] = self._files | {table.name: [] for table in (*SUMMARY_TABLES, SUPPRESSION_LOG)}
-        rest = [self._source(view, others) for view in ROWS]
+        digested = {SUMMARY.name, SUPERSEDED_ROWS.name, SUPPRESSION_LOG.name}
+        others = {name: keys for name, keys in self._files.items() if name not in digested}
+        rest = [self._source(view, others) for view in SLICED_VIEWS]
         sources = {one: fingerprint(rest, repr(digest)) for one, digest in slices.digests.items()}
-        keys = {(view, one): _key(view, slices.name(view, one)) for view in ROWS for one in sources}
+        keys = {(view, one): _key(view, slices.name(view, one)) for view in SLICED_VIEWS for one in sources}
         due = {one for (_, one), key in keys.items() if not self._stands(key, sources[one])}
-        for view, one, path in slices.write(sorted(due), self._folder):
+        for view, one, path in slices.write(due, self._folder):
             self._put(keys[view, one], sources[one], path)
 
     def small_views(self) -> None:
@@ -99,7 +101,7 @@ class _Writer:
         return fingerprint(self._rules, source_fingerprint(view, files), files.get(LIFETIMES.name), day)
 
     def _copy_view(self, view: str, path: Path) -> None:
-        self._connection.execute(f"COPY (FROM {view}) TO {literal(str(path))} ({PARQUET})")
+        self._connection.execute(f"COPY (FROM {view}) TO {literal(str(path))} ({_PARQUET})")
 
     def _stands(self, key: str, source: str) -> bool:
         if (output := self._manifest.outputs.get(key)) and output.source == source:
