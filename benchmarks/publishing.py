@@ -66,6 +66,7 @@ class _History:
         """On a copy, by hard links: no file is ever changed in place."""
         copy = shutil.copytree(self.home, self.home.with_suffix(".copy"), copy_function=os.link)
         self.run(copy, before, _PUBLISH, _ONE_DAY)  # the first publish only catches up with the move
+        shutil.rmtree(copy / "tables/indicators")  # each day's first publish writes all of it again
         cost = self.run(copy, before, _PUBLISH)
         shutil.rmtree(copy)
         return cost
