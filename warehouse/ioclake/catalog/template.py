@@ -51,7 +51,7 @@ def definition(view: Table | View) -> str:
     return view.empty_select if isinstance(view, Table) else view.sql
 
 
-def empty_like(connection: Connection, select: str) -> str:
+def _empty_like(connection: Connection, select: str) -> str:
     columns = (f"NULL::{type_} AS {quoted(name)}" for name, type_, *_ in connection.sql(select).description)
     return f"SELECT {', '.join(columns)} WHERE false"
 
@@ -76,7 +76,7 @@ def _declare_empty(connection: Connection, constants: Sequence[str]) -> dict[str
         else:
             select = one.from_state(connection) if isinstance(one, View) and one.from_state else definition(one)
             if isinstance(one, View) and one.materialized:
-                select = empty_like(connection, select)  # so that the views on top of it are quickly planned
+                select = _empty_like(connection, select)  # so that the views on top of it are quickly planned
             if isinstance(one, Table) or one.materialized or one.from_state:
                 varying[one.name] = select
                 connection.execute(create_view(_holder(one.name), select, ""))

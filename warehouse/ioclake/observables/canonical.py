@@ -135,4 +135,5 @@ def unescape(data: bytes) -> bytes:
 
 
 def _escape(data: bytes) -> str:
+    """As `quote_from_bytes` does, which takes five times as long for a URL that needs no escapes."""
     return _TO_ESCAPE.sub(lambda byte: b"%%%02X" % byte[0][0], data).decode()
