@@ -22,16 +22,15 @@ def move_python(offset):
 def move_duckdb(offset):
     import duckdb
 
-    real_connect = duckdb.connect
-
-    def connect(*arguments, **options):
+    def moved(connect):
         # A temporary macro goes before the built-in function of that name, and is stored in no file.
-        return real_connect(*arguments, **options).execute(
+        return lambda *arguments, **options: connect(*arguments, **options).execute(
             f"CREATE TEMP MACRO now() AS system.main.now() + to_seconds({offset});"
             "CREATE TEMP MACRO current_date() AS now()::DATE"
         )
 
-    duckdb.connect = connect
+    duckdb.connect = moved(duckdb.connect)
+    duckdb.DuckDBPyConnection.cursor = moved(duckdb.DuckDBPyConnection.cursor)
 
 
 def spare_grpc(offset):

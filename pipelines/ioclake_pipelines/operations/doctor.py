@@ -94,9 +94,9 @@ def _existing_warehouse(settings: Settings) -> Iterator[Finding]:
     said: list[str] = []
     bring_up_to_date(warehouse, settings, said.append)  # the queries are about to be recorded in it
     yield from (Finding(Level.NOTE, sentence) for sentence in said)
-    open_views(warehouse, settings).close()
     store = warehouse.store
-    yield Finding(Level.OK, f"The warehouse at {store.location} opens (format {warehouse.marker.format}).")
+    with open_views(warehouse, settings):
+        yield Finding(Level.OK, f"The warehouse at {store.location} opens (format {warehouse.marker.format}).")
     try:
         with store.local(CATALOG) as path, duckdb.connect(path, read_only=True) as connection:
             ((home,),) = connection.sql("SELECT _home()").fetchall()

@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from ioclake import calendar
-from ioclake.catalog.views import explained_errors, open_views
+from ioclake.catalog.views import open_views
 from ioclake.errors import IoclakeError
 from ioclake.exports import stale_exports
 from ioclake.settings import Settings
@@ -166,7 +166,7 @@ def _compare_with_published(warehouse: Warehouse, settings: Settings, records: R
     health.unpublished = list(({key: one for key, one in records.items() if one.revision} | unparsed).values())
     files = warehouse.published()
     published = set(keys_of(files))
-    with open_views(warehouse, settings, ["feed_days"], files) as connection, explained_errors():
+    with open_views(warehouse, settings, ["feed_days"], files) as connection:
         rows = connection.execute("SELECT feed, feed_date, status, listings FROM feed_days").fetchall()
     # An empty package has no file to miss.
     shown = {(feed, day): listings for feed, day, _, listings in rows}

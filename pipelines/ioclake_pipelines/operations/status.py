@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import msgspec
 
 from ioclake import calendar
-from ioclake.catalog.views import explained_errors, open_views
+from ioclake.catalog.views import open_views
 from ioclake.curation.protection import protected_notes
 from ioclake.curation.suppressions import too_narrow
 from ioclake.curation.watches import broken_watches
@@ -98,7 +98,7 @@ def read_status(warehouse: Warehouse, settings: Settings) -> Status:
 
 def _notes(warehouse: Warehouse, settings: Settings) -> list[str]:
     """What needs no person now, but would surprise one."""
-    with open_views(warehouse, settings, ["suppressions"]) as connection, explained_errors():
+    with open_views(warehouse, settings, ["suppressions"]) as connection:
         notes = too_narrow(connection) + broken_watches(warehouse, settings)
     notes += [
         f"The {feed} feed is turned off in IOCLAKE_FEEDS_OFF." for feed in FEEDS if feed not in subscribed(settings)

@@ -3,15 +3,17 @@
 Each file is replaced in one step, and is written again only when what it was made from has changed.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ioclake import calendar
 from ioclake.catalog.feeds import DAY_TABLES
-from ioclake.catalog.indicators import SUMMARY, SUPERSEDED_ROWS
+from ioclake.catalog.indicators import SUMMARY
 from ioclake.catalog.lifetimes import LIFETIMES
-from ioclake.catalog.suppressions import SUPPRESSION_LOG
 from ioclake.catalog.views import source_fingerprint, working_views
 from ioclake.settings import Settings
 from ioclake.sources.endpoints import ENDPOINTS, EndpointSpec
@@ -21,9 +23,11 @@ from ioclake.storage.engine import Connection, file_literal, literal, read_sql
 from ioclake.storage.joining import write_joined
 from ioclake.storage.manifest import Output
 from ioclake_pipelines.enrichment.reports import reader_version
-from ioclake_pipelines.publish.slices import SLICED_VIEWS, Slices
+from ioclake_pipelines.publish.eras.changes import STAMPED, Changes
+from ioclake_pipelines.publish.eras.files import ERA_VIEWS, EraFile, write_eras
 
 OPEN_TABLES = "tables/"
+_STAMPS = "cache/open-table-stamps"
 _TIMELESS = ["relations", "related"]
 _IN_ONE_FILE = [*_TIMELESS, "sightings", "suppressions", "feed_days"]
 _EMPTY = "empty"
@@ -32,14 +36,14 @@ _PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, DICTIONARY_SI
 
 def write_open_tables(draft: Draft, settings: Settings, rules: str) -> dict[str, Output]:
     """Write the files that the manifest's outputs lack or have outdated. Returns all that should be there."""
-    views = [*_IN_ONE_FILE, *SLICED_VIEWS, "_latest_answers", "_sort_keys"]
+    views = [*_IN_ONE_FILE, *ERA_VIEWS, "_latest_answers", "_sort_keys"]
     with (
         working_views(draft.warehouse, settings, views, draft.manifest.files()) as connection,
         draft.warehouse.store.scratch.folder() as folder,
     ):
         writer = _Writer(draft, connection, folder, rules)
         writer.days()
-        writer.sliced_views()
+        writer.eras()
         writer.small_views()
         for endpoint in ENDPOINTS.values():
             writer.reports(endpoint)
@@ -67,21 +71,45 @@ class _Writer:
                 self._renew(_key(table.name, _EMPTY), table.version, partial(join, []))
         store.each(lambda key: store.copy(copies[key], key), copies)
 
-    def sliced_views(self) -> None:
-        slices = Slices(self._warehouse, self._connection, self._files)
-        # What these decide is in each slice's digest.
-        digested = {SUMMARY.name, SUPERSEDED_ROWS.name, SUPPRESSION_LOG.name}
-        others = {name: keys for name, keys in self._files.items() if name not in digested}
-        rest = [self._source(view, others) for view in SLICED_VIEWS]
-        sources = {one: fingerprint(rest, repr(digest)) for one, digest in slices.digests.items()}
-        keys = {(view, one): _key(view, slices.name(view, one)) for view in SLICED_VIEWS for one in sources}
-        due = {one for (_, one), key in keys.items() if not self._stands(key, sources[one])}
-        for view, one, path in slices.write(due, self._folder):
-            self._put(keys[view, one], sources[one], path)
+    def eras(self) -> None:
+        """A file's source names the stamps that it was written by, so the two can never be out of step unnoticed."""
+        store, stamps = self._warehouse.store, self._folder / "stamps"
+        rest = [self._source(view, STAMPED) for view in ERA_VIEWS]
+        stamps.touch()
+        with suppress(FileNotFoundError):
+            stamps.write_bytes(store.read(_STAMPS))
+        self._connection.begin()  # now() then stands still
+        changes = Changes(self._connection, [store.address(key) for key in self._files.get(SUMMARY.name, ())])
+        keys = {
+            EraFile(view, era): _key(view, f"{view}-{era}" if len(changes.eras) > 1 else view)
+            for view in ERA_VIEWS
+            for era in range(len(changes.eras))
+        }
+        source = fingerprint(rest, file_sha256(stamps))
+        standing = {file for file, key in keys.items() if self._stands(key, source)}
+        changes.compare(stamps if standing else None)
+        changes.renew(file.era for file in keys.keys() - standing)
+        paths = {file: self._folder / f"{file.view}-{file.era}" for file in keys if file.era in changes.due}
+        old = {file: self._folder / f"old-{file.view}-{file.era}" for file in paths if changes.standing(file.era)}
+        for file, path in old.items():
+            path.write_bytes(store.read(keys[file]))
+        changes.renew(
+            file.era for file, path in old.items() if not file_sha256(path).startswith(self.outputs[keys[file]].sha256)
+        )
+        write_eras(self._connection, changes, paths, old)
+        changes.save(stamps := self._folder / "new-stamps")
+        self._connection.commit()
+        source = fingerprint(rest, file_sha256(stamps))
+        for file, key in keys.items():
+            if file in paths:
+                self._put(key, source, paths[file])
+            self.outputs[key] = replace(self.outputs[key], source=source)
+        store.put(_STAMPS, stamps)
 
     def small_views(self) -> None:
         for view in _IN_ONE_FILE:
-            self._renew(_key(view, view), self._source(view, self._files), partial(self._copy_view, view))
+            source = self._source(view), None if view in _TIMELESS else calendar.today()
+            self._renew(_key(view, view), source, partial(self._copy_view, view))
 
     def reports(self, endpoint: EndpointSpec) -> None:
         """A file for each month, so that a day's answers rewrite only a few."""
@@ -96,9 +124,9 @@ class _Writer:
         if not months:
             self._renew(_key(endpoint.view, _EMPTY), table.version, partial(join, []))
 
-    def _source(self, view: str, files: dict[str, list[str]]) -> str:
-        day = None if view in _TIMELESS else calendar.today()
-        return fingerprint(self._rules, source_fingerprint(view, files), files.get(LIFETIMES.name), day)
+    def _source(self, view: str, apart: Sequence[str] = ()) -> str:
+        files = self._files
+        return fingerprint(self._rules, source_fingerprint(view, files, apart), files.get(LIFETIMES.name))
 
     def _copy_view(self, view: str, path: Path) -> None:
         self._connection.execute(f"COPY (FROM {view}) TO {literal(str(path))} ({_PARQUET})")

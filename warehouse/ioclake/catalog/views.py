@@ -27,7 +27,7 @@ from ioclake.settings import Settings, environment_kept, load_settings
 from ioclake.sources.feeds import FEEDS
 from ioclake.storage.commits import Files
 from ioclake.storage.derive import Draft
-from ioclake.storage.engine import Connection, confine, file_literal, new_connection, read_sql
+from ioclake.storage.engine import Connection, confine, database, file_literal, new_connection, read_sql, run
 from ioclake.storage.manifest import VIEWS, keys_of
 from ioclake.storage.table import Table
 from ioclake.storage.warehouse import Outdated, Warehouse, fingerprint
@@ -46,16 +46,17 @@ def connect(home: str | os.PathLike[str] | None = None) -> duckdb.DuckDBPyConnec
         return commented_views(Warehouse.open(settings.home if home is None else os.fspath(home)), settings)
 
 
+@contextmanager
 def open_views(
     warehouse: Warehouse, settings: Settings, only: Sequence[str] | None = None, files: Files | None = None
-) -> Connection:
+) -> Iterator[Connection]:
     """A connection with every view or, more quickly, `only` these and what they use; by default on published files.
 
     Raises DamagedFile if a file that they read has changed since it was written.
     """
-    connection = _connection(warehouse)
-    _declare(connection, warehouse, settings, only, files)
-    return connection
+    with _database(warehouse) as connection:
+        _declare(connection, warehouse, settings, only, files)
+        yield connection
 
 
 @contextmanager
@@ -66,13 +67,12 @@ def working_views(
     with warehouse.store.scratch.folder() as spill, open_views(warehouse, settings, only, files) as connection:
         # Each thread needs memory of its own that cannot spill.
         confine(connection, settings.memory_mb, threads=settings.memory_mb // 250, spill=spill)
-        with explained_errors():
-            yield connection
+        yield connection
 
 
 def commented_views(warehouse: Warehouse, settings: Settings) -> Connection:
     """Every view, with the comments that people read. Until an upgrade, those that an earlier ioclake published."""
-    connection = _connection(warehouse)
+    connection = _reaching(warehouse, new_connection())
     with explained_errors():
         if is_outdated(warehouse):
             return _with_own_catalog(connection, warehouse)
@@ -82,14 +82,14 @@ def commented_views(warehouse: Warehouse, settings: Settings) -> Connection:
 
 
 def catalog_bytes(warehouse: Warehouse, settings: Settings, files: Files) -> bytes:
-    with _connection(warehouse) as connection, explained_errors():
+    with _database(warehouse) as connection:
         plan = _Plan(warehouse, None, files)
         return catalog_file(warehouse.store, connection, plan.constants(connection, settings), plan.selects(connection))
 
 
 def statements(warehouse: Warehouse, settings: Settings) -> list[str]:
     """The SQL that makes the views in any DuckDB."""
-    with _connection(warehouse) as connection:
+    with _database(warehouse) as connection:
         done = _declare(connection, warehouse, settings, None, None)
     return [statement.replace(f" {DEFERRED} AS", " AS", 1) for statement in done]
 
@@ -115,9 +115,16 @@ def names_in(*queries: str) -> list[str]:
     return [name for query in queries for name in _parsed(query)[1]]
 
 
-def source_fingerprint(view: str, files: Files) -> str:
-    """Changes with the SQL and the files behind a view."""
-    return fingerprint(_version(view), _files_behind(view, files))
+def source_fingerprint(view: str, files: Files, apart: Container[str] = ()) -> str:
+    """Changes with the SQL and the files behind a view, leaving out those behind the tables and views `apart`."""
+    return fingerprint(_version(view), _files_behind(view, files, apart))
+
+
+def _files_behind(view: str, files: Files, apart: Container[str] = ()) -> list[list[str]]:
+    needed = _needed([view], apart)
+    if isinstance(own := needed[-1], View) and own.empty_without and not files.get(own.empty_without):
+        return []
+    return [files.get(one.name, []) for one in needed if isinstance(one, Table) and one.name not in apart]
 
 
 def settings_macros(warehouse: Warehouse, settings: Settings) -> list[str]:
@@ -136,7 +143,7 @@ def scan(warehouse: Warehouse, table: Table, keys: Iterable[str]) -> str:
     if not (keys := warehouse.latest.fewest(keys)):
         return table.empty_select
     # Arrow writes JSON as plain text.
-    columns = ", ".join(f'"{name}"{f"::{type_}" * ("JSON" in type_)} AS "{name}"' for name, type_, _ in table.columns)
+    columns = ", ".join(f'"{name}"' + f'::{type_} AS "{name}"' * ("JSON" in type_) for name, type_, _ in table.columns)
     return f"SELECT {columns} FROM {_read_parquet(warehouse, keys)}"
 
 
@@ -196,10 +203,15 @@ class _Plan:
         return ((one.name, select) for one in self.needed if (select := self.select(connection, one)))
 
 
-def _connection(warehouse: Warehouse) -> Connection:
-    connection = new_connection()
+@contextmanager
+def _database(warehouse: Warehouse) -> Iterator[Connection]:
+    with database() as connection, explained_errors():
+        yield _reaching(warehouse, connection)
+
+
+def _reaching(warehouse: Warehouse, connection: Connection) -> Connection:
     warehouse.store.attach(connection)
-    connection.execute(locate_lists())
+    run(connection, locate_lists())
     return connection
 
 
@@ -210,13 +222,12 @@ def _declare(
     if files is None and is_outdated(warehouse):
         raise Outdated(warehouse.store)
     plan = _Plan(warehouse, only, warehouse.latest.files() if files is None else files)
-    with explained_errors():
-        done = [home_macro(warehouse.store), *plan.constants(connection, settings)]
-        connection.execute("\n".join(done))
-        for one in plan.needed:
-            select = plan.select(connection, one)
-            done.append(one.sql if isinstance(one, Macro) else create_view(one.name, select or definition(one)))
-            connection.execute(done[-1])
+    done = [home_macro(warehouse.store), *plan.constants(connection, settings)]
+    connection.execute("\n".join(done))
+    for one in plan.needed:
+        select = plan.select(connection, one)
+        done.append(one.sql if isinstance(one, Macro) else create_view(one.name, select or definition(one)))
+        (Connection.execute if select else run)(connection, done[-1])
     return done
 
 
@@ -238,13 +249,6 @@ def _read_parquet(warehouse: Warehouse, keys: Iterable[str]) -> str:
 def _version(view: str) -> str:
     """Changes with the SQL behind a view, but not with its comments."""
     return fingerprint([one.version if isinstance(one, Table) else _parsed(one.sql)[0] for one in _needed([view])])
-
-
-def _files_behind(view: str, files: Files) -> list[list[str]]:
-    needed = _needed([view])
-    if isinstance(own := needed[-1], View) and own.empty_without and not files.get(own.empty_without):
-        return []
-    return [files.get(one.name, []) for one in needed if isinstance(one, Table)]
 
 
 def _needed(names: Sequence[str], stored: Container[str] = ()) -> list[Declaration]:

@@ -9,7 +9,7 @@ import duckdb
 from msgspec.structs import replace
 
 from ioclake.catalog.indicators.tlp import LEVELS
-from ioclake.catalog.views import explained_errors, open_views
+from ioclake.catalog.views import open_views
 from ioclake.catalog.watches.conditions import checked_condition, condition_error
 from ioclake.errors import UsageError
 from ioclake.observables.kinds import HASH_LENGTHS, KINDS
@@ -71,20 +71,19 @@ def selection(
         connection.execute("SET VARIABLE last_day = ?", [filters.last_day or date.max])
         # now() stands still in a transaction, so nothing expires between being counted and being written.
         connection.begin()
-        with explained_errors():
-            if filters.related:
-                connection.execute(query("with_related"))
-            candidates = "with_related" if filters.related else "_export_eligibility"
-            connection.execute(query("chosen").format(candidates=candidates, condition=condition, carried=carried))
-            try:
-                if HASH_LENGTHS.keys() & filters.kinds:
-                    connection.execute(query("with_other_hashes"))
-                counts = dict(connection.execute(_COUNTS).fetchall())
-            except (duckdb.DataError, duckdb.InvalidInputException) as error:
-                if filters.where is None:
-                    raise
-                raise condition_error(error) from None
-            yield connection, counts
+        if filters.related:
+            connection.execute(query("with_related"))
+        candidates = "with_related" if filters.related else "_export_eligibility"
+        connection.execute(query("chosen").format(candidates=candidates, condition=condition, carried=carried))
+        try:
+            if HASH_LENGTHS.keys() & filters.kinds:
+                connection.execute(query("with_other_hashes"))
+            counts = dict(connection.execute(_COUNTS).fetchall())
+        except (duckdb.DataError, duckdb.InvalidInputException) as error:
+            if filters.where is None:
+                raise
+            raise condition_error(error) from None
+        yield connection, counts
 
 
 def query(name: str) -> str:

@@ -13,7 +13,7 @@ import duckdb
 import pyarrow as pa
 
 from ioclake.files.streams import Source, UnreadableFile, content, text_pieces, until_damage
-from ioclake.storage.engine import confine, file_literal, new_connection
+from ioclake.storage.engine import confine, database, file_literal
 
 MAX_MEMBERS = 10_000
 MAX_DEPTH = 2
@@ -85,7 +85,7 @@ def _on_disk(pieces: Iterable[bytes]) -> Iterator[Path]:
 def _parquet(source: Source, path: Path) -> Iterator[pa.BinaryArray]:
     source.format, source.encoding = "Parquet", None
     try:
-        with new_connection() as connection:
+        with database() as connection:
             confine(connection, 500, threads=1)
             connection.execute("SET preserve_insertion_order = true")
             scan = f"read_parquet({file_literal(str(path))}, hive_partitioning = false)"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from ioclake.catalog.feeds import LISTINGS
-from ioclake.catalog.views import explained_errors, open_views, scan
+from ioclake.catalog.views import open_views, scan
 from ioclake.hunt import prefilter
 from ioclake.hunt.footer import MOST_SIMILAR, Counts, footer
 from ioclake.hunt.logs import Advance, Logs, Stream
@@ -55,7 +55,6 @@ def hunting(
     with (
         tempfile.TemporaryDirectory(prefix="ioclake-") as spill,
         open_views(warehouse, settings, views) as connection,
-        explained_errors(),
     ):
         # One thread reads the logs, so more than a few only cost memory.
         confine(connection, settings.memory_mb, threads=4, spill=Path(spill))

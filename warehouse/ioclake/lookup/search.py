@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ioclake.catalog.views import explained_errors, open_views
+from ioclake.catalog.views import open_views
 from ioclake.formatting import for_people
 from ioclake.lookup import wording
 from ioclake.lookup.asking import Question
@@ -41,7 +41,7 @@ def searching(
     warehouse: Warehouse, settings: Settings, questions: Sequence[Question], depth: int = 0
 ) -> Iterator["Search"]:
     """With a depth, each value gets its dossier."""
-    with open_views(warehouse, settings, _VIEWS) as connection, explained_errors():
+    with open_views(warehouse, settings, _VIEWS) as connection:
         yield Search(connection, questions, depth)
 
 

@@ -3,6 +3,7 @@
 import os
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +13,50 @@ from ioclake.storage.scratch import own_temporary_folder
 
 Connection = duckdb.DuckDBPyConnection
 
+_idle: list[Connection] = []
+_parsed: dict[str, list[duckdb.Statement]] = {}
+
 
 def new_connection() -> Connection:
     """An empty in-memory database that works in UTC and never downloads an extension."""
-    connection = duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            # The default is in the working directory, shared by every process there and readable by all.
-            "temp_directory": str(own_temporary_folder() / f"spill-{uuid.uuid4().hex}"),
-        }
-    )
-    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
-    connection.execute("SET parquet_metadata_cache = true")  # a look-up would parse the same footers twice
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    connection.execute(f"SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false; {_own_spill()}")
+    connection.execute("SET GLOBAL parquet_metadata_cache = true")  # a look-up would parse the same footers twice
     return connection
+
+
+@contextmanager
+def database() -> Iterator[Connection]:
+    """The same for the length of a block. Starting DuckDB costs more than most queries, so it is wiped and kept."""
+    try:
+        instance = _idle.pop()
+    except IndexError:
+        instance = new_connection()
+    try:
+        with instance.cursor() as connection:
+            yield connection
+        run(instance, read_sql(__file__, "wipe"))
+    except BaseException:
+        instance.close()
+        raise
+    try:
+        instance.execute(_own_spill())
+        _idle.append(instance)
+    except duckdb.NotImplementedException:  # it has spilled, and cannot change its folder any more
+        instance.close()
+
+
+def run(connection: Connection, script: str) -> None:
+    """Execute SQL whose text is always the same. A process parses it only once."""
+    if script not in _parsed:
+        _parsed[script] = connection.extract_statements(script)
+    for statement in _parsed[script]:
+        connection.execute(statement)
+
+
+def _own_spill() -> str:
+    """The default is in the working directory, shared by every process there and readable by all."""
+    return f"SET temp_directory = {literal(str(own_temporary_folder() / f'spill-{uuid.uuid4().hex}'))}"
 
 
 def read_sql(module_file: str, name: str) -> str:

@@ -13,7 +13,7 @@ import msgspec
 
 from ioclake.storage.commits import DamagedFile, Files
 from ioclake.storage.derive import Draft, publish
-from ioclake.storage.engine import confine, file_literal, literal, new_connection
+from ioclake.storage.engine import confine, database, file_literal, literal
 from ioclake.storage.manifest import Part, keys_of
 from ioclake.storage.table import SEQUENCE, Log
 from ioclake.storage.warehouse import RawFile, Warehouse
@@ -74,7 +74,7 @@ def table_rows(warehouse: Warehouse, files: Files) -> Iterator[Row]:
 
 
 def _read(warehouse: Warehouse, log: Log, files: list[RawFile]) -> Iterator[tuple[Files, list[str]]]:
-    with warehouse.store.scratch.folder() as folder, new_connection() as connection:
+    with warehouse.store.scratch.folder() as folder, database() as connection:
         with (folder / "rows").open("wb") as out:
             for file in files:
                 sequence = {SEQUENCE.name: (file.stored_at - _EPOCH) // _TICK}

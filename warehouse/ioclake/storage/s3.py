@@ -96,6 +96,8 @@ class S3Store(Store):
         from ioclake.storage.s3_files import S3Files
 
         # DuckDB's own S3 support is an extension, which it would have to download.
+        if connection.filesystem_is_registered(S3Files.protocol):
+            connection.unregister_filesystem(S3Files.protocol)
         connection.register_filesystem(S3Files(self, self._bucket))
 
     def _prove_locks(self) -> None:

@@ -3,20 +3,14 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ioclake.storage.engine import Connection, new_connection
+from ioclake.storage.engine import database
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-
-@cache
-def _schemas() -> Connection:
-    """One database for all tables, since starting one costs more than the query."""
-    return new_connection()
 
 
 class Column(NamedTuple):
@@ -49,7 +43,7 @@ class Table:
 
     @cached_property
     def arrow_schema(self) -> "pa.Schema":
-        with _schemas().cursor() as connection:
+        with database() as connection:
             return connection.sql(self.empty_select).to_arrow_table().schema
 
     def write(self, rows: Sequence[Mapping[str, Any]], path: Path) -> None:

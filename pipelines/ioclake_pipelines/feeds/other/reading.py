@@ -13,7 +13,7 @@ from ioclake.catalog.feeds import LISTINGS, REJECTS
 from ioclake.catalog.indicators.tlp import LEVELS
 from ioclake.lists import reader as lists
 from ioclake.lists.entries import SCHEMA
-from ioclake.storage.engine import confine, new_connection, parquet_rows, read_sql
+from ioclake.storage.engine import confine, database, parquet_rows, read_sql
 from ioclake.text import counted
 from ioclake_pipelines.feeds.other.packages import CONTENT, OBJECTS, About, Form, unpack
 from ioclake_pipelines.feeds.stix import Reading, read_package
@@ -72,7 +72,7 @@ def _read_list(path: Path, about: About, into: Into) -> Reading:
     with pq.ParquetWriter(written, SCHEMA, use_dictionary=False, write_statistics=False) as writer:
         for table in entries:
             writer.write_table(table)
-    with new_connection() as connection:
+    with database() as connection:
         confine(connection, 200, threads=1, spill=into.out / "spill")
         connection.execute(f"CREATE VIEW entries AS {parquet_rows(written)}")
         rows = connection.sql(read_sql(__file__, "distinct_entries"), params={"levels": list(LEVELS), "day": into.day})

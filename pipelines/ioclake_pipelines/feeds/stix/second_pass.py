@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ioclake.catalog.feeds import LINKS
-from ioclake.storage.engine import confine, file_literal, new_connection, read_sql
+from ioclake.storage.engine import confine, database, file_literal, read_sql
 
 _BUCKETS = 256
 
@@ -52,7 +52,7 @@ def final_listings(listings: Path, outcomes: "pa.Table") -> Iterator[dict[str, "
 
 def outcomes(listings: Path, links: Path | None, *, may_repeat: bool) -> "pa.Table | None":
     """For each listing, whether it is kept and the malware that it indicates. None if the file stays as it is."""
-    with new_connection() as connection:
+    with database() as connection:
         confine(connection, 150, threads=1)
         connection.execute(f"CREATE VIEW written AS {_scan(listings)}")
         connection.execute(f"CREATE VIEW links AS {_scan(links) if links else LINKS.empty_select}")
