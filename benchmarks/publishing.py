@@ -21,6 +21,11 @@ _PUBLISH = """
 for step in (publish_indicators, publish_catalog):
     step(Warehouse.open(str(home)), Settings(home=str(home)))
 """
+_YESTERDAY = f"""
+import os, runpy
+os.environ["TEST_CLOCK_OFFSET"] = "-86400"
+runpy.run_path({str(Path(__file__).parents[1] / "tests/clock/sitecustomize.py")!r})
+"""
 _REWRITING = "from ioclake_pipelines.publish.summary import layers; layers._MOST_SUPERSEDED = 0"
 _AFRESH = """
 from ioclake_pipelines.publish.days import SUMMARY
@@ -65,8 +70,8 @@ class _History:
     def publish_day(self, before: str = "") -> Cost:
         """On a copy, by hard links: no file is ever changed in place."""
         copy = shutil.copytree(self.home, self.home.with_suffix(".copy"), copy_function=os.link)
-        self.run(copy, before, _PUBLISH, _ONE_DAY)  # the first publish only catches up with the move
-        shutil.rmtree(copy / "tables/indicators")  # each day's first publish writes all of it again
+        self.run(copy, _YESTERDAY, _PUBLISH)  # so that the one which is measured is the first of its day
+        self.run(copy, before, _ONE_DAY)
         cost = self.run(copy, before, _PUBLISH)
         shutil.rmtree(copy)
         return cost

@@ -39,6 +39,7 @@ def test_every_view_is_there_from_the_start_with_its_final_types_and_comments(la
             assert all(comment for (comment,) in comments)
 
 
+@pytest.mark.system
 def test_an_older_client_in_any_time_zone_gets_the_same_answers(demo_home):
     if not OLD_CLIENT.is_dir():
         pytest.skip("DuckDB 1.4 is not installed beside this Python; `make test` installs it")

@@ -25,7 +25,7 @@ def move_duckdb(offset):
     def moved(connect):
         # A temporary macro goes before the built-in function of that name, and is stored in no file.
         return lambda *arguments, **options: connect(*arguments, **options).execute(
-            f"CREATE TEMP MACRO now() AS system.main.now() + to_seconds({offset});"
+            f"CREATE TEMP MACRO now() AS system.main.now() + to_seconds({os.environ.get('TEST_CLOCK_OFFSET', offset)});"
             "CREATE TEMP MACRO current_date() AS now()::DATE"
         )
 

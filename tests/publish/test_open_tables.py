@@ -7,10 +7,13 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+from msgspec.structs import replace
 
 import ioclake
 from ioclake import calendar
-from ioclake_pipelines.publish import slices
+from ioclake.storage.manifest import MANIFEST
+from ioclake_pipelines.publish.eras import changes
+from tests import clock
 from tests.clock import python_path
 from tests.lake import Lake, ago, comparison, indicator
 from tests.publish.checks import OPEN, assert_open_tables_are_right, contents
@@ -32,6 +35,7 @@ def test_each_folder_holds_its_views_rows(filled):
     assert (filled.home / f"tables/listings/hash/{ago(1)}.parquet").is_file()
 
 
+@pytest.mark.system
 def test_pandas_and_polars_read_them_with_no_options_also_when_empty(filled_home, tmp_path):
     if not READERS.is_dir():
         pytest.skip("pandas and polars are not installed beside this Python; `make test` installs them")
@@ -68,30 +72,74 @@ def test_a_publish_mends_the_folders_and_leaves_alone_what_is_right(filled):
     assert {path: path.stat().st_mtime_ns for path in untouched} == untouched
 
 
-def test_a_small_change_rewrites_one_slice_and_moves_no_row(lake, monkeypatch):
-    monkeypatch.setattr(slices, "_ONE_FILE_ROWS", 3)
-    monkeypatch.setattr(slices, "_ERA_ROWS", 5)
-    odd = ["ftp://[2001:db8::1]:22/a", "https://u@z.example:8080/x", "http://bücher.example/", "f" * 64, "45.9.148.7"]
+@pytest.fixture
+def rewritten(lake, monkeypatch):
+    """Publishes a warehouse of tiny eras, and gives the numbers of those whose files that wrote."""
+    monkeypatch.setattr(changes, "_ERA_ROWS", 5)
 
-    def rewritten(change):
-        before = {path: path.stat().st_mtime_ns for path in lake.home.glob("tables/indicators/*")}
-        change()
+    def written():
+        return {path.stem.partition("-")[2]: path.stat().st_mtime_ns for path in lake.home.glob("tables/indicators/*")}
+
+    def publish():
+        before = written()
         lake.publish()
         assert_open_tables_are_right(lake, ["indicators", "withheld"])
-        return {
-            path.stem for path in lake.home.glob("tables/indicators/*") if before.get(path) != path.stat().st_mtime_ns
-        }
+        return "".join(sorted(era for era, at in written().items() if before.get(era) != at))
 
+    return publish
+
+
+def test_a_small_change_rewrites_one_file_and_moves_no_row(lake, rewritten):
+    odd = ["ftp://[2001:db8::1]:22/a", "https://u@z.example:8080/x", "http://bücher.example/", "f" * 64, "45.9.148.7"]
     lake.load(ago(5), [*map(indicator, odd), *(indicator(f"{number:064}") for number in range(20))])
-    assert len(rewritten(lambda: lake.load(ago(4), [indicator("a.example")]))) == 12
-    assert {name[:12] for name in rewritten(lambda: lake.load(ago(3), [indicator("b.example")]))} == {"indicators-1"}
-    assert rewritten(lambda: lake.suppress("a.example", "ours")) == {"indicators-1-3"}
-    assert rewritten(lambda: [lake.suppress(value, "ours") for value in odd]) == {f"indicators-0-{n}" for n in "0235"}
+    lake.load(ago(4), [indicator("a.example")])
+    assert rewritten() == "01"
+    lake.load(ago(3), [indicator("b.example")])
+    lake.suppress("a.example", "ours")
+    assert rewritten() == "1"
+    for value in odd:
+        lake.suppress(value, "ours")
+    assert rewritten() == "0"
+    lake.answer("domain", "b.example", {"data": {"threat_types": ["C2"]}})
+    assert rewritten() == "1"
+    lake.load(ago(9), [indicator(f"older{number}.example") for number in range(5)])
+    assert rewritten() == "012"
+
+
+def test_the_clock_renews_the_rows_that_it_changes_and_the_newest_file(lake, rewritten):
+    def at(days):
+        return (calendar.now() + timedelta(days=days)).isoformat()
+
+    def five(name, *more):
+        return [*(indicator(f"{name}{number}.example") for number in range(5)), *more]
+
+    gap = [indicator("gap.example", valid_until=at(5)), indicator("gap.example", id=None, valid_from=at(7))]
+    lake.load(ago(29), five("a", indicator("http://ends.example/x")))
+    lake.load(ago(4), five("b", indicator("starts.example", valid_from=at(3)), *gap))
+    lake.load(ago(3), five("c"))
+    lake.load(ago(2), five("d"))
+    assert rewritten() == "0123"
+    for days, eras in (2, "03"), (4, "13"), (6, "13"), (8, "13"), (9, "3"):
+        with clock.moved(days):
+            assert rewritten() == eras, days
+
+
+@pytest.mark.parametrize("key", ["cache/open-table-stamps", "tables/withheld/withheld.parquet"])
+def test_no_row_is_kept_from_a_file_that_decayed(filled, key):
+    filled.publish()
+    (filled.home / key).write_bytes(b"decayed")
+    manifest, (entry,) = filled.warehouse.manifest(), filled.warehouse.store.stat([key]).values()
+    outputs = {
+        name: replace(one, version=entry.version) if name == key else one for name, one in manifest.outputs.items()
+    }
+    filled.warehouse.commit(MANIFEST, replace(manifest, outputs=outputs))
+    filled.suppress("old.example", "ours")
+    filled.publish()
+    assert_open_tables_are_right(filled, ["indicators", "withheld"])
 
 
 def test_a_row_is_renewed_when_another_value_changes_it(lake, monkeypatch):
-    monkeypatch.setattr(slices, "_ONE_FILE_ROWS", 1)
-    monkeypatch.setattr(slices, "_ERA_ROWS", 1)
+    monkeypatch.setattr(changes, "_ERA_ROWS", 1)
     md5, sha1, sha256 = "a" * 32, "b" * 40, "c" * 64
 
     def one_file(*hashes):
@@ -109,6 +157,8 @@ def test_a_row_is_renewed_when_another_value_changes_it(lake, monkeypatch):
     assert published("indicators", file_id) == [(sha1,)]
     lake.load(ago(6), [one_file(sha1, sha256)])
     assert published("indicators", file_id) == [(sha256,)]
+    lake.answer("file", sha1, {"summary": {"sha256": sha256, "sha1": sha1}})
+    assert published("indicators", f"SELECT enrichment FROM {{}} WHERE value = '{md5}'") == [("answered",)]
     lake.suppress("45.9.148.77", "ours")
     assert published("withheld", "SELECT value, reason FROM {}") == [("45.9.148.0/24", "protected")]
 

@@ -1,5 +1,6 @@
 """The `ioclake` command. Heavy imports, Dagster above all, stay inside the commands that need them."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -54,6 +55,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # the default walks the records of every day again and again
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # whatever the locale: feeds are not ASCII
     try:

@@ -16,7 +16,7 @@ from ioclake.storage.warehouse import Warehouse
 
 LOWEST = 4
 """The priority of what nobody asked for, saw or watches."""
-RECENT_INDICATORS = 50_000
+RECENT_INDICATORS = 10_000
 """A run plans from about this many of the newest, and turns to the older ones only if budget is left."""
 
 # Up to two in three hashes drop out on the way, when an answer shows that they name a file just asked about.

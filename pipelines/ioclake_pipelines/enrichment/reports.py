@@ -45,8 +45,9 @@ Rows = defaultdict[str, list[dict[str, Any]]]
 
 def publish_reports(warehouse: Warehouse, settings: Settings) -> list[str]:
     """Read the answers that have not been read. Returns a sentence for each damaged file."""
-    # With the stored views, since planning the backlog on stale ones costs more than renewing them.
-    return publish(warehouse, *(partial(step, settings=shared(settings)) for step in (derive_reports, derive_views)))
+    # With the stored views that the backlog reads, since planning it on stale ones costs more than renewing them.
+    views = partial(derive_views, settings=shared(settings), only=["_backlog"])
+    return publish(warehouse, partial(derive_reports, settings=shared(settings)), views)
 
 
 def reader_version() -> str:

@@ -84,9 +84,10 @@ def doubt(record: DayRecord, usual: float) -> str | None:
 
 def doubts(records: Records, since: date = date.min) -> dict[tuple[Feed, date], str]:
     """The doubt of each of these days that has one, oldest first."""
-    found = {}
-    for record in sorted(records.values(), key=lambda record: (record.day, record.feed)):
-        if record.day >= since and (text := doubt(record, usual_listings(records, record.feed, record.day))):
+    found, most = {}, {record.feed: _fullest(record) for record in sorted(records.values(), key=_fullest)}
+    smaller = (one for one in records.values() if one.day >= since and _is_thin(one.listings, most[one.feed]))
+    for record in sorted(smaller, key=lambda record: (record.day, record.feed)):
+        if text := doubt(record, usual_listings(records, record.feed, record.day)):
             found[record.feed, record.day] = text
     return found
 

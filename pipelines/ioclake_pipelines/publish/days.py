@@ -96,9 +96,11 @@ def _derive_months(draft: Draft) -> None:
 
     small = []
     for (table, month), keys in months.items():
-        if len(keys) > 1 and _size(warehouse, keys) < len(keys) * _SMALL_DAY_BYTES:
-            small.append(f"{table}/{month}")
-            draft.derive(MONTHS, small[-1], TABLES[table].version, keys, partial(build, table, month, keys), keys)
+        name = f"{table}/{month}"
+        joined = name in draft.parts(MONTHS) and draft.parts(MONTHS)[name].inputs == keys
+        if joined or (len(keys) > 1 and _size(warehouse, keys) < len(keys) * _SMALL_DAY_BYTES):
+            small.append(name)
+            draft.derive(MONTHS, name, TABLES[table].version, keys, partial(build, table, month, keys), keys)
     draft.put(MONTHS, {name: draft.parts(MONTHS)[name] for name in small})
 
 

@@ -12,16 +12,16 @@ def vacuum(draft: Draft, grace_hours: float, *, purge: bool) -> None:
     store, now, used = draft.warehouse.store, calendar.now(), draft.manifest.objects()
     store.scratch.sweep()
     retired, due = {}, []
-    for key, _, version in store.list(OBJECTS):
-        if key not in used and key.endswith(".parquet"):
-            # The grace runs from when a file was first found unused. One that was written again is about to be used.
-            since, retired_version = draft.manifest.retired.get(key, (now, version))
-            if retired_version != version:
-                since = now
-            is_loading = "/feed_date=" in key and key not in draft.before.checked and key not in draft.manifest.retired
-            if now - since > timedelta(hours=grace_hours) or (purge and not is_loading):
-                due.append(key)
-            else:
-                retired[key] = since, version
+    unused = [key for key in store.keys(OBJECTS) if key not in used and key.endswith(".parquet")]
+    for key, _, version in store.stat(unused).values():
+        # The grace runs from when a file was first found unused. One that was written again is about to be used.
+        since, retired_version = draft.manifest.retired.get(key, (now, version))
+        if retired_version != version:
+            since = now
+        is_loading = "/feed_date=" in key and key not in draft.before.checked and key not in draft.manifest.retired
+        if now - since > timedelta(hours=grace_hours) or (purge and not is_loading):
+            due.append(key)
+        else:
+            retired[key] = since, version
     store.each(store.delete, due)
     draft.manifest.retired = retired

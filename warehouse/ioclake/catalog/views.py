@@ -28,11 +28,12 @@ from ioclake.sources.feeds import FEEDS
 from ioclake.storage.commits import Files
 from ioclake.storage.derive import Draft
 from ioclake.storage.engine import Connection, confine, database, file_literal, new_connection, read_sql, run
-from ioclake.storage.manifest import VIEWS, keys_of
+from ioclake.storage.manifest import VIEWS, Manifest, keys_of
 from ioclake.storage.table import Table
 from ioclake.storage.warehouse import Outdated, Warehouse, fingerprint
 
 CATALOG = "catalog.duckdb"
+_ROW_GROUP = 122_880
 
 
 def connect(home: str | os.PathLike[str] | None = None) -> duckdb.DuckDBPyConnection:
@@ -65,8 +66,10 @@ def working_views(
 ) -> Iterator[Connection]:
     """Views for work on whole tables, in bounded memory: what does not fit goes to a scratch folder."""
     with warehouse.store.scratch.folder() as spill, open_views(warehouse, settings, only, files) as connection:
-        # Each thread needs memory of its own that cannot spill.
-        confine(connection, settings.memory_mb, threads=settings.memory_mb // 250, spill=spill)
+        # Each thread needs memory of its own that cannot spill, and gains time only if it has row groups of its own.
+        listings = sum(record.listings for _, record in warehouse.latest.days.values())
+        threads = min(settings.memory_mb // 250, 1 + listings // _ROW_GROUP)
+        confine(connection, settings.memory_mb, threads=threads, spill=spill)
         yield connection
 
 
@@ -94,20 +97,21 @@ def statements(warehouse: Warehouse, settings: Settings) -> list[str]:
     return [statement.replace(f" {DEFERRED} AS", " AS", 1) for statement in done]
 
 
-def derive_views(draft: Draft, settings: Settings) -> None:
-    """Store the rows of each materialized view."""
+def derive_views(draft: Draft, settings: Settings, only: Sequence[str] | None = None) -> None:
+    """Store the rows of each materialized view, or `only` of those that these would otherwise work out."""
     warehouse, files = draft.warehouse, draft.manifest.files()
     views = {one.name: one for one in DECLARATIONS if isinstance(one, View) and one.materialized}
 
-    def build(view: View) -> Files:
-        draft.put(VIEWS, {name: part for name, part in draft.parts(VIEWS).items() if name != view.name})
-        with working_views(warehouse, settings, [view.name], files) as connection:
+    def build(view: str) -> Files:
+        draft.put(VIEWS, {name: part for name, part in draft.parts(VIEWS).items() if name != view})
+        with working_views(warehouse, settings, [view], files) as connection:
             connection.execute("SET preserve_insertion_order = true")
-            return {view.name: [warehouse.put_query(connection, view.name, f"FROM {view.name}")]}
+            return {view: [warehouse.put_query(connection, view, f"FROM {view}")]}
 
-    for name, view in views.items():
-        draft.derive(VIEWS, name, _version(name), _files_behind(name, files), functools.partial(build, view))
-    draft.put(VIEWS, {name: draft.parts(VIEWS)[name] for name in views})
+    for view in views.values() if only is None else _needed(only, _standing(draft.manifest, views, files)):
+        if (name := view.name) in views:
+            draft.derive(VIEWS, name, _version(name), _files_behind(name, files), functools.partial(build, name))
+    draft.put(VIEWS, {name: part for name, part in draft.parts(VIEWS).items() if name in views})
 
 
 def names_in(*queries: str) -> list[str]:
@@ -171,12 +175,7 @@ class _Plan:
     def __init__(self, warehouse: Warehouse, only: Sequence[str] | None, files: Files) -> None:
         self._warehouse, self._files = warehouse, files
         wanted = {one.name for one in (DECLARATIONS if only is None else _needed(only))}
-        self._stored = {
-            name: keys_of(part.files)
-            for name, part in warehouse.latest.parts.get(VIEWS, {}).items()
-            if name in wanted
-            and (part.version, part.source) == (_version(name), fingerprint(_files_behind(name, files)))
-        }
+        self._stored = _standing(warehouse.latest, wanted, files)
         self.needed = DECLARATIONS if only is None else _needed(only, self._stored)
         names = {lifetimes.LIFETIMES.name, *(one.name for one in self.needed)}
         warehouse.require_intact(key for name in names for key in self._stored.get(name, files.get(name, [])))
@@ -244,6 +243,15 @@ def _read_parquet(warehouse: Warehouse, keys: Iterable[str]) -> str:
     files = ", ".join(file_literal(warehouse.store.address(key)) for key in keys)
     # The files hold their partition columns too. Parsing paths would let a home such as /data/kind=x override a column.
     return f"read_parquet([{files}], hive_partitioning = false)"
+
+
+def _standing(manifest: Manifest, views: Container[str], files: Files) -> Files:
+    """The stored rows of those of these views that were made from these files."""
+    return {
+        name: keys_of(part.files)
+        for name, part in manifest.parts.get(VIEWS, {}).items()
+        if name in views and (part.version, part.source) == (_version(name), fingerprint(_files_behind(name, files)))
+    }
 
 
 def _version(view: str) -> str:

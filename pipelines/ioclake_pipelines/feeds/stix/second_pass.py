@@ -4,11 +4,11 @@ An indicator that the package holds twice lists each of its values once. And the
 family may stand anywhere.
 """
 
-from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -16,26 +16,23 @@ import pyarrow.parquet as pq
 from ioclake.catalog.feeds import LINKS
 from ioclake.storage.engine import confine, database, file_literal, read_sql
 
-_BUCKETS = 256
-
 
 class SeenListings:
     """Tells, for eight bytes a listing, that no id lists a value twice. Most packages are then spared the search."""
 
     def __init__(self) -> None:
-        self._buckets = [array("q") for _ in range(_BUCKETS)]
+        self._codes = bytearray()
 
     def add(self, listings: dict[str, "pa.Array"]) -> None:
         if not listings:
             return
         # The id alone would not do: the vendor gives one id to several values.
         pairs = pc.binary_join_element_wise(listings["stix_id"], listings["value"], " ").drop_null()
-        buckets = self._buckets
-        for code in map(hash, pairs.to_numpy(zero_copy_only=False)):
-            buckets[code % _BUCKETS].append(code)
+        self._codes += np.fromiter(map(hash, pairs.to_numpy(zero_copy_only=False)), np.int64).tobytes()
 
     def may_repeat(self) -> bool:
-        return any(len(set(bucket)) < len(bucket) for bucket in self._buckets)
+        (codes := np.frombuffer(self._codes, np.int64)).sort()
+        return bool((codes[1:] == codes[:-1]).any())
 
 
 def final_listings(listings: Path, outcomes: "pa.Table") -> Iterator[dict[str, "pa.Array"]]:
