@@ -13,12 +13,12 @@ demo: .venv/.product
 
 test: .venv/.dev
 	$(COMPILE)
-	$(BIN)/pytest -q -n auto --dist loadfile
+	$(BIN)/pytest -q -n auto
 
 # Adds the tests of kills, the daemon, the browser, the cluster, real consumers and old releases.
 # .ci/run installs the programs that they need.
 test-all: test .venv/.cluster
-	$(BIN)/pytest -q -n auto --dist loadfile -m system
+	$(BIN)/pytest -q -n 3 -m system
 
 lint: .venv/.cluster
 	$(BIN)/ruff check .

@@ -24,10 +24,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 for name in [name for name in os.environ if name.startswith(("IOCLAKE_", "DAGSTER_", "AWS_"))]:
     del os.environ[name]
 os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "DAGSTER_DISABLE_TELEMETRY": "1"}
+# Waiting for the disk shows only in a power cut. Child processes still do, and test_faults.py checks the order.
+os.fsync = lambda descriptor: None
+
+# These take the longest, so they start first, and no worker is left alone with one at the end.
+FIRST = ("tests/ui/", "tests/cluster/", "tests/test_queries_page", "tests/publish/", "tests/assets/", "tests/release/")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [*map(item.nodeid.startswith, FIRST), True].index(True))
     for item in items:
         if "releases" in item.fixturenames:
             item.add_marker("system")

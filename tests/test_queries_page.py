@@ -44,7 +44,6 @@ def test_the_example_finds_something(demo, heading):
 
 
 @pytest.mark.skipif(not OLD_CLIENT.is_dir(), reason="the DuckDB 1.4 client is not installed")
-@pytest.mark.system
 def test_the_examples_in_an_older_client(demo):
     script = """
 import duckdb, sys
@@ -59,7 +58,6 @@ for example in sys.argv[1:]:
 
 
 @pytest.mark.skipif(not READERS.is_dir(), reason="pandas and polars are not installed")
-@pytest.mark.system
 def test_the_recipes_for_other_tools(demo):
     done = python("import sys\nfor recipe in sys.argv[1:]: exec(recipe, {}); print('\\f')", *RECIPES, path=READERS)
     assert done.returncode == 0, done.stderr

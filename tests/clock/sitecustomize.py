@@ -22,12 +22,22 @@ def move_python(offset):
 def move_duckdb(offset):
     import duckdb
 
+    parsed = {}
+
+    def with_clock(connection):
+        seconds = os.environ.get("TEST_CLOCK_OFFSET", offset)
+        if seconds not in parsed:
+            # A temporary macro goes before the built-in function of that name, and is stored in no file.
+            parsed[seconds] = connection.extract_statements(
+                f"CREATE TEMP MACRO now() AS system.main.now() + to_seconds({seconds});"
+                "CREATE TEMP MACRO current_date() AS now()::DATE"
+            )
+        for statement in parsed[seconds]:
+            connection.execute(statement)
+        return connection
+
     def moved(connect):
-        # A temporary macro goes before the built-in function of that name, and is stored in no file.
-        return lambda *arguments, **options: connect(*arguments, **options).execute(
-            f"CREATE TEMP MACRO now() AS system.main.now() + to_seconds({os.environ.get('TEST_CLOCK_OFFSET', offset)});"
-            "CREATE TEMP MACRO current_date() AS now()::DATE"
-        )
+        return lambda *arguments, **options: with_clock(connect(*arguments, **options))
 
     duckdb.connect = moved(duckdb.connect)
     duckdb.DuckDBPyConnection.cursor = moved(duckdb.DuckDBPyConnection.cursor)

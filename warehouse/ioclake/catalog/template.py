@@ -171,7 +171,7 @@ def _holder(name: str) -> str:
 
 def _comment_view(connection: Connection, view: Table | View) -> None:
     notes = view.comments
-    columns = notes if isinstance(view, Table) else connection.view(view.name).columns
+    columns = [row[1] for row in connection.execute(f"PRAGMA table_info({view.name})").fetchall()]
     comments = [f"COMMENT ON COLUMN {view.name}.{quoted(name)} IS {literal(notes[name])}" for name in columns]
     connection.execute(";".join([f"COMMENT ON VIEW {view.name} IS {literal(view.comment)}", *comments]))
 

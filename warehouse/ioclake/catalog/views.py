@@ -222,7 +222,8 @@ def _declare(
         raise Outdated(warehouse.store)
     plan = _Plan(warehouse, only, warehouse.latest.files() if files is None else files)
     done = [home_macro(warehouse.store), *plan.constants(connection, settings)]
-    connection.execute("\n".join(done))
+    connection.execute(done[0])
+    run(connection, "\n".join(done[1:]))
     for one in plan.needed:
         select = plan.select(connection, one)
         done.append(one.sql if isinstance(one, Macro) else create_view(one.name, select or definition(one)))
@@ -271,4 +272,5 @@ def _needed(names: Sequence[str], stored: Container[str] = ()) -> list[Declarati
 def _parsed(sql: str) -> tuple[str, frozenset[str]]:
     """A fingerprint, and the names that it may use. `a.b` names no table b, and only an internal name is quoted."""
     code = re.sub(r"(?m)\s*(?<!\S)--.*", "", sql).strip()
-    return fingerprint(code), frozenset(re.findall(r"(?<![\w.'])\w+|(?<=')_\w+", code))
+    words = frozenset(re.findall(r"(?<![\w.'])\w+|(?<=')_\w+", code))
+    return fingerprint(code), words.intersection(one.name for one in DECLARATIONS)

@@ -47,7 +47,7 @@ def database() -> Iterator[Connection]:
 
 
 def run(connection: Connection, script: str) -> None:
-    """Execute SQL whose text is always the same. A process parses it only once."""
+    """Execute SQL whose text seldom varies. A process parses it only once."""
     if script not in _parsed:
         _parsed[script] = connection.extract_statements(script)
     for statement in _parsed[script]:

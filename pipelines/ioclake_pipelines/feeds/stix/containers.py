@@ -33,6 +33,7 @@ class Document:
         self._singles = Batch()
         self._singly_until = 0
         self._declared = False
+        self._names = frozenset[str]()
 
     def __iter__(self) -> Iterator[Batch]:
         self._check_start()
@@ -79,9 +80,9 @@ class Document:
         cursor.fill(self._chunk // 2)
         stop = min(len(cursor.text), cursor.at + self._chunk)
         end = _last_cut(cursor.text, cursor.at, stop, "" if lines else ",")
-        run = decode_run(cursor.text[cursor.at : end], lines=lines) if end else None
+        run = decode_run(cursor.text[cursor.at : end], self._names, lines=lines) if end else None
         if end and run:
-            cursor.at = end
+            cursor.at, self._names = end, run.names or self._names
         elif end or not lines or cursor.offset > _START:
             # The exception is for a bundle at the start, whose objects should not wait for the next chunk.
             self._singly_until = cursor.offset + stop - cursor.at

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -44,6 +45,8 @@ class Batch:
     """For each text."""
     rejects: list[tuple[str | None, str, str]] = field(default_factory=list)
     """Id, reason and original text."""
+    names: frozenset[str] | None = None
+    """Its objects have no properties but those of `Fields` and these. None where that is not known."""
     characters: int = 0
     """Of the input that `add` has taken. A tiny value counts for the memory that its row takes."""
 
@@ -74,6 +77,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _TEXTS = msgspec.json.Decoder(list[msgspec.Raw])
 _LINES = msgspec.json.Decoder(msgspec.Raw)
 _FIELDS = msgspec.json.Decoder(list[Fields])
+_WHOLE = msgspec.json.Decoder(list[dict[str, msgspec.Raw]])
+_MOST_NAMES = 100
 
 
 def _integer(digits: str) -> float:
@@ -90,12 +95,19 @@ LENIENT = json.JSONDecoder(strict=False, parse_int=_integer)
 _REPAIRING = json.JSONDecoder(strict=False, parse_int=_finite, parse_float=_finite, parse_constant=_finite)
 
 
-def decode_run(run: str, *, lines: bool) -> Batch | None:
-    """A run of whole, well-typed objects, with commas between them unless `lines`. None for any other text."""
+def decode_run(run: str, names: frozenset[str], *, lines: bool) -> Batch | None:
+    """A run of whole, well-typed objects, with commas between them unless `lines`. None for any other text.
+
+    A producer uses few property names. `names` are those of the last run, which this one is likely to keep to.
+    """
     try:
         array = b"[%b]" % (b",".join(_LINES.decode_lines(run.encode())) if lines else run.encode())
         compact = msgspec.json.format(array, indent=-1)
-        batch = Batch(list(_TEXTS.decode(compact)), _FIELDS.decode(compact))
+        try:
+            batch = Batch(fields=_only(names).decode(compact), names=names)
+        except msgspec.ValidationError:
+            batch = Batch(fields=_FIELDS.decode(compact), names=_usable(names.union(*_WHOLE.decode(compact))))
+        batch.texts += _TEXTS.decode(compact)
     except (msgspec.DecodeError, UnicodeEncodeError, RecursionError):
         return None
     if not {None, "bundle"}.isdisjoint({fields.type for fields in batch.fields}):
@@ -105,6 +117,20 @@ def decode_run(run: str, *, lines: bool) -> Batch | None:
         if _many_brackets(text) and _too_deep(text, LENIENT.decode(text)):
             raise nesting_error()
     return batch
+
+
+@lru_cache(maxsize=16)
+def _only(names: frozenset[str]) -> msgspec.json.Decoder[list[Fields]]:
+    """It refuses an object that has a property with any other name."""
+    fields = {f"other{number}": name for number, name in enumerate(names)}
+    others = [(field, msgspec.Raw, None) for field in fields]
+    only = msgspec.defstruct("Only", others, bases=(Fields,), rename=fields, forbid_unknown_fields=True)
+    return msgspec.json.Decoder(list[only])  # type: ignore[valid-type]
+
+
+def _usable(names: frozenset[str]) -> frozenset[str] | None:
+    plain = len(names) <= _MOST_NAMES and all(name.isprintable() and not {'"', "\\"} & set(name) for name in names)
+    return names.difference(Fields.__struct_fields__) if plain else None
 
 
 def nesting_error() -> PackageError:

@@ -4,25 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict
 
 import msgspec
 import pyarrow.parquet as pq
 
 from ioclake.errors import UsageError
 from ioclake.settings import variable
-from ioclake_pipelines.feeds.stix.objects import LENIENT, strings
+from ioclake_pipelines.feeds.stix.objects import LENIENT, Fields, strings
 
 _STANDARD = frozenset((
-    *("type", "spec_version", "id", "created_by_ref", "created", "modified", "revoked", "labels", "confidence", "lang"),
-    *("external_references", "object_marking_refs", "granular_markings", "name", "description", "indicator_types"),
-    *("pattern", "pattern_type", "pattern_version", "valid_from", "valid_until", "kill_chain_phases"),
+    *Fields.__struct_fields__,
+    *("spec_version", "created_by_ref", "lang", "external_references", "description", "pattern_version"),
+    "kill_chain_phases",
     # Those of the observables that are listed by themselves.
     *("value", "hashes", "defanged", "size", "name_enc", "magic_number_hex", "mime_type", "ctime", "mtime", "atime"),
     *("parent_directory_ref", "contains_refs", "content_ref", "resolves_to_refs", "belongs_to_refs", "payload_bin"),
-    *("first_observed", "last_observed", "number_observed", "objects", "object_refs"),
+    *("first_observed", "last_observed", "number_observed"),
 ))  # fmt: skip
 _LABELS = re.compile(r"(labels?|tags|(\b|_)tag|classifications?|verdicts?)$")
 # The better name first. An address family, or that of an operating system, is no malware.
@@ -32,7 +31,6 @@ _FAMILIES = (
 )
 _WORD_GAP = re.compile(r"[\s-]|(?<=[a-z])(?=[A-Z])")
 _NO_FAMILY = ("", "-", "n/a", "none", "null", "unknown")
-_MOST_NAMES = 100
 
 Own = dict[str, msgspec.Raw]
 _WHOLE = msgspec.json.Decoder(list[Own])
@@ -81,15 +79,16 @@ class Properties:
 
     def __init__(self, setting: Sequence[str] = ()) -> None:
         self._mapped = mapped_names(setting)
-        self._names: tuple[str, ...] = ()
 
     def read_as(self, name: str) -> str | None:
         role = self._mapped.get(name.lower()) or _role(name)
         return None if role == "ignore" else role
 
-    def read(self, texts: Sequence[bytes | msgspec.Raw]) -> tuple[list[bytes | None], list[Said]]:
-        """For each object, its own properties as JSON, and what they say."""
-        owns = self._own(b"[%b]" % b",".join(texts))
+    def read(
+        self, texts: Sequence[bytes | msgspec.Raw], names: frozenset[str] | None
+    ) -> tuple[list[bytes | None], list[Said]]:
+        """For each object, its own properties as JSON, and what they say. `names` is as in `Batch`."""
+        owns = _own(texts, names)
         if not any(owns):
             return [None] * len(texts), [Said()] * len(texts)
         for own in owns:
@@ -100,19 +99,6 @@ class Properties:
         parts = [tuple([(name, bytes(text)) for name, text in own.items() if name in read]) for own in owns]
         said = {some: self._said(some) for some in set(parts)}
         return [_ENCODER.encode(own) if own else None for own in owns], [said[some] for some in parts]
-
-    def _own(self, array: bytes) -> list[Own]:
-        """A producer uses few names. Once they are known, decoders made for them are three times as fast."""
-        only_these, own = _decoders(self._names)
-        try:
-            only_these.decode(array)
-        except msgspec.ValidationError:
-            wholes = _WHOLE.decode(array)
-            names = tuple(dict.fromkeys(chain(self._names, *wholes)))
-            if len(names) <= _MOST_NAMES and all(name.isprintable() and not {'"', "\\"} & set(name) for name in names):
-                self._names = names
-            return [{name: text for name, text in whole.items() if name not in _STANDARD} for whole in wholes]
-        return [] if _STANDARD.issuperset(self._names) else own.decode(array)
 
     def _said(self, parts: Sequence[tuple[str, bytes]]) -> Said:
         labels: list[str] = []
@@ -140,14 +126,20 @@ def _rank(name: str) -> int:
     return next((rank for rank, ending in enumerate(_FAMILIES) if ending.search(words)), len(_FAMILIES))
 
 
+def _own(texts: Sequence[bytes | msgspec.Raw], names: frozenset[str] | None) -> list[Own]:
+    if names is not None and names <= _STANDARD:
+        return []
+    array = b"[%b]" % b",".join(texts)
+    if names is not None:
+        return _decoder(names - _STANDARD).decode(array)
+    return [{name: text for name, text in whole.items() if name not in _STANDARD} for whole in _WHOLE.decode(array)]
+
+
 @lru_cache(maxsize=16)
-def _decoders(names: tuple[str, ...]) -> tuple[msgspec.json.Decoder[Any], msgspec.json.Decoder[list[Own]]]:
-    """One that refuses an object with any other name, and one that takes those beyond the standard."""
-    fields = {f"field{number}": name for number, name in enumerate(names)}
-    empty = [(field, msgspec.Raw, None) for field in fields]
-    only_these = msgspec.defstruct("OnlyThese", empty, rename=fields, forbid_unknown_fields=True, gc=False)
-    own = TypedDict("own", dict.fromkeys(set(names) - _STANDARD, msgspec.Raw), total=False)  # type: ignore[misc]
-    return msgspec.json.Decoder(list[only_these]), msgspec.json.Decoder(list[own])  # type: ignore[valid-type]
+def _decoder(names: frozenset[str]) -> msgspec.json.Decoder[list[Own]]:
+    """One that takes only these names is three times as fast."""
+    own = TypedDict("own", dict.fromkeys(names, msgspec.Raw), total=False)  # type: ignore[misc]
+    return msgspec.json.Decoder(list[own])  # type: ignore[valid-type]
 
 
 @lru_cache(maxsize=16)

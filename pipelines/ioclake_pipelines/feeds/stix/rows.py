@@ -129,7 +129,7 @@ class BatchRows:
         fields, texts = self._batch.fields, self._batch.texts
         if len(listing) < len(texts):
             texts = [text if index in listing else b"{}" for index, text in enumerate(texts)]
-        properties, said = self._properties.read(texts)
+        properties, said = self._properties.read(texts, self._batch.names)
         # Most objects are labelled and marked as others are, so each way is read once.
         ways: dict[tuple[Any, ...], int] = {}
         chosen = [
