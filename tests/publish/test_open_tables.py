@@ -89,7 +89,7 @@ def rewritten(lake, monkeypatch):
     return publish
 
 
-def test_a_small_change_rewrites_one_file_and_moves_no_row(lake, rewritten):
+def test_a_small_change_rewrites_one_file_and_moves_no_row(lake, rewritten, monkeypatch):
     odd = ["ftp://[2001:db8::1]:22/a", "https://u@z.example:8080/x", "http://bücher.example/", "f" * 64, "45.9.148.7"]
     lake.load(ago(5), [*map(indicator, odd), *(indicator(f"{number:064}") for number in range(20))])
     lake.load(ago(4), [indicator("a.example")])
@@ -100,6 +100,7 @@ def test_a_small_change_rewrites_one_file_and_moves_no_row(lake, rewritten):
     for value in odd:
         lake.suppress(value, "ours")
     assert rewritten() == "0"
+    monkeypatch.setattr(changes, "_MOST_VALUES", 0)
     lake.answer("domain", "b.example", {"data": {"threat_types": ["C2"]}})
     assert rewritten() == "1"
     lake.load(ago(9), [indicator(f"older{number}.example") for number in range(5)])

@@ -4,7 +4,7 @@ Each file is replaced in one step, and is written again only when what it was ma
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -89,22 +89,28 @@ class _Writer:
         standing = {file for file, key in keys.items() if self._stands(key, source)}
         changes.compare(stamps if standing else None)
         changes.renew(file.era for file in keys.keys() - standing)
-        paths = {file: self._folder / f"{file.view}-{file.era}" for file in keys if file.era in changes.due}
-        old = {file: self._folder / f"old-{file.view}-{file.era}" for file in paths if changes.standing(file.era)}
-        for file, path in old.items():
-            path.write_bytes(store.read(keys[file]))
-        changes.renew(
-            file.era for file, path in old.items() if not file_sha256(path).startswith(self.outputs[keys[file]].sha256)
-        )
-        write_eras(self._connection, changes, paths, old)
+        written = self._patch(changes, {file: key for file, key in keys.items() if file.era in changes.due})
         changes.save(stamps := self._folder / "new-stamps")
         self._connection.commit()
         source = fingerprint(rest, file_sha256(stamps))
         for file, key in keys.items():
-            if file in paths:
-                self._put(key, source, paths[file])
+            if file in written:
+                self._put(key, source, written[file])
             self.outputs[key] = replace(self.outputs[key], source=source)
         store.put(_STAMPS, stamps)
+
+    def _patch(self, changes: Changes, keys: dict[EraFile, str]) -> dict[EraFile, Path]:
+        """The new files. No row is kept from an old one that has decayed."""
+        paths = {file: self._folder / f"{file.view}-{file.era}" for file in keys}
+        with ExitStack() as stack:
+            old = {}
+            for file, key in keys.items():
+                if changes.standing(file.era):
+                    old[file] = stack.enter_context(self._warehouse.store.local(key))
+                    if not file_sha256(old[file]).startswith(self.outputs[key].sha256):
+                        changes.renew([file.era])
+            write_eras(self._connection, changes, paths, old)
+        return paths
 
     def small_views(self) -> None:
         for view in _IN_ONE_FILE:

@@ -139,7 +139,7 @@ def _own(texts: Sequence[bytes | msgspec.Raw], names: frozenset[str] | None) -> 
 def _decoder(names: frozenset[str]) -> msgspec.json.Decoder[list[Own]]:
     """One that takes only these names is three times as fast."""
     own = TypedDict("own", dict.fromkeys(names, msgspec.Raw), total=False)  # type: ignore[misc]
-    return msgspec.json.Decoder(list[own])  # type: ignore[valid-type]
+    return msgspec.json.Decoder(list[own])
 
 
 @lru_cache(maxsize=16)

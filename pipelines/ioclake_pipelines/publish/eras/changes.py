@@ -15,6 +15,8 @@ from ioclake.storage.engine import Connection, file_literal, literal, parquet_ro
 STAMPED = ["_indicator_summary", "_enrichment_state", "_hash_steps", "_suppressed", "_ranges_over_suppressed"]
 """Their changes are traced to rows. A change in anything else that the views read renews every row."""
 _ERA_ROWS = 200_000
+_MOST_VALUES = 100_000
+"""Of more changed values than this, the whole days are renewed, so that none has to be held in memory."""
 
 
 class Changes:
@@ -55,8 +57,11 @@ class Changes:
         self._days = {day for day, _ in changed if day}
         if standing := [day for era in range(len(self.eras)) for day in self.standing(era)]:
             self._connection.execute(read_sql(__file__, "changed_values"), {"days": standing})
-            values = "SELECT first_seen, list(kind || ' ' || value) FROM changed_values GROUP BY first_seen"
-            self.values = dict(self._connection.execute(values).fetchall())
+            few = len(self._connection.table("changed_values")) <= _MOST_VALUES
+            values = "list(kind || ' ' || value)" if few else "[]"
+            query = f"SELECT first_seen, {values} FROM changed_values GROUP BY first_seen"
+            self.values = dict(self._connection.execute(query).fetchall())
+            self._days.update(() if few else self.values)
         self.due = {era for _, era in changed if era < len(self.eras)}
         self.due |= {era for era, days in enumerate(self.eras) if self.values.keys() & days}
 
