@@ -13,17 +13,20 @@ _PER_DAY = (11_100, 111_000)
 
 
 def run(folder: Path) -> Iterator[Row]:
+    """The two sizes take turns, so that a busy moment decides nothing."""
     write_package(folder / "more.zip", 10_000)
-    suppressing, importing = [], []
+    values = {}
     for per_day in _PER_DAY:
-        home = str(folder / str(per_day))
-        run_python(["-c", _HISTORY, home, str(per_day)])
+        run_python(["-c", _HISTORY, home := str(folder / str(per_day)), str(per_day)])
         listed = "SELECT value FROM listings WHERE kind = 'url' LIMIT 3"
-        values = run_ioclake("sql", listed, "--format", "csv", IOCLAKE_HOME=home).output.split()[1:]
-        costs = [run_ioclake("suppress", value, "--reason", "ours", IOCLAKE_HOME=home) for value in values]
-        suppressing.append(min(costs).cpu_seconds)
-        more = ["import", str(folder / "more.zip"), "--feed", "hash", "--date", str(calendar.yesterday())]
-        importing.append(run_ioclake(*more, IOCLAKE_HOME=home).cpu_seconds)
+        values[home] = run_ioclake("sql", listed, "--format", "csv", IOCLAKE_HOME=home).output.split()[1:]
+    turns = [
+        [run_ioclake("suppress", values[home][turn], "--reason", "ours", IOCLAKE_HOME=home) for home in values]
+        for turn in range(3)
+    ]
+    suppressing = [min(costs).cpu_seconds for costs in zip(*turns, strict=True)]
+    more = ["import", str(folder / "more.zip"), "--feed", "hash", "--date", str(calendar.yesterday())]
+    importing = [run_ioclake(*more, IOCLAKE_HOME=home).cpu_seconds for home in values]
     for measure, (small, large), must, aim in (
         ("One `suppress`", suppressing, 1.3, 1.1),
         ("Importing 10,000 more", importing, 2, 1.2),

@@ -43,6 +43,7 @@ def test_the_example_finds_something(demo, heading):
     assert demo.execute(EXAMPLES[heading]).fetchall()
 
 
+@pytest.mark.system
 @pytest.mark.skipif(not OLD_CLIENT.is_dir(), reason="the DuckDB 1.4 client is not installed")
 def test_the_examples_in_an_older_client(demo):
     script = """
@@ -57,6 +58,7 @@ for example in sys.argv[1:]:
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.system
 @pytest.mark.skipif(not READERS.is_dir(), reason="pandas and polars are not installed")
 def test_the_recipes_for_other_tools(demo):
     done = python("import sys\nfor recipe in sys.argv[1:]: exec(recipe, {}); print('\\f')", *RECIPES, path=READERS)
@@ -97,6 +99,7 @@ def test_the_trend(lake):
     assert lake.rows(EXAMPLES["Which families grew this week"]) == [("Fading", 1, 2, -50)]
 
 
+@pytest.mark.system
 def test_the_notebook_traps_and_their_remedies(lake):
     catalog, count = lake.home / "catalog.duckdb", "SELECT count(*) FROM indicators"
     lake.publish()

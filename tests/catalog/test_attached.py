@@ -41,7 +41,9 @@ def filled(tmp_path_factory):
     return lake
 
 
-@pytest.mark.parametrize("client", [None, Path(sys.prefix, "duckdb-1.4")], ids=["current", "1.4"])
+@pytest.mark.parametrize(
+    "client", [None, pytest.param(Path(sys.prefix, "duckdb-1.4"), marks=pytest.mark.system)], ids=["current", "1.4"]
+)
 def test_the_public_macros_answer_as_they_do_in_memory(filled, client):
     if client and not client.is_dir():
         pytest.skip("DuckDB 1.4 is not installed; `make` installs it")

@@ -44,13 +44,13 @@ def test_each_bad_day_names_its_cause_and_stops_no_other(lake, sim):
         "corrupt_zip": "CRC",
         "reset": "the connection broke",
         "wrong_day": "is kept in raw/",
-        "stall": "sent nothing for 2 seconds",
+        "stall": "sent nothing for 0.8 seconds",
         "unpublished": "does not have this day",
     }
     days = {fault: ago(2 + place) for place, fault in enumerate(faults)}
     for fault, day in days.items():
         sim.fail(fault, "url_feed", day, **({"midway": True} if fault == "stall" else {}))
-    done = lake.configure(sim, timeout_seconds=2).call("run", "--from", ago(10), "--no-enrich")
+    done = lake.configure(sim, timeout_seconds=0.8).call("run", "--from", ago(10), "--no-enrich")
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     for fault, day in days.items():

@@ -7,6 +7,7 @@ from contextlib import suppress
 from urllib.parse import quote_plus
 
 import pyarrow.parquet as pq
+import pytest
 
 from ioclake.settings import Secret
 from ioclake_pipelines.simulator import Simulator
@@ -32,6 +33,7 @@ def contents(path):
             yield zlib.decompressobj().decompress(data[start:])
 
 
+@pytest.mark.system
 def test_no_secret_reaches_output_the_warehouse_or_dagster(lake):
     def run(*arguments):
         command = [sys.executable, "-c", WITH_DEBUG_LOGGING, *map(str, arguments)]

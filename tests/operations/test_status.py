@@ -240,6 +240,7 @@ def test_the_daemon_alerts_for_stuck_publishing_but_not_for_work_under_way(lake,
     assert (f"not yet published: url {ago(5)}" in texts[0], "soon drop" in texts[0]) == (True, False)
 
 
+@pytest.mark.system
 def test_whoever_cannot_write_the_warehouse_can_still_look_at_it(well, tmp_path):
     subprocess.run(["chmod", "-R", "a-w", well.home], check=True)
     # Root writes anywhere, unless it gives that up.

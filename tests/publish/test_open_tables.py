@@ -226,6 +226,7 @@ assert lake.rows("SELECT text FROM notes") == [("first",)]
 """
 
 
+@pytest.mark.system
 def test_an_added_column_or_table_is_derived_before_the_next_command(filled):
     done = subprocess.run(
         [sys.executable, "-c", ADD_A_COLUMN, filled.home], cwd=Path(__file__).parents[2], capture_output=True, text=True

@@ -129,7 +129,9 @@ def test_repair_touches_only_what_is_affected(filled):
     assert {name for name in rewritten if "=" in name or "history" in name} == {f"feed_date={ago(1)}"}
 
 
-@pytest.mark.parametrize("lost", ["manifest.json", "*.json", "**/*.json"])
+@pytest.mark.parametrize(
+    "lost", ["manifest.json", *(pytest.param(more, marks=pytest.mark.system) for more in ("*.json", "**/*.json"))]
+)
 def test_a_lost_manifest_is_an_error_until_a_write_remakes_it(filled, lost, tmp_path):
     before = contents(filled)
     for path in filled.home.glob(f"commits/{lost}"):
