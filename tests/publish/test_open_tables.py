@@ -125,6 +125,17 @@ def test_the_clock_renews_the_rows_that_it_changes_and_the_newest_file(lake, rew
             assert rewritten() == eras, days
 
 
+def test_changes_that_come_in_pairs_do_not_cancel_out(lake, rewritten):
+    lake.load(ago(29), [indicator("http://a.example/x"), indicator("45.9.148.7")])
+    for names in "ab", "cd":
+        lake.load(ago(3), [indicator(f"{name}.example") for name in names])
+        rewritten()
+    with clock.moved(3):
+        rewritten()
+    active = lake.rows(f"SELECT value FROM '{lake.home}/tables/indicators/*.parquet' WHERE active ORDER BY value")
+    assert active == [("c.example",), ("d.example",)]
+
+
 @pytest.mark.parametrize("key", ["cache/open-table-stamps", "tables/withheld/withheld.parquet"])
 def test_no_row_is_kept_from_a_file_that_decayed(filled, key):
     filled.publish()

@@ -42,6 +42,7 @@ def searching(
 ) -> Iterator["Search"]:
     """With a depth, each value gets its dossier."""
     with open_views(warehouse, settings, _VIEWS) as connection:
+        connection.execute("SET SESSION parquet_metadata_cache = true")  # it would parse the same footers twice
         yield Search(connection, questions, depth)
 
 

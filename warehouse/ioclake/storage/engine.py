@@ -21,7 +21,6 @@ def new_connection() -> Connection:
     """An empty in-memory database that works in UTC and never downloads an extension."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     connection.execute(f"SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false; {_own_spill()}")
-    connection.execute("SET GLOBAL parquet_metadata_cache = true")  # a look-up would parse the same footers twice
     return connection
 
 
