@@ -15,7 +15,7 @@ test: .venv/.dev
 	$(COMPILE)
 	$(BIN)/pytest -q -n auto
 
-# Adds the tests of kills, the daemon, the browser, the cluster, real consumers and old releases.
+# Adds the tests of kills, further kinds of damage, the daemon, the browser, the cluster, real consumers and old releases.
 # .ci/run installs the programs that they need.
 test-all: test .venv/.cluster
 	$(BIN)/pytest -q -n 3 -m system

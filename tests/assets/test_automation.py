@@ -141,6 +141,7 @@ def test_the_hunt_comes_before_enrichment_and_its_failure_holds_nothing_up(lake,
     assert (sim.count("domain"), "Exported 3" in done.stderr) == (2, True)
 
 
+@pytest.mark.system
 def test_damage_is_flagged_and_alerted_once_and_the_later_steps_still_run(lake, alerts):
     record = lake.configure(exports=("list:domain",)).load(ago(89), [indicator("a.example")])
     (lake.home / record.revision).write_text("rot")

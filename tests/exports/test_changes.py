@@ -60,6 +60,7 @@ class History:
             undo_value(self.lake.warehouse, self.lake.settings, rule)
 
 
+@pytest.mark.system
 def test_the_changes_add_up_to_the_full_export(lake, write):
     history, consumers, actions = History(lake, 3), {format: new() for format, new in CONSUMERS.items()}, set()
     steps = [history.load, history.heal, history.revoke, history.expire, history.suppress] * 2

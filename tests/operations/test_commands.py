@@ -99,6 +99,7 @@ def test_a_run_also_brings_back_a_warehouse_of_raw_alone(filled, sim, tmp_path):
     assert sim.count() == before
 
 
+@pytest.mark.system
 def test_rebuild_mends_damaged_tables_and_records(filled):
     before = everything(filled)
     for path in [*filled.home.glob("tables/**/*.parquet"), *filled.home.glob("commits/**/*.json")][::2]:
@@ -110,6 +111,7 @@ def test_rebuild_mends_damaged_tables_and_records(filled):
     assert everything(filled) == before
 
 
+@pytest.mark.system
 def test_rebuild_names_damaged_raw_files_and_keeps_their_tables(filled):
     before = everything(filled)
     package, *_, gone = sorted(filled.home.glob("raw/feeds/*/*/*"))
@@ -134,6 +136,7 @@ def test_rebuild_names_damaged_raw_files_and_keeps_their_tables(filled):
     assert filled.call("rebuild").stderr.count("Error: ") == 1
 
 
+@pytest.mark.system
 def test_a_lost_suppression_is_restored_and_exports_follow_at_once(lake):
     lake.configure(exports=("list",)).load(ago(1), [indicator(f"{name}.example") for name in "abc"])
     lake.publish()

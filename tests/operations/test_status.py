@@ -163,6 +163,7 @@ def test_so_does_anything_else_that_readers_do_not_see(well, stored):
     assert codes(status(well)) == []
 
 
+@pytest.mark.system
 def test_a_damaged_package_needs_a_person_until_a_run_has_fetched_it_again(well, sim):
     (well.home / well.warehouse.day("url", ago(3)).revision).write_bytes(b"PK rubbish")
     well.call("verify", "--repair")

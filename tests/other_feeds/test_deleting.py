@@ -49,6 +49,7 @@ def test_what_a_deleted_listing_led_to_keeps_its_marking(lake, tmp_path, command
     assert "A TLP:RED domain" in texts[0]
 
 
+@pytest.mark.system
 def test_every_command_that_records_something_tells_of_the_damage_that_it_repaired(lake, tmp_path):
     (tmp_path / "a.txt").write_text("a.example\n")
     import_file(lake.warehouse, lake.settings, tmp_path / "a.txt", "acme")

@@ -137,6 +137,7 @@ def test_changes_that_come_in_pairs_do_not_cancel_out(lake, rewritten):
 
 
 @pytest.mark.parametrize("key", ["cache/open-table-stamps", "tables/withheld/withheld.parquet"])
+@pytest.mark.system
 def test_no_row_is_kept_from_a_file_that_decayed(filled, key):
     filled.publish()
     (filled.home / key).write_bytes(b"decayed")

@@ -53,6 +53,7 @@ def test_a_file_is_checked_once_until_it_changes(filled, monkeypatch):
     assert read == []
 
 
+@pytest.mark.system
 def test_decay_is_not_built_on_and_verify_finds_it(filled):
     filled.publish()
     before = contents(filled)
@@ -117,6 +118,7 @@ def test_repair_remakes_all_that_is_derived(filled, harm):
     assert (filled.call("verify").returncode, inspection.known_damage(filled.warehouse)) == (0, [])
 
 
+@pytest.mark.system
 def test_repair_touches_only_what_is_affected(filled):
     def written():
         return {path: path.stat().st_mtime_ns for path in filled.home.glob("objects/**/*.parquet")}
@@ -145,6 +147,7 @@ def test_a_lost_manifest_is_an_error_until_a_write_remakes_it(filled, lost, tmp_
 
 
 @pytest.mark.parametrize("harm", [flip, lambda path: path.unlink()], ids=["damaged", "missing"])
+@pytest.mark.system
 def test_no_open_table_is_made_from_a_damaged_day(filled, harm):
     shutil.rmtree(filled.home / "tables/rejects")
     harm(filled.home / (key := filled.warehouse.day("url", ago(200)).files["rejects"][0]))
@@ -154,6 +157,7 @@ def test_no_open_table_is_made_from_a_damaged_day(filled, harm):
 
 
 @pytest.mark.parametrize("table", ["stix_objects", "url_report_history"])
+@pytest.mark.system
 def test_an_old_file_that_is_gone_stops_no_publish(filled, table):
     (filled.home / (key := filled.warehouse.published()[table][0])).unlink()
     filled.load(ago(3), [indicator("new.example")])
@@ -162,6 +166,7 @@ def test_an_old_file_that_is_gone_stops_no_publish(filled, table):
     assert filled.call("verify").returncode == 0
 
 
+@pytest.mark.system
 def test_a_publish_builds_on_no_damaged_file(filled):
     before = contents(filled)
     for table in filled.warehouse.published():
@@ -180,6 +185,7 @@ def test_a_publish_builds_on_no_damaged_file(filled):
     assert contents(filled) == after
 
 
+@pytest.mark.system
 def test_a_damaged_package_is_downloaded_again_and_then_forgotten(filled, sim):
     before = contents(filled)
     flip(filled.home / (key := filled.warehouse.day("url", ago(1)).revision))
@@ -193,6 +199,7 @@ def test_a_damaged_package_is_downloaded_again_and_then_forgotten(filled, sim):
     assert (filled.call("verify").returncode, inspection.known_damage(filled.warehouse)) == (0, [])
 
 
+@pytest.mark.system
 def test_a_damaged_batch_costs_no_report_and_can_be_given_up(lake):
     for number in range(10):
         lake.answer("domain", f"{number}.example", {"data": {"threat_types": ["C2"]}})
@@ -209,6 +216,7 @@ def test_a_damaged_batch_costs_no_report_and_can_be_given_up(lake):
     assert (lake.call("verify").returncode, inspection.known_damage(lake.warehouse)) == (0, [])
 
 
+@pytest.mark.system
 def test_a_batch_damaged_before_it_was_read_costs_only_its_own_answers_until_restored(lake):
     for number in range(3):
         lake.answer("domain", f"{number}.example", {"data": {"threat_types": ["C2"]}})
@@ -223,6 +231,7 @@ def test_a_batch_damaged_before_it_was_read_costs_only_its_own_answers_until_res
     assert inspection.known_damage(lake.warehouse) == []
 
 
+@pytest.mark.system
 def test_an_old_days_truncated_record_stops_no_download(filled, sim):
     filled.publish()
     (filled.home / f"commits/days/url/{ago(200)}.json").write_text('{"feed":"u')
