@@ -12,7 +12,7 @@ from unittest import mock
 
 from msgspec.structs import replace
 
-from benchmarks.measure import Cost, Row, run_ioclake, run_python, service_variables
+from benchmarks.measure import TURNS, Cost, Row, run_ioclake, run_python, service_variables
 from ioclake import calendar
 from ioclake.quota import ledger
 from ioclake.settings import Settings
@@ -115,10 +115,10 @@ def _costs(built: Path) -> dict[str, Cost]:
 
 
 def run(folder: Path) -> Iterator[Row]:
-    """The two take turns, three times, so that a busy moment decides nothing."""
+    """The two take turns, so that a busy moment decides nothing."""
     for days in (YOUNG, OLD):
         run_python(["-m", "benchmarks.age", str(folder / str(days)), str(days)])
-    young, old = zip(*([_costs(folder / str(days)) for days in (YOUNG, OLD)] for _ in range(3)), strict=True)
+    young, old = zip(*([_costs(folder / str(days)) for days in (YOUNG, OLD)] for _ in range(TURNS)), strict=True)
     for name in young[0]:
         before, after = (min(costs[name] for costs in turns) for turns in (young, old))
         time_ratio, memory_ratio = after.cpu_seconds / before.cpu_seconds, after.peak_mb / before.peak_mb

@@ -4,12 +4,14 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from ioclake_pipelines.simulator import Simulator
+
+TURNS = 3
 
 
 class Row(NamedTuple):
@@ -39,6 +41,11 @@ def run_python(arguments: Sequence[str], **variables: str) -> Cost:
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, arguments)
     return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+
+
+def best_of_turns(*sides: Callable[[int], Cost]) -> list[Cost]:
+    """Each side's least cost. They take turns, and are told which turn it is, so that a busy moment decides nothing."""
+    return [min(costs) for costs in zip(*([side(turn) for side in sides] for turn in range(TURNS)), strict=True)]
 
 
 def service_variables(simulator: "Simulator", home: Path | str) -> dict[str, str]:

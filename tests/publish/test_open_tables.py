@@ -103,6 +103,7 @@ def test_a_small_change_rewrites_one_file_and_moves_no_row(lake, rewritten, monk
     monkeypatch.setattr(changes, "_MOST_VALUES", 0)
     lake.answer("domain", "b.example", {"data": {"threat_types": ["C2"]}})
     assert rewritten() == "1"
+    monkeypatch.setattr(changes, "_MOST_MIXED_ERAS", 0)
     lake.load(ago(9), [indicator(f"older{number}.example") for number in range(5)])
     assert rewritten() == "012"
 

@@ -17,6 +17,8 @@ STAMPED = ["_indicator_summary", "_enrichment_state", "_hash_steps", "_suppresse
 _ERA_ROWS = 200_000
 _MOST_VALUES = 100_000
 """Of more changed values than this, the whole days are renewed, so that none has to be held in memory."""
+_MOST_MIXED_ERAS = 100
+"""A batch of rows gives each of its eras a row group. Among more eras these would be tiny, so the rows are sorted."""
 
 
 class Changes:
@@ -81,4 +83,6 @@ class Changes:
         )
         bounds = {"first": min(self._days, default=date.max), "last": max(self._days, default=date.min)}
         query = read_sql(__file__, "renewed_rows").format(columns=", ".join(columns), **bounds)
+        if sum(not self._days.isdisjoint(days) for days in self.eras) > _MOST_MIXED_ERAS:
+            query += " ORDER BY first_seen"
         return self._connection.sql(query).to_arrow_reader(batch)
