@@ -2,53 +2,47 @@
 
 import shutil
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import TURNS, Cost, Row, best_of_turns, run_ioclake, run_python, service_variables
+from benchmarks.measure import TURNS, Cost, Row, run_ioclake, run_python, service_variables
 from benchmarks.release import install_release
 from ioclake import calendar
-from ioclake.settings import variable
-from ioclake.sources.endpoints import ENDPOINTS
 from ioclake.sources.feeds import FEEDS
 from ioclake_pipelines.simulator import Simulator
 from ioclake_pipelines.simulator.packages import bundle, zipped
 from ioclake_pipelines.simulator.world import World
 
 PER_DAY = 10_000
+_MEASURES = (
+    (f"`run` over the window, at {PER_DAY:,} a day", 0.75, 0.5),
+    ("One more day into that, with 400 queries", 0.65, 0.4),
+)
 
 
 def run(folder: Path) -> Iterator[Row]:
     release = install_release(folder / "release")
-    days = calendar.between(calendar.window_start(), calendar.yesterday())
-    # The newest days and the quota are left for the daily runs, so that each does all that a daily run does.
-    window, newest = list(map(str, days[:-TURNS])), list(map(str, days[-TURNS:]))
+    *window, yesterday = map(str, calendar.between(calendar.window_start(), calendar.yesterday()))
     with Simulator(per_day=PER_DAY // 2) as simulator:
         simulator.no_data_share = 0  # the release fails a run over a URL that the service cannot fetch
-        for day in days:  # made once, for three readers
+        for day in calendar.between(calendar.window_start(), calendar.yesterday()):  # made once, for three readers
             for feed in FEEDS:
                 simulator.packages[feed, day] = zipped(feed, day, bundle(World(0), feed, day, PER_DAY // 2))
 
-        def side(name: str, daily: bool, turn: int) -> Cost:
-            home, wanted = folder / name, [newest[turn]] if daily else window
-            if not daily:
-                shutil.rmtree(home, ignore_errors=True)
+        def side(name: str, **variables: str) -> tuple[Cost, Cost]:
+            """The day's quota is left for the second run, so that it does all that a daily run does."""
+            shutil.rmtree(home := folder / name, ignore_errors=True)
             if name == "plain":
-                script = str(Path(__file__).with_name("plain.py"))
-                return run_python([script, str(home), simulator.url, simulator.feed_token, *wanted])
-            variables = service_variables(simulator, home) | (release if name == "then" else {})
-            variables |= {variable(one.budget_setting): str(100 * (turn + 1)) for one in ENDPOINTS.values()}
-            return run_ioclake("run", "--to", wanted[-1], *["--no-enrich"] * (not daily), **variables)
+                script = [str(Path(__file__).with_name("plain.py")), str(home), simulator.url, simulator.feed_token]
+                return run_python([*script, *window]), run_python([*script, yesterday])
+            variables |= service_variables(simulator, home)
+            return run_ioclake("run", "--to", window[-1], "--no-enrich", **variables), run_ioclake("run", **variables)
 
-        for measure, daily, must, aim in (
-            (f"`run` over the window, at {PER_DAY:,} a day", False, 0.75, 0.5),
-            ("One more day into that, with a day's queries", True, 0.65, 0.4),
-        ):
-            sides = (partial(side, name, daily) for name in ("then", "now", "plain"))
-            then, now, plain = (cost.cpu_seconds for cost in best_of_turns(*sides))
-            yield Row(
-                f"{measure}, against the release",
-                f"{now / then:.2f}× ({now:.1f} s of CPU against {then:.1f}); the plain script {plain / then:.2f}×",
-                f"{must}× (aim {aim}×)",
-                now / then <= must,
-            )
+        turns = [(side("then", **release), side("now"), side("plain")) for _ in range(TURNS)]
+    for place, (measure, must, aim) in enumerate(_MEASURES):
+        then, now, plain = (min(costs[place] for costs in one).cpu_seconds for one in zip(*turns, strict=True))
+        yield Row(
+            f"{measure}, against the release",
+            f"{now / then:.2f}× ({now:.1f} s of CPU against {then:.1f}); the plain script {plain / then:.2f}×",
+            f"{must}× (aim {aim}×)",
+            now / then <= must,
+        )
